@@ -1,0 +1,54 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+import ts from "typescript-eslint";
+
+const vscode = { regex: "^vscode$", message: "Only extension/editor/ imports vscode." };
+const toolkit = {
+  regex: "^@vscode/webview-ui-toolkit",
+  message: "The toolkit is archived upstream: import it through webview/toolkit.ts.",
+};
+const above = (...folders) => ({
+  regex: `^(\\.\\./)+(${folders.join("|")})/`,
+  message: "Imports run one way: extension → skills → robot-bridge.",
+});
+const onlyProtocol = [
+  {
+    regex: "^(\\.\\./)+(extension|skills|robot-bridge)/(?!protocol/)",
+    message: "Pages see protocol types only.",
+  },
+  {
+    regex: "^(\\.\\./)+(extension|robot-bridge)/protocol/",
+    allowTypeImports: true,
+    message: "Pages see protocol types only.",
+  },
+];
+const restrict = (files, ...patterns) => ({
+  files,
+  rules: { "@typescript-eslint/no-restricted-imports": ["error", { patterns }] },
+});
+
+export default defineConfig(
+  { ignores: ["dist/", "**/.etude/", ".vscode-test/", "test-results/"] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  {
+    languageOptions: { globals: globals.node },
+    rules: {
+      eqeqeq: "error",
+      "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }],
+    },
+  },
+  {
+    files: ["{extension,robot-bridge,skills,webview}/**/*.{ts,tsx}"],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { "@typescript-eslint/no-floating-promises": "error" },
+  },
+  restrict(["robot-bridge/**"], vscode, above("extension", "skills", "webview")),
+  restrict(["skills/**"], vscode, above("extension", "webview")),
+  restrict(["extension/**"], vscode, above("webview")),
+  restrict(["extension/editor/**"], above("webview")),
+  restrict(["webview/**"], vscode, toolkit, ...onlyProtocol),
+  restrict(["webview/toolkit.ts"], vscode, ...onlyProtocol),
+  { files: ["test/**"], rules: { "@typescript-eslint/no-explicit-any": "off" } },
+);

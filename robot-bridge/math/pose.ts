@@ -1,0 +1,37 @@
+import type { Pose, Quat, Vec3 } from "../protocol/geometry";
+import { POSE_STRIDE } from "../protocol/scene";
+import { conjugate, fromAxes, multiply, NO_ROTATION, quatAt, rotate, slerp } from "./rotation";
+import { add, cross, lerp, normalize, scale, sub, vecAt } from "./vec";
+
+export const poseOf = (position: Vec3, wxyz: Quat = NO_ROTATION): Pose => ({ position, wxyz });
+
+export const IDENTITY: Pose = poseOf([0, 0, 0]);
+
+export function transformPoint(aFromB: Pose, pointInB: Vec3): Vec3 {
+  return add(aFromB.position, rotate(aFromB.wxyz, pointInB));
+}
+
+export function compose(aFromB: Pose, bFromC: Pose): Pose {
+  return poseOf(transformPoint(aFromB, bFromC.position), multiply(aFromB.wxyz, bFromC.wxyz));
+}
+
+export function inverse(aFromB: Pose): Pose {
+  const wxyz = conjugate(aFromB.wxyz);
+  return poseOf(scale(rotate(wxyz, aFromB.position), -1), wxyz);
+}
+
+export function interpolate(from: Pose, to: Pose, t: number): Pose {
+  return poseOf(lerp(from.position, to.position, t), slerp(from.wxyz, to.wxyz, t));
+}
+
+/** A camera at `eye` that looks at `focus` with the world's z up in its image. */
+export function lookAt(eye: Vec3, focus: Vec3): Pose {
+  const forward = normalize(sub(focus, eye));
+  const right = normalize(cross(forward, [0, 0, 1]));
+  return poseOf(eye, fromAxes(right, cross(forward, right), forward));
+}
+
+/** The pose of one body in a flat array of poses. */
+export function bodyPoseAt(bodyPoses: ArrayLike<number>, body: number): Pose {
+  return poseOf(vecAt(bodyPoses, body * POSE_STRIDE), quatAt(bodyPoses, body * POSE_STRIDE + 3));
+}

@@ -1,0 +1,61 @@
+import type { ErrorInfo } from "../protocol/errors";
+import type { Program, SourceLocation, StackFrame } from "../protocol/program";
+import type { LogRecord } from "../protocol/trace";
+
+/** How a function of the "etude" module is called. */
+export interface ApiFunction {
+  name: string;
+  /** "call" returns a promise. "immediate" returns at once. "maths" does too, and is not traced. */
+  kind: "call" | "immediate" | "maths";
+  /** Its result's property names, so that reading one from the promise can be told from a typo. */
+  resultKeys: string[];
+}
+
+export interface CallRequest {
+  /** Rises in the order the calls were made. */
+  id: number;
+  name: string;
+  /** As JSON would carry them, except that NaN, infinities and undefined survive. */
+  args: unknown[];
+  /** Innermost first. For "maths" the locals are left empty. */
+  stack: [StackFrame, ...StackFrame[]];
+}
+
+export type CallReply = { id: number; result: unknown } | { id: number; error: ErrorInfo };
+
+/** What the policy did until it could go no further. */
+export type Turn = { calls: CallRequest[] } & (
+  | { state: "awaiting" } // on one or more calls, of this turn or of earlier ones
+  | { state: "immediate" } // inside the last of `calls`: the next resume answers that one alone
+  | { state: "finished" }
+  | { state: "failed"; error: ErrorInfo & SourceLocation }
+);
+
+export type PolicyLog = Pick<LogRecord, "level" | "text" | "file" | "line">;
+
+export interface SessionOptions {
+  api: ApiFunction[];
+  /** Seeds Math.random. */
+  seed: number;
+  /** Called as it happens, so output before a crash is kept. */
+  onLog(log: PolicyLog): void;
+}
+
+/**
+ * One run of one program. The host and the policy take turns, so nothing depends on wall-clock
+ * timing. A policy's own faults come back as a "failed" turn; only the machinery's reject.
+ */
+export interface PolicySession {
+  start(): Promise<Turn>;
+  /** Settles the given calls, in the given order, and runs on. */
+  resume(replies: CallReply[]): Promise<Turn>;
+  /** Ends it at once, even while it spins; a turn under way fails with CANCELLED. */
+  close(): void;
+}
+
+export interface PolicyRuntime {
+  open(program: Program, options: SessionOptions): PolicySession;
+  /** Calls the default export of a program that has no robot, with JSON in and out. */
+  callFunction(program: Program, args: unknown[]): Promise<unknown>;
+  dispose(): Promise<void>;
+}

@@ -1,0 +1,29 @@
+import type { z } from "zod";
+import type { ApiFunction } from "../policy/runtime";
+import type { CallContext } from "./context";
+
+type Parameters = Record<string, z.ZodType>;
+type Parsed<P extends Parameters> = { [Name in keyof P]: z.output<P[Name]> };
+
+/** The one definition of something a policy may call; declarations and docs come from it. */
+export interface Primitive<P extends Parameters = Parameters, R extends z.ZodType = z.ZodType> {
+  name: string;
+  kind: ApiFunction["kind"];
+  /** The heading it stands under in the reference. */
+  group: string;
+  /** One sentence. */
+  summary: string;
+  /** Markdown: behaviour, limits and the errors it throws. */
+  doc?: string;
+  example?: string;
+  /** In positional order. Schemas with `.meta({ id })` become named types. */
+  parameters: P;
+  result: R;
+  run(args: Parsed<P>, context: CallContext): z.output<R> | Promise<z.output<R>>;
+}
+
+export function definePrimitive<P extends Parameters, R extends z.ZodType>(
+  primitive: Primitive<P, R>,
+): Primitive<P, R> {
+  return primitive;
+}

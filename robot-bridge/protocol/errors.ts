@@ -1,0 +1,108 @@
+import { z } from "zod";
+
+/** Thrown into a policy by a failed call; the policy may catch these. */
+export const CALL_ERROR_CODES = [
+  "NOT_FOUND",
+  "AMBIGUOUS",
+  "NO_GRASP",
+  "UNREACHABLE",
+  "COLLISION",
+  "BLOCKED",
+  "BUSY",
+  "LIMIT",
+  "UNSUPPORTED",
+  "BAD_ARGUMENT",
+  "CHECK_FAILED",
+  "TIMEOUT",
+  "CANCELLED",
+] as const;
+
+/** The policy itself is wrong. The run's outcome is "error". */
+export const POLICY_ERROR_CODES = [
+  "SYNTAX_ERROR",
+  "BAD_IMPORT",
+  "EXCEPTION",
+  "MISSING_AWAIT",
+  "NEVER_RESOLVES",
+  "OUT_OF_MEMORY",
+  "STACK_OVERFLOW",
+] as const;
+
+/** The request is wrong, so nothing ran. Exit code 2. */
+export const INPUT_ERROR_CODES = [
+  "BAD_INPUT",
+  "FILE_NOT_FOUND",
+  "UNKNOWN_TASK",
+  "BAD_TASK",
+  "BAD_TRACE",
+  "NO_MODEL",
+] as const;
+
+/** The machinery failed. Exit code 3, and never counted as a task failure. */
+export const FAULT_CODES = ["FAULT", "BRIDGE_DIED", "MODEL_ERROR"] as const;
+
+export const ErrorCode = z.enum([
+  ...CALL_ERROR_CODES,
+  ...POLICY_ERROR_CODES,
+  ...INPUT_ERROR_CODES,
+  ...FAULT_CODES,
+]);
+export type ErrorCode = z.infer<typeof ErrorCode>;
+
+export const ErrorInfo = z.object({
+  code: ErrorCode,
+  /** The cause, without the place: that is in `file` and `line`. */
+  message: z.string(),
+  /** What to try next. */
+  hint: z.string().optional(),
+  /** The offending value. */
+  value: z.unknown().optional(),
+  /** Whether the arm moved before the call failed. */
+  moved: z.boolean().optional(),
+  /** With AMBIGUOUS: the things that matched. */
+  candidates: z.array(z.unknown()).optional(),
+  file: z.string().optional(),
+  line: z.int().optional(),
+  column: z.int().optional(),
+  /** The index of the call that raised it. */
+  step: z.int().optional(),
+});
+export type ErrorInfo = z.infer<typeof ErrorInfo>;
+
+export class EtudeError extends Error {
+  readonly info: ErrorInfo;
+
+  constructor(code: ErrorCode, message: string, details: Omit<ErrorInfo, "code" | "message"> = {}) {
+    super(message);
+    this.name = "EtudeError";
+    this.info = { code, message, ...details };
+  }
+
+  static from({ code, message, ...details }: ErrorInfo): EtudeError {
+    return new EtudeError(code, message, details);
+  }
+
+  get code(): ErrorCode {
+    return this.info.code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Anything that is not an EtudeError is a fault of ours. */
+export function errorInfoOf(error: unknown): ErrorInfo {
+  return error instanceof EtudeError ? error.info : { code: "FAULT", message: messageOf(error) };
+}
+
+const among = (codes: readonly ErrorCode[]) => (code: ErrorCode) => codes.includes(code);
+export const isCallError = among(CALL_ERROR_CODES);
+export const isInputError = among(INPUT_ERROR_CODES);
+export const isFault = among(FAULT_CODES);
+
+/** `file:line: CODE: message hint`, for a terminal, a log or a model. */
+export function formatError({ file, line, code, message, hint }: ErrorInfo): string {
+  const place = file === undefined ? "" : line === undefined ? `${file}: ` : `${file}:${line}: `;
+  return `${place}${code}: ${message}${hint === undefined ? "" : ` ${hint}`}`;
+}

@@ -1,0 +1,100 @@
+import { z } from "zod";
+import { Pose, Vec3 } from "./geometry";
+import { MaskRuns } from "./image";
+
+/** Real hardware could have measured it. Agents see only this. */
+const sensed = z.literal("sensed");
+/** Only a simulator knows it. */
+const truth = z.literal("truth");
+
+export const Detection = z.object({
+  label: z.string(),
+  score: z.number(),
+  mask: MaskRuns,
+  /** The estimated oriented box; absent when only a mask was asked for. */
+  box: Pose.extend({ size: Vec3 }).optional(),
+});
+export type Detection = z.infer<typeof Detection>;
+
+export const SightEvidence = z.object({
+  kind: z.literal("sight"),
+  source: sensed,
+  camera: z.string(),
+  /** The id of the stored frame. */
+  frame: z.int(),
+  /** Absent when the call only took a picture. */
+  perception: z.object({ provider: z.string(), oracle: z.boolean() }).optional(),
+  detections: z.array(Detection),
+});
+export type SightEvidence = z.infer<typeof SightEvidence>;
+
+export const GraspEvidence = z.object({
+  kind: z.literal("grasps"),
+  source: sensed,
+  /** Those returned, best first, then a sample of those rejected. */
+  candidates: z.array(
+    z.object({ pose: Pose, width: z.number(), score: z.number(), rejected: z.string().optional() }),
+  ),
+  /** How many candidates each reason ruled out. */
+  rejections: z.record(z.string(), z.int()),
+});
+export type GraspEvidence = z.infer<typeof GraspEvidence>;
+
+export const PathEvidence = z.object({
+  kind: z.literal("path"),
+  source: sensed,
+  arm: z.string(),
+  goal: Pose,
+  /** Tool positions in the world frame. */
+  planned: z.array(Vec3),
+  actual: z.array(Vec3),
+  trackingErrorMeters: z.number(),
+  peakForceNewtons: z.number(),
+});
+export type PathEvidence = z.infer<typeof PathEvidence>;
+
+export const GripEvidence = z.object({
+  kind: z.literal("grip"),
+  source: sensed,
+  arm: z.string(),
+  event: z.enum(["grasped", "missed", "released", "slipped"]),
+  widthBeforeMeters: z.number(),
+  widthMeters: z.number(),
+  tool: Pose,
+});
+export type GripEvidence = z.infer<typeof GripEvidence>;
+
+export const Contact = z.object({
+  bodies: z.tuple([z.string(), z.string()]),
+  position: Vec3,
+  /** From the first body towards the second. */
+  normal: Vec3,
+  forceNewtons: z.number(),
+});
+export type Contact = z.infer<typeof Contact>;
+
+export const ContactEvidence = z.object({
+  kind: z.literal("contacts"),
+  source: truth,
+  /** What the robot and whatever it holds were touching when the call ended. */
+  contacts: z.array(Contact),
+});
+export type ContactEvidence = z.infer<typeof ContactEvidence>;
+
+export const Evidence = z.discriminatedUnion("kind", [
+  SightEvidence,
+  GraspEvidence,
+  PathEvidence,
+  GripEvidence,
+  ContactEvidence,
+]);
+export type Evidence = z.infer<typeof Evidence>;
+
+export function evidenceOf<Kind extends Evidence["kind"]>(
+  call: { evidence: Evidence[] },
+  kind: Kind,
+): Extract<Evidence, { kind: Kind }>[] {
+  return call.evidence.filter(
+    (item): item is Extract<Evidence, { kind: Kind }> => item.kind === kind,
+  );
+}

@@ -1,0 +1,112 @@
+import { z } from "zod";
+import {
+  CallStatus,
+  Cause,
+  Diagnosis,
+  Outcome,
+  RunEnd,
+  TraceHeader,
+  type RunRecord,
+} from "./trace";
+
+export const Step = z.object({
+  index: z.int(),
+  call: z.string(),
+  file: z.string(),
+  line: z.int(),
+  status: CallStatus,
+  summary: z.string(),
+});
+export type Step = z.infer<typeof Step>;
+
+/** The JSON of `etude run` and `etude trace`. */
+export const RunReport = RunEnd.extend({
+  /** Absolute path. */
+  trace: z.string(),
+  task: z.string(),
+  seed: z.int(),
+  perception: TraceHeader.shape.perception,
+  steps: z.array(Step),
+  logs: z.array(z.string()),
+});
+export type RunReport = z.infer<typeof RunReport>;
+
+export function reportOf({ header, calls, logs, end }: RunRecord, trace: string): RunReport {
+  const lastSeconds = calls.reduce((latest, call) => Math.max(latest, call.endSeconds), 0);
+  return {
+    ...(end ?? { outcome: "interrupted", simSeconds: lastSeconds, stateHash: "" }),
+    trace,
+    task: header.task.name,
+    seed: header.seed,
+    perception: header.perception,
+    steps: calls.map(({ index, call, stack: [{ file, line }], status, summary }) => ({
+      index,
+      call,
+      file,
+      line,
+      status,
+      summary,
+    })),
+    logs: logs.map((log) => log.text),
+  };
+}
+
+export const Trial = z.object({
+  seed: z.int(),
+  outcome: Outcome,
+  stateHash: z.string(),
+  trace: z.string(),
+  simSeconds: z.number(),
+  diagnosis: Diagnosis.optional(),
+});
+export type Trial = z.infer<typeof Trial>;
+
+export const FailureGroup = z.object({
+  file: z.string(),
+  line: z.int(),
+  cause: Cause,
+  seeds: z.array(z.int()),
+  /** The diagnosis of the first of those seeds. */
+  message: z.string(),
+});
+export type FailureGroup = z.infer<typeof FailureGroup>;
+
+/** The JSON of `etude eval`. */
+export const EvalReport = z.object({
+  task: z.string(),
+  taskHash: z.string(),
+  programHash: z.string(),
+  /** As asked for: "debug", "1-10". */
+  seeds: z.string(),
+  perception: TraceHeader.shape.perception,
+  trials: z.int(),
+  successes: z.int(),
+  rate: z.number(),
+  /** Wilson, 95%. */
+  interval: z.tuple([z.number(), z.number()]),
+  /** Largest group first. */
+  failures: z.array(FailureGroup),
+  /** In order of seed. */
+  results: z.array(Trial),
+});
+export type EvalReport = z.infer<typeof EvalReport>;
+
+export const SeedSets = z.object({
+  heldout: z.array(z.int()),
+  debug: z.array(z.int()),
+  validation: z.array(z.int()),
+});
+export type SeedSets = z.infer<typeof SeedSets>;
+
+/** What anyone may know of a task, an agent too. */
+export const TaskSummary = z.object({
+  name: z.string(),
+  /** What to pass as `task`: a built-in name or a path. */
+  reference: z.string(),
+  instruction: z.string(),
+  robot: z.string(),
+  seeds: SeedSets,
+  /** The absolute path of a built-in task's reference policy. Not for agents. */
+  example: z.string().optional(),
+});
+export type TaskSummary = z.infer<typeof TaskSummary>;

@@ -1,0 +1,142 @@
+import { z } from "zod";
+import { Pose, Vec3 } from "./geometry";
+import { Picture } from "./image";
+import { ProgramSource, TypeProblem } from "./program";
+import { EvalReport, RunReport, TaskSummary, Trial } from "./reports";
+import { CallRecord, CallStart, LogRecord, RunRecord, TraceHeader } from "./trace";
+
+/** The absolute folder that relative paths start from and that holds `.etude/`. */
+const project = z.string();
+
+const PolicyParams = z.object({
+  project,
+  policy: z.string(),
+  /** Text to use in place of what is on disk, by absolute path. */
+  overlay: z.record(z.string(), z.string()).optional(),
+});
+
+const SceneParams = z.object({
+  project,
+  /** A built-in name or the path of a task file. */
+  task: z.string(),
+  target: z.string().optional(),
+  perception: z.string().optional(),
+});
+
+/** The first debug seed if absent. */
+const seed = z.int().nonnegative().optional();
+
+export const RunEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("started"), trace: z.string(), header: TraceHeader }),
+  z.object({ type: z.literal("callStarted"), call: CallStart }),
+  /** Sent once the call is in the trace file. */
+  z.object({ type: z.literal("callEnded"), call: CallRecord }),
+  z.object({ type: z.literal("log"), log: LogRecord }),
+]);
+export type RunEvent = z.infer<typeof RunEvent>;
+
+export const EvalEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("started"), seeds: z.array(z.int()), program: ProgramSource }),
+  z.object({ type: z.literal("trial"), trial: Trial }),
+]);
+export type EvalEvent = z.infer<typeof EvalEvent>;
+
+export const LookResult = z.object({
+  instruction: z.string(),
+  seed: z.int(),
+  cameras: z.array(z.string()),
+  perception: TraceHeader.shape.perception,
+  /** With the masks drawn on it, numbered from 1 in the order of `things`. */
+  picture: Picture,
+  things: z.array(
+    Pose.extend({
+      label: z.string(),
+      size: Vec3,
+      top: z.number(),
+      score: z.number(),
+      pixels: z.int(),
+    }),
+  ),
+});
+export type LookResult = z.infer<typeof LookResult>;
+
+const none = z.never();
+
+/** Everything the bridge can be asked, in process or over its socket. */
+export const requests = {
+  /** Stopping it resolves with the outcome "interrupted". */
+  run: {
+    params: PolicyParams.extend({ ...SceneParams.shape, seed, out: z.string().optional() }),
+    event: RunEvent,
+    result: RunReport,
+  },
+  /** Stopping it rejects with CANCELLED. */
+  evaluate: {
+    params: PolicyParams.extend({
+      ...SceneParams.shape,
+      /** "debug" (the default), "validation", "heldout", "A-B", or a list of these with commas. */
+      seeds: z.string().optional(),
+      workers: z.int().positive().optional(),
+    }),
+    event: EvalEvent,
+    result: EvalReport,
+  },
+  /** Type-checks a policy and what it imports. */
+  check: { params: PolicyParams, event: none, result: z.array(TypeProblem) },
+  /** The scene at reset. Without a prompt, everything the provider can find. */
+  look: {
+    params: SceneParams.extend({
+      seed,
+      prompt: z.string().optional(),
+      camera: z.string().optional(),
+    }),
+    event: none,
+    result: LookResult,
+  },
+  /** The built-in tasks, then the project's own in `tasks/`. */
+  tasks: { params: z.object({ project }), event: none, result: z.array(TaskSummary) },
+  task: {
+    params: SceneParams.pick({ project: true, task: true }),
+    event: none,
+    result: TaskSummary,
+  },
+  readTrace: { params: z.object({ trace: z.string() }), event: none, result: RunRecord },
+  /** What a camera saw around a call, with that call's sensed evidence drawn on it. */
+  picture: {
+    params: z.object({
+      trace: z.string(),
+      /** The end of the run if absent. */
+      step: z.int().optional(),
+      /** "after" if absent. */
+      when: z.enum(["before", "after"]).optional(),
+      /** The camera that the call used if absent, or else the first. */
+      camera: z.string().optional(),
+      /** "color" if absent. */
+      channel: z.enum(["color", "depth"]).optional(),
+      /** True if absent. */
+      overlay: z.boolean().optional(),
+      width: z.int().min(32).max(2048).optional(),
+    }),
+    event: none,
+    result: Picture,
+  },
+} as const;
+
+export type Method = keyof typeof requests;
+export type Params<M extends Method> = z.infer<(typeof requests)[M]["params"]>;
+export type EventOf<M extends Method> = z.infer<(typeof requests)[M]["event"]>;
+export type Result<M extends Method> = z.infer<(typeof requests)[M]["result"]>;
+
+export interface RequestOptions<M extends Method> {
+  onEvent?: (event: EventOf<M>) => void;
+  signal?: AbortSignal;
+}
+
+/** Bad input and faults reject with an EtudeError. A policy that fails is a result. */
+export interface Bridge {
+  request<M extends Method>(
+    method: M,
+    params: Params<M>,
+    options?: RequestOptions<M>,
+  ): Promise<Result<M>>;
+}

@@ -1,0 +1,200 @@
+import { z } from "zod";
+import type { Program } from "./program";
+import type { SeedSets } from "./reports";
+import type { Rgb } from "./scene";
+
+export const TASK_FORMAT_VERSION = 1;
+
+const range = (number: z.ZodNumber) =>
+  z.union([
+    number,
+    z.tuple([number, number]).refine(([low, high]) => low <= high, "the lower bound comes first"),
+  ]);
+
+const IN_METRES = "lengths are in metres, and this looks like millimetres or centimetres";
+const coordinate = z.number().min(-10, IN_METRES).max(10, IN_METRES);
+const extent = z.number().min(0.001, "an extent is at least 0.001 m").max(3, IN_METRES);
+const IN_RADIANS = "angles are in radians, and this looks like degrees";
+const angle = z.number().min(-6.3, IN_RADIANS).max(6.3, IN_RADIANS);
+
+/** A number, or a pair that the seed draws from. */
+export type Range = number | [number, number];
+
+const name = z
+  .string()
+  .min(1)
+  .regex(/^[^/]*$/, 'a name has no "/": that separates a part from its object');
+const label = z
+  .string()
+  .min(1)
+  .describe("What perception and agents call it. Defaults to the name.");
+const size = z
+  .tuple([extent, extent, extent])
+  .describe("Full extents along x, y and z, in metres.");
+const unit = z.number().min(0).max(1);
+const color = z
+  .union([z.string(), z.tuple([unit, unit, unit])])
+  .describe('A colour name, "#rrggbb", or [r, g, b] from 0 to 1.');
+
+export const ShapeName = z.enum(["box", "cylinder", "sphere", "bowl", "plate"]);
+export type ShapeName = z.infer<typeof ShapeName>;
+
+export const PartSpec = z.strictObject({
+  name,
+  label: label.optional(),
+  shape: ShapeName,
+  size,
+  color: color.optional(),
+  offset: z
+    .tuple([coordinate, coordinate, coordinate])
+    .describe("Its centre, from the object's centre, in the object's frame."),
+  mass: z.number().positive().optional().describe("Kilograms."),
+  joint: z
+    .strictObject({
+      type: z.enum(["slide", "hinge"]),
+      axis: z
+        .tuple([z.number(), z.number(), z.number()])
+        .refine((v) => v.some(Boolean), "an axis is not zero"),
+      range: z
+        .tuple([z.number(), z.number()])
+        .refine(([low, high]) => low < high, "the lower bound comes first"),
+      start: range(z.number()).optional(),
+    })
+    .optional()
+    .describe("Lets the part move against its object; metres or radians."),
+});
+export type PartSpec = z.infer<typeof PartSpec>;
+
+export const ObjectSpec = z.strictObject({
+  name: name.describe("For the judge. Unique in the task."),
+  label: label.optional(),
+  shape: ShapeName,
+  size,
+  color: color.optional(),
+  position: z
+    .strictObject({ x: range(coordinate), y: range(coordinate), z: range(coordinate).optional() })
+    .optional()
+    .describe("Its centre, in metres. Without z it rests on the table, or on the object in `on`."),
+  relativeTo: z.string().optional().describe("An earlier object; x and y are offsets from it."),
+  on: z
+    .string()
+    .optional()
+    .describe("An earlier object that it rests on; x and y are offsets from it."),
+  yaw: range(angle).optional().describe("Radians about z."),
+  fixed: z.boolean().optional().describe("Bolted in place."),
+  mass: range(z.number().positive().max(100)).optional().describe("Kilograms."),
+  friction: range(z.number().min(0).max(5)).optional().describe("Coefficient of sliding friction."),
+  parts: z.array(PartSpec).max(32).optional(),
+});
+export type ObjectSpec = z.infer<typeof ObjectSpec>;
+
+export type Predicate =
+  | { all: Predicate[] }
+  | { any: Predicate[] }
+  | { not: Predicate }
+  | { sequence: Predicate[] }
+  | { never: Predicate }
+  | { on: [string, string] }
+  | { in: [string, string] }
+  | { around: [string, string] }
+  | { near: [string, string] | [string, string, number] }
+  | { lifted: [string, number] }
+  | { released: string }
+  | { upright: string }
+  | { holding: string | [string, string] }
+  | { joint: [string, number, number] }
+  | { function: string };
+
+const thing = z.string().describe('An object\'s name, or "object/part".');
+const pair = z.tuple([thing, thing]);
+const only = <Key extends string, Value extends z.ZodType>(
+  key: Key,
+  value: Value,
+  description: string,
+) => z.strictObject({ [key]: value.describe(description) } as Record<Key, Value>);
+
+export const Predicate: z.ZodType<Predicate> = z
+  .lazy(() =>
+    z.union([
+      only("all", z.array(Predicate).min(1), "Every one holds."),
+      only("any", z.array(Predicate).min(1), "At least one holds."),
+      only("not", Predicate, "It does not hold."),
+      only(
+        "sequence",
+        z.array(Predicate).min(1),
+        "Each held at some moment of the run, in this order.",
+      ),
+      only("never", Predicate, "It held at no moment of the run."),
+      only("on", pair, "The first rests on the second."),
+      only("in", pair, "The first is inside the second."),
+      only("around", pair, "The first encircles the second, as a nut does a peg."),
+      only(
+        "near",
+        z.union([pair, z.tuple([thing, thing, extent])]),
+        "Centres within this many metres in x and y; 0.1 by default.",
+      ),
+      only(
+        "lifted",
+        z.tuple([thing, extent]),
+        "Its lowest point is this many metres above where it started.",
+      ),
+      only("released", thing, "The robot does not touch it."),
+      only("upright", thing, "Tilted less than 15°."),
+      only(
+        "holding",
+        z.union([thing, z.tuple([thing, z.string()])]),
+        "Both fingers press on it: an object, or [object, arm].",
+      ),
+      only(
+        "joint",
+        z.tuple([thing, z.number(), z.number()]),
+        "A part's joint lies in [part, min, max].",
+      ),
+      only("function", z.string(), "A TypeScript file whose default export judges the scene."),
+    ]),
+  )
+  .meta({ id: "Predicate" });
+
+const seedSet = z
+  .union([z.string(), z.int().nonnegative(), z.array(z.int().nonnegative())])
+  .describe('A range such as "1-50", or a list of seeds.');
+
+export const TaskSpec = z.strictObject({
+  version: z.literal(TASK_FORMAT_VERSION).optional().describe("The task format; 1 if absent."),
+  instruction: z.string().min(1).describe("What the agent and the policy are told."),
+  robot: z.string().default("panda"),
+  objects: z.array(ObjectSpec).max(100).default([]),
+  success: Predicate.optional().describe("Without it, runs are unjudged."),
+  seeds: z
+    .strictObject({
+      heldout: seedSet.optional(),
+      debug: seedSet.optional(),
+      validation: seedSet.optional(),
+    })
+    .optional(),
+  timeLimit: z
+    .number()
+    .positive()
+    .max(3600)
+    .default(120)
+    .describe("Simulated seconds a run may take."),
+});
+export type TaskSpec = z.infer<typeof TaskSpec>;
+
+/** A task that was read and checked. It crosses threads and needs no file. */
+export interface Task {
+  name: string;
+  /** A built-in name or the file's absolute path. */
+  reference: string;
+  text: string;
+  /** SHA-256 of what it means: layout, comments and line endings do not count. */
+  hash: string;
+  spec: TaskSpec;
+  seeds: SeedSets;
+  /** The colour of each object and part, by "object" or "object/part". */
+  colors: Record<string, Rgb>;
+  /** The line on which each object starts, by name, for errors found while placing it. */
+  lines: Record<string, number>;
+  /** The programs behind `function` predicates, by the path that the task gave. */
+  functions: Record<string, Program>;
+}

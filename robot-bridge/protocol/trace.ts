@@ -1,0 +1,170 @@
+import { z } from "zod";
+import { ErrorInfo } from "./errors";
+import { Evidence } from "./evidence";
+import { ProgramSource, StackFrame } from "./program";
+import { Scene } from "./scene";
+
+export const TRACE_FORMAT_VERSION = 1;
+
+/** One column of the recorded streams. */
+export const Signal = z.object({
+  /** The joint group it belongs to: an arm's name, or "base". */
+  group: z.string(),
+  quantity: z.enum([
+    "position",
+    "command",
+    "velocity",
+    "torque",
+    "gripperWidth",
+    "toolPosition",
+    "toolRotation",
+    "force",
+  ]),
+  /** A joint's name, an axis ("x"), or "width". */
+  name: z.string(),
+  unit: z.string(),
+  limits: z.tuple([z.number(), z.number()]).optional(),
+});
+export type Signal = z.infer<typeof Signal>;
+
+export const TraceHeader = z.object({
+  formatVersion: z.int(),
+  startedAt: z.iso.datetime(),
+  program: ProgramSource,
+  task: z.object({
+    name: z.string(),
+    /** A built-in name or the file's absolute path. */
+    reference: z.string(),
+    instruction: z.string(),
+    robot: z.string(),
+    hash: z.string(),
+    text: z.string(),
+  }),
+  seed: z.int(),
+  target: z.string(),
+  perception: z.object({ provider: z.string(), oracle: z.boolean() }),
+  /** Versions by component: etude, mujoco. */
+  engines: z.record(z.string(), z.string()),
+  scene: Scene,
+  signals: z.array(Signal),
+});
+export type TraceHeader = z.infer<typeof TraceHeader>;
+
+export const CallStart = z.object({
+  /** Counts from 0 in the order the calls were made. */
+  index: z.int(),
+  call: z.string(),
+  args: z.array(z.unknown()),
+  /** Innermost frame first; never empty. */
+  stack: z.tuple([StackFrame], StackFrame),
+  startSeconds: z.number(),
+});
+export type CallStart = z.infer<typeof CallStart>;
+
+/** "failed" returned without doing its job (closed on air); "error" threw. */
+export const CallStatus = z.enum(["ok", "failed", "error"]);
+export type CallStatus = z.infer<typeof CallStatus>;
+
+export const CallRecord = CallStart.extend({
+  status: CallStatus,
+  /** One line from sensed values only, without a mark or a duration: "red cube at 0.52, −0.08". */
+  summary: z.string(),
+  result: z.unknown().optional(),
+  error: ErrorInfo.optional(),
+  endSeconds: z.number(),
+  wallMs: z.number(),
+  evidence: z.array(Evidence),
+});
+export type CallRecord = z.infer<typeof CallRecord>;
+
+export const LogRecord = z.object({
+  level: z.enum(["log", "warn", "error"]),
+  text: z.string(),
+  file: z.string(),
+  line: z.int(),
+  timeSeconds: z.number(),
+  /** How many calls had been made before it. */
+  callsBefore: z.int(),
+});
+export type LogRecord = z.infer<typeof LogRecord>;
+
+/** A stretch of the streams, one row for each time. */
+export interface Samples {
+  timesSeconds: Float64Array;
+  /** Rows of `header.signals.length` values; NaN where a value is missing. */
+  signals: Float32Array;
+  /** Rows of `POSE_STRIDE` values for each of `header.scene.bodies`. */
+  bodyPoses: Float32Array;
+}
+
+export const Verdict = z.object({
+  success: z.boolean(),
+  checks: z.array(
+    z.object({
+      /** As the task wrote it: "on: [red cube, green cube]". */
+      predicate: z.string(),
+      passed: z.boolean(),
+      /** What was measured, and by how much it missed. Objects go by their labels. */
+      detail: z.string(),
+    }),
+  ),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+export const Cause = z.enum([
+  "nothing found",
+  "ambiguous",
+  "no grasp",
+  "unreachable",
+  "collision",
+  "blocked",
+  "closed on air",
+  "slipped while moving",
+  "placed off target",
+  "check failed",
+  "bad call",
+  "policy error",
+  "timeout",
+  "goal not reached",
+]);
+export type Cause = z.infer<typeof Cause>;
+
+export const Diagnosis = z.object({
+  cause: Cause,
+  file: z.string(),
+  line: z.int(),
+  /** The call to blame, if there is one. */
+  step: z.int().optional(),
+  /** From sensed evidence and the verdict. */
+  message: z.string(),
+  /** What only the simulator knows. For people; never given to an agent. */
+  truth: z.string().optional(),
+});
+export type Diagnosis = z.infer<typeof Diagnosis>;
+
+/**
+ * "error": the policy ended with an uncaught error. "failure": it ended and the judge said no.
+ * "interrupted": it was stopped or killed. "unjudged": it ended and the task has no judge.
+ */
+export const Outcome = z.enum(["success", "failure", "error", "interrupted", "unjudged"]);
+export type Outcome = z.infer<typeof Outcome>;
+
+export const RunEnd = z.object({
+  outcome: Outcome,
+  simSeconds: z.number(),
+  stateHash: z.string(),
+  verdict: Verdict.optional(),
+  diagnosis: Diagnosis.optional(),
+  error: ErrorInfo.optional(),
+});
+export type RunEnd = z.infer<typeof RunEnd>;
+
+/** A trace without its images and streams. `end` is absent if the run was killed or goes on. */
+export const RunRecord = z.object({
+  header: TraceHeader,
+  /** In order of index. */
+  calls: z.array(CallRecord),
+  logs: z.array(LogRecord),
+  end: RunEnd.optional(),
+});
+export type RunRecord = z.infer<typeof RunRecord>;
