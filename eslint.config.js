@@ -29,7 +29,7 @@ const restrict = (files, ...patterns) => ({
 });
 
 export default defineConfig(
-  { ignores: ["dist/", "**/.etude/", ".vscode-test/", "test-results/"] },
+  { ignores: ["dist/", ".generate/", "**/.etude/", ".vscode-test/", "test-results/"] },
   js.configs.recommended,
   ts.configs.recommended,
   {

@@ -1,8 +1,9 @@
 // Bundles everything into dist/, which then runs without node_modules.
 import { build } from "esbuild";
-import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import "./manifest.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 process.chdir(root);
@@ -50,7 +51,11 @@ const extension = {
 
 const pages = {
   ...common,
-  entryPoints: present({ chat: "webview/chat/main.tsx" }),
+  entryPoints: Object.fromEntries(
+    readdirSync("webview")
+      .map((page) => [page, `webview/${page}/main.tsx`])
+      .filter(([, path]) => existsSync(path)),
+  ),
   outdir: "dist/webview",
   target: "es2022",
   minify: true,
@@ -68,3 +73,19 @@ mkdirSync("dist");
 await Promise.all([programs, extension, pages].map((options) => build(options)));
 for (const file of wasmFiles)
   copyFileSync(join("node_modules", file), join("dist", basename(file)));
+
+// Each file in scripts/generate/ derives something from the source: declarations, schemas, docs.
+const generators = (existsSync("scripts/generate") ? readdirSync("scripts/generate") : []).map(
+  (file) => `scripts/generate/${file}`,
+);
+const { metafile } = await build({
+  entryPoints: generators,
+  outdir: ".generate",
+  bundle: true,
+  packages: "external",
+  platform: "node",
+  format: "esm",
+  metafile: true,
+});
+for (const output of Object.keys(metafile.outputs)) await import(pathToFileURL(output).href);
+rmSync(".generate", { recursive: true, force: true });
