@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { EtudeError } from "./errors";
 import { Pose, Vec3 } from "./geometry";
 import { Picture } from "./image";
 import { ProgramSource, TypeProblem } from "./program";
 import { EvalReport, RunReport, TaskSummary, Trial } from "./reports";
+import { suggest } from "./text";
 import { CallRecord, CallStart, LogRecord, RunRecord, TraceHeader } from "./trace";
 
 /** The absolute folder that relative paths start from and that holds `.etude/`. */
@@ -139,4 +141,28 @@ export interface Bridge {
     params: Params<M>,
     options?: RequestOptions<M>,
   ): Promise<Result<M>>;
+}
+
+/** What a schema refused, on one line. */
+export function describeIssues({ issues }: z.ZodError): string {
+  return issues
+    .slice(0, 3)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
+    .join("; ");
+}
+
+/** Checks a request from outside: from a socket, a model's tool call or untyped code. */
+export function parseRequest(
+  name: string,
+  given: unknown,
+): { method: Method; params: Params<Method> } {
+  if (!Object.hasOwn(requests, name)) {
+    throw new EtudeError("BAD_INPUT", `The bridge has no method "${name}".`, {
+      hint: suggest(name, Object.keys(requests)),
+    });
+  }
+  const method = name as Method;
+  const { data, error } = requests[method].params.safeParse(given);
+  if (error) throw new EtudeError("BAD_INPUT", `Bad ${method} request: ${describeIssues(error)}`);
+  return { method, params: data };
 }

@@ -1,0 +1,60 @@
+import { InvalidArgumentError, Option } from "commander";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { EtudeError } from "../../robot-bridge/protocol/errors";
+import { declaredTask } from "../task-directive";
+
+/** A parser for an option that takes a whole number. */
+export function integer(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  const range = max === Number.MAX_SAFE_INTEGER ? `of ${min} or more` : `from ${min} to ${max}`;
+  return (text) => {
+    const value = /^\d+$/.test(text) ? Number(text) : NaN;
+    if (value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
+}
+
+export function fraction(text: string): number {
+  const value = text.trim() === "" ? NaN : Number(text);
+  if (value >= 0 && value <= 1) return value;
+  throw new InvalidArgumentError("Give a number from 0 to 1.");
+}
+
+export const jsonOption = (): Option => new Option("--json", "print one JSON document on stdout");
+
+export const taskOption = (): Option =>
+  new Option("-t, --task <task>", "a built-in task's name or a task file");
+
+export const seedOption = (): Option =>
+  new Option("-s, --seed <n>", "which scene (default: the first debug seed)").argParser(integer(0));
+
+export const targetOption = (): Option =>
+  new Option("--target <name>", "the robot to use (default: sim)");
+
+export const perceptionOption = (): Option =>
+  new Option("--perception <name>", "the perception provider (default: labels)");
+
+/** What the options above put in a command's options. */
+export interface SceneOptions {
+  task?: string;
+  seed?: number;
+  target?: string;
+  perception?: string;
+}
+
+/** The task of `--task`, or else the one that the policy declares. */
+export function taskFor(policy: string, given: string | undefined): string {
+  if (given !== undefined) return given;
+  let text: string;
+  try {
+    text = readFileSync(policy, "utf8");
+  } catch {
+    throw new EtudeError("FILE_NOT_FOUND", "There is no policy to read here.", { file: policy });
+  }
+  const task = declaredTask(text, resolve(policy));
+  if (task !== undefined) return task;
+  throw new EtudeError("BAD_INPUT", "No task was given.", {
+    file: policy,
+    hint: 'Pass --task NAME, or start the policy with "// @task NAME". "etude tasks" lists them.',
+  });
+}

@@ -1,0 +1,55 @@
+import { errorInfoOf } from "../../robot-bridge/protocol/errors";
+import type { Bridge } from "../../robot-bridge/protocol/requests";
+import { LocalBridge } from "../../robot-bridge/service/local-bridge";
+import { EXIT, exitCodeOfError } from "./exit-codes";
+import { print, printError, toJson } from "./output";
+import { Progress } from "./progress";
+import { terminalOf, type Terminal } from "./terminal";
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+export interface CommandContext {
+  /** The current folder. */
+  project: string;
+  bridge: Bridge;
+  /** Aborted by the first Ctrl-C; the second ends the process. */
+  signal: AbortSignal;
+  progress: Progress;
+}
+
+export interface CommandResult {
+  json: unknown;
+  /** Lines for a person; only asked for without `--json`. Users' text goes through `printable`. */
+  text(terminal: Terminal): string[] | Promise<string[]>;
+  /** 0 if absent. */
+  exitCode?: number;
+}
+
+/** Does a command's work, prints its result or its error, and sets the exit code. */
+export async function perform(
+  { json = false }: { json?: boolean },
+  work: (context: CommandContext) => CommandResult | Promise<CommandResult>,
+): Promise<void> {
+  const bridge = new LocalBridge();
+  const progress = new Progress();
+  const stopper = new AbortController();
+  const stop = (): void => {
+    if (stopper.signal.aborted) process.exit(EXIT.failed);
+    stopper.abort();
+  };
+  for (const name of STOP_SIGNALS) process.on(name, stop);
+  try {
+    const result = await work({ project: process.cwd(), bridge, signal: stopper.signal, progress });
+    progress.close();
+    const lines = json ? [toJson(result.json)] : await result.text(terminalOf(process.stdout));
+    await print(process.stdout, lines.join("\n"));
+    process.exitCode = result.exitCode ?? EXIT.ok;
+  } catch (error) {
+    progress.close();
+    const info = errorInfoOf(error);
+    await printError(info, json);
+    process.exitCode = exitCodeOfError(info);
+  } finally {
+    await bridge.dispose();
+  }
+}

@@ -1,0 +1,76 @@
+import { isAbsolute, relative, sep } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import picocolors from "picocolors";
+import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
+
+export type Colors = ReturnType<typeof picocolors.createColors>;
+
+/** What text is laid out for. */
+export interface Terminal {
+  columns: number;
+  colors: Colors;
+}
+
+const PIPE_COLUMNS = 120;
+const MIN_COLUMNS = 30;
+
+export function terminalOf(stream: NodeJS.WriteStream, env = process.env): Terminal {
+  const wanted = env.FORCE_COLOR ? env.FORCE_COLOR !== "0" : stream.isTTY && env.TERM !== "dumb";
+  const columns = stream.columns || Number(env.COLUMNS) || PIPE_COLUMNS;
+  return {
+    columns: Math.max(MIN_COLUMNS, columns),
+    colors: picocolors.createColors(Boolean(wanted) && !env.NO_COLOR),
+  };
+}
+
+/** Text from a file, a policy or a model, made unable to steer the terminal. Keeps line breaks. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text)
+    .replaceAll("\t", "  ")
+    .replace(/(?!\n)[\p{Cc}\p{Bidi_Control}]/gu, "");
+}
+
+export const printableLine = (text: string): string => printable(text).replaceAll("\n", " ");
+
+export function pad(text: string, columns: number): string {
+  return text + " ".repeat(Math.max(0, columns - stringWidth(text)));
+}
+
+export function wrap(text: string, columns: number): string[] {
+  return wrapAnsi(text, Math.max(10, columns), { hard: true }).split("\n");
+}
+
+/** Uncoloured text, cut to fit. */
+export function truncate(text: string, columns: number): string {
+  if (stringWidth(text) <= columns) return text;
+  const start = text.slice(0, columns * 4);
+  const options = { hard: true, wordWrap: false, trim: false };
+  return `${wrapAnsi(start, Math.max(1, columns - 1), options).split("\n")[0]}…`;
+}
+
+/** `text` after `lead`, with further lines hanging under its start. */
+export function hanging(lead: string, text: string, columns: number): string[] {
+  const indent = " ".repeat(stringWidth(lead));
+  return wrap(text, columns - indent.length).map((line, i) => (i === 0 ? lead : indent) + line);
+}
+
+/** Rows in aligned columns; the last column wraps, or moves below where there is no room. */
+export function table(rows: string[][], columns: number): string[] {
+  const widths = (rows[0] ?? []).map((_, i) => Math.max(...rows.map((r) => stringWidth(r[i]!))));
+  return rows.flatMap((row) => {
+    const lead = row.slice(0, -1).map((cell, i) => pad(cell, widths[i]! + 2));
+    const start = lead.join("");
+    const last = row.at(-1)!;
+    return columns - stringWidth(start) >= Math.min(24, widths.at(-1)!)
+      ? hanging(start, last, columns).map((line) => line.trimEnd())
+      : [...wrap(start, columns), ...hanging("    ", last, columns)];
+  });
+}
+
+/** Relative to the current folder if it lies inside it. */
+export function displayPath(path: string): string {
+  const near = relative(process.cwd(), path);
+  const outside = near.split(sep)[0] === ".." || isAbsolute(near);
+  return printableLine(outside ? path : near || ".");
+}

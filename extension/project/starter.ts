@@ -1,0 +1,105 @@
+export const FIRST_POLICY = "policies/block-on-plate.ts";
+const FIRST_TASK = "tasks/block-on-plate.yaml";
+const TASK_SCHEMA = "types/task.schema.json";
+
+const policy = `// @task ../${FIRST_TASK}
+import { check, closeGripper, locate, moveBy, moveTo, openGripper, planGrasps } from "etude";
+
+const block = await locate("blue block");
+const plate = await locate("plate");
+const [grasp] = await planGrasps(block);
+
+await openGripper();
+await moveTo(grasp.pose, { approach: 0.1 });
+const grip = await closeGripper();
+check(grip.holding, "the block is in the hand");
+await moveBy([0, 0, 0.1]);
+
+// The block stood on the table, so the same grasp, raised by the plate's height, sets it down.
+const [x, y] = plate.position;
+const z = grasp.pose.position[2] + plate.top + 0.003;
+await moveTo({ position: [x, y, z], wxyz: grasp.pose.wxyz }, { approach: 0.1 });
+await openGripper();
+await moveBy([0, 0, 0.1]);
+`;
+
+const task = `# yaml-language-server: $schema=../${TASK_SCHEMA}
+# Metres and radians. The table top is z = 0. Each seed draws a value from every [low, high] pair.
+version: 1
+instruction: Put the blue block on the plate
+robot: panda
+objects:
+  - name: blue block
+    shape: box
+    size: [0.04, 0.04, 0.04]
+    color: blue
+    position: { x: [0.40, 0.55], y: [-0.20, -0.05] }
+    yaw: [-0.8, 0.8]
+  - name: plate
+    shape: cylinder
+    size: [0.14, 0.14, 0.01]
+    color: white
+    position: { x: 0.5, y: [0.12, 0.20] }
+success:
+  all:
+    - on: [blue block, plate]
+    - released: blue block
+`;
+
+const tsconfig = `{
+  "compilerOptions": {
+    "target": "ES2023",
+    "lib": ["ES2023"],
+    "module": "ESNext",
+    "moduleResolution": "Bundler",
+    "moduleDetection": "force",
+    "allowImportingTsExtensions": true,
+    "types": [],
+    "strict": true,
+    "noEmit": true
+  },
+  "include": ["**/*.ts"]
+}
+`;
+
+const agents = `# Working on this robot project
+
+A policy in \`policies/\` is a TypeScript file that drives a robot from top to bottom. It imports
+from \`"etude"\`, which \`types/etude.d.ts\` documents, and from other files of this project. Its
+\`// @task\` comment names a built-in task or a file in \`tasks/\`.
+
+Units are metres, radians and seconds, with z up and the table top at z = 0. Await every robot call.
+
+| To | Run |
+| --- | --- |
+| list the tasks | \`etude tasks\` |
+| see the scene | \`etude look --task TASK --out scene.png\` |
+| run one seed | \`etude run POLICY --seed 51\` |
+| read one call, with its picture | \`etude trace TRACE --step N --out step.png\` |
+| run the debug seeds | \`etude eval POLICY\` |
+| choose between policies | \`etude eval POLICY --seeds validation\` |
+
+Add \`--json\` for one JSON document. Exit codes: 0 success, 1 the policy failed, 2 bad input, 3 a
+fault in Etude.
+
+- After a failure, read the diagnosis, then the call that it names. Repair one cause at a time.
+- Find things with \`locate\`. Positions change with the seed, so do not copy them into a policy.
+- Leave the held-out seeds and \`.etude/heldout/\` alone: a score on them counts only if the policy
+  was written without them.
+- Do not edit a task to make a policy pass.
+`;
+
+/** What a new project starts with, by path. */
+export const STARTER_FILES: Record<string, string> = {
+  [FIRST_POLICY]: policy,
+  [FIRST_TASK]: task,
+  "tsconfig.json": tsconfig,
+  "AGENTS.md": agents,
+};
+
+/** Copies of shipped files, so that an editor without the extension completes policies and tasks. */
+export const COPIED_FILES: Record<string, string> = {
+  "types/etude.d.ts": "dist/etude.d.ts",
+  "types/etude-globals.d.ts": "dist/etude-globals.d.ts",
+  [TASK_SCHEMA]: "dist/task.schema.json",
+};
