@@ -1,0 +1,81 @@
+import { maskArea, maskWhere } from "../math/mask";
+import { EtudeError } from "../protocol/errors";
+import type { Vec2 } from "../protocol/geometry";
+import type { Frame } from "../protocol/image";
+import type { PerceptionProvider, Query, Segment } from "./provider";
+import { matchScore } from "./words";
+
+export interface Instance {
+  label: string;
+  /** Indices into the scene's bodies. A whole object lists those of its parts too. */
+  bodies: number[];
+  isPart: boolean;
+}
+
+/** The oracle: masks come from the simulator's body ids, and prompts are matched to labels. */
+export function labelsProvider(instances: Instance[]): PerceptionProvider {
+  return {
+    name: "labels",
+    oracle: true,
+    segment: async (frame, query) => segment(instances, frame, query),
+  };
+}
+
+function segment(instances: Instance[], frame: Frame, query: Query): Segment[] {
+  const { bodyIds } = frame;
+  if (!bodyIds) {
+    throw new EtudeError(
+      "UNSUPPORTED",
+      `The labels provider needs a simulated camera, and "${frame.camera}" gives no instance ids.`,
+      { hint: "Choose another perception provider." },
+    );
+  }
+  const { width, height } = frame.intrinsics;
+  const visibleSegments = (chosen: Instance[], score: number): Segment[] =>
+    chosen
+      .map(({ label, bodies }) => {
+        const isMember = new Uint8Array(2 ** 16);
+        for (const body of bodies) isMember[body + 1] = 1;
+        const mask = maskWhere(width, height, (pixel) => isMember[bodyIds[pixel]!] === 1);
+        return { label, score, mask };
+      })
+      .filter(({ mask }) => mask.runs.length > 0)
+      .sort(inImageOrder);
+
+  if ("pixel" in query) {
+    const body = bodyIds[pixelIndex(frame, query.pixel)]! - 1;
+    const innermostFirst = instances
+      .filter(({ bodies }) => bodies.includes(body))
+      .sort((a, b) => a.bodies.length - b.bodies.length || Number(b.isPart) - Number(a.isPart));
+    return visibleSegments(innermostFirst.slice(0, 1), 1);
+  }
+  const { prompt } = query;
+  if (prompt === undefined) return visibleSegments(instances, 1);
+
+  const scores = instances.map(({ label }) => matchScore(prompt, label));
+  for (const score of [...new Set(scores)].filter(Boolean).sort((a, b) => b - a)) {
+    const matching = instances.filter((_, index) => scores[index] === score);
+    const segments = visibleSegments(matching, score);
+    if (segments.length > 0) return segments;
+  }
+  return [];
+}
+
+function pixelIndex({ intrinsics: { width, height } }: Frame, pixel: Vec2): number {
+  const [u, v] = [Math.round(pixel[0]), Math.round(pixel[1])];
+  if (u >= 0 && u < width && v >= 0 && v < height) return v * width + u;
+  throw new EtudeError(
+    "BAD_ARGUMENT",
+    `Pixel (${pixel.join(", ")}) is outside the ${width}×${height} image.`,
+    { value: pixel, hint: "A pixel is [column, row], from the top left." },
+  );
+}
+
+/** By first pixel, so that the order tells nothing about the task file. */
+function inImageOrder(a: Segment, b: Segment): number {
+  return (
+    a.mask.runs[0]! - b.mask.runs[0]! ||
+    maskArea(b.mask) - maskArea(a.mask) ||
+    Number(a.label > b.label) - Number(a.label < b.label)
+  );
+}

@@ -1,0 +1,121 @@
+import type { Vec2 } from "../protocol/geometry";
+import { extent, LeastSquares } from "./statistics";
+
+export interface Circle {
+  center: Vec2;
+  radius: number;
+}
+
+const turn = (a: Vec2, b: Vec2, c: Vec2) =>
+  (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]);
+const gap = (a: Vec2, b: Vec2) => Math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2);
+
+/** Anticlockwise; exact to within 1/256 of the points' extent in x. */
+export function convexHull(xs: ArrayLike<number>, ys: ArrayLike<number>): Vec2[] {
+  // Only the lowest and highest point of each thin column matter, which saves sorting.
+  const COLUMNS = 256;
+  const [left, right] = extent(xs);
+  const chainOf = (sign: number): Vec2[] => {
+    const outermost = new Int32Array(COLUMNS + 1).fill(-1);
+    for (let at = 0; at < xs.length; at++) {
+      const column = Math.floor(((xs[at]! - left) / (right - left || 1)) * COLUMNS);
+      const held = outermost[column]!;
+      if (held < 0 || sign * ys[at]! < sign * ys[held]!) outermost[column] = at;
+    }
+    const chain: Vec2[] = [];
+    for (const at of sign > 0 ? outermost : outermost.reverse()) {
+      if (at < 0) continue;
+      const point: Vec2 = [xs[at]!, ys[at]!];
+      while (chain.length > 1 && turn(chain.at(-2)!, chain.at(-1)!, point) <= 0) chain.pop();
+      chain.push(point);
+    }
+    return chain;
+  };
+  return [...chainOf(1), ...chainOf(-1)];
+}
+
+/** Points at even distances along a closed polygon. */
+function resample(polygon: Vec2[], count: number): Vec2[] {
+  const after = (at: number) => polygon[(at + 1) % polygon.length]!;
+  const step = polygon.reduce((sum, point, at) => sum + gap(point, after(at)), 0) / count;
+  if (step === 0) return polygon;
+  const samples: Vec2[] = [];
+  let ahead = 0;
+  polygon.forEach(([x, y], at) => {
+    const [toX, toY] = after(at);
+    const length = gap([x, y], [toX, toY]);
+    for (; ahead < length; ahead += step) {
+      samples.push([x + ((toX - x) * ahead) / length, y + ((toY - y) * ahead) / length]);
+    }
+    ahead -= length;
+  });
+  return samples;
+}
+
+/**
+ * The direction of one side of the smallest rectangle around a hull. Two faces of a box make a
+ * triangle, which has two such rectangles, so among near ties the outline's closeness decides.
+ */
+export function rectangleYaw(hull: Vec2[]): number {
+  const samples = resample(hull, 48);
+  const rectangleAt = (yaw: number) => {
+    const [cos, sin] = [Math.cos(yaw), Math.sin(yaw)];
+    const [left, right] = extent(hull.map(([x, y]) => x * cos + y * sin));
+    const [near, far] = extent(hull.map(([x, y]) => y * cos - x * sin));
+    let slack = 0;
+    for (const [x, y] of samples) {
+      const [u, v] = [x * cos + y * sin, y * cos - x * sin];
+      slack += Math.min(u - left, right - u, v - near, far - v, 0.004);
+    }
+    return { yaw, area: (right - left) * (far - near), slack };
+  };
+  const rectangles = hull.map(([x, y], at) => {
+    const [toX, toY] = hull[(at + 1) % hull.length]!;
+    return rectangleAt(Math.atan2(toY - y, toX - x));
+  });
+  const least = Math.min(...rectangles.map(({ area }) => area));
+  return rectangles
+    .filter(({ area }) => area <= 1.1 * least)
+    .reduce((best, other) => (other.slack < best.slack ? other : best)).yaw;
+}
+
+function circleThrough(points: Vec2[]): Circle {
+  const [x0, y0] = points[0]!;
+  const fit = new LeastSquares(3);
+  for (const [x, y] of points) fit.add([2 * (x - x0), 2 * (y - y0), 1, gap([x, y], [x0, y0]) ** 2]);
+  const [x, y, rest] = fit.solve() as [number, number, number];
+  return { center: [x0 + x, y0 + y], radius: Math.sqrt(rest + x * x + y * y) };
+}
+
+/** The circle around a hull that a long arc of the hull follows. The rest may be hidden. */
+export function enclosingArc(hull: Vec2[], toleranceMeters: number): Circle | undefined {
+  const SAMPLES = 48;
+  const LEAST_ARC_RADIANS = 2.6;
+  const samples = resample(hull, SAMPLES);
+  if (samples.length < SAMPLES) return undefined;
+  const step = hull.reduce((sum, point, at) => sum + gap(point, hull.at(at - 1)!), 0) / SAMPLES;
+  const followers = ({ center, radius }: Circle): Vec2[] => {
+    const tolerance = Math.min(toleranceMeters, 0.05 * radius);
+    const isEnclosing = samples.every((point) => gap(point, center) < radius + 2.5 * tolerance);
+    if (!isEnclosing) return [];
+    return samples.filter((point) => Math.abs(gap(point, center) - radius) < tolerance);
+  };
+
+  let best: Vec2[] = [];
+  for (const spread of [16, 11, 7]) {
+    for (let first = 0; first < SAMPLES; first += 3) {
+      const trio = [0, 1, 2].map((nth) => samples[(first + nth * spread) % SAMPLES]!);
+      const circle = circleThrough(trio);
+      const arc = followers(circle);
+      const isLong = (arc.length * step) / circle.radius > LEAST_ARC_RADIANS;
+      if (isLong && arc.length > best.length) best = arc;
+    }
+  }
+  if (best.length < 0.45 * SAMPLES) return undefined;
+  const circle = circleThrough(best);
+  // The corners of a small, blurred square follow a circle too, but in four short pieces.
+  const isOn = samples.map((point) => best.includes(point));
+  let [run, longest] = [0, 0];
+  for (const on of [...isOn, ...isOn]) longest = Math.max(longest, (run = on ? run + 1 : 0));
+  return longest >= SAMPLES / 4 ? circle : undefined;
+}

@@ -1,0 +1,20 @@
+import type { Vec2 } from "../protocol/geometry";
+import type { Frame, MaskRuns } from "../protocol/image";
+
+export interface Segment {
+  label: string;
+  /** From 0 to 1. */
+  score: number;
+  mask: MaskRuns;
+}
+
+/** Without a prompt or a pixel, everything in view is asked for. */
+export type Query = { prompt?: string } | { pixel: Vec2 };
+
+/** Turns an image and a query into masks. Geometry comes later, from depth alone. */
+export interface PerceptionProvider {
+  name: string;
+  /** Whether it reads what only a simulator knows. Every result that used it says so. */
+  oracle: boolean;
+  segment(frame: Frame, query: Query): Promise<Segment[]>;
+}

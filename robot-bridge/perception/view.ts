@@ -1,0 +1,71 @@
+import { axesOf } from "../math/rotation";
+import type { Vec3 } from "../protocol/geometry";
+import type { Frame } from "../protocol/image";
+
+/** False for the 0, NaN and Infinity that cameras report where they measured nothing. */
+export const isMeasured = (depthMeters: number): boolean =>
+  depthMeters > 0 && depthMeters < Infinity;
+
+/** A frame's depth image, seen from the world frame. Made for loops over many pixels. */
+export class DepthView {
+  readonly width: number;
+  readonly height: number;
+  readonly depthMeters: Float32Array;
+  readonly eye: Vec3;
+  private readonly axes: [Vec3, Vec3, Vec3];
+  private readonly intrinsics: Frame["intrinsics"];
+
+  constructor({ intrinsics, worldFromCamera, depthMeters }: Frame) {
+    this.width = intrinsics.width;
+    this.height = intrinsics.height;
+    this.depthMeters = depthMeters;
+    this.eye = worldFromCamera.position;
+    this.axes = axesOf(worldFromCamera.wxyz);
+    this.intrinsics = intrinsics;
+  }
+
+  /** The width that one pixel covers at this depth. */
+  pixelMeters(depthMeters: number): number {
+    return depthMeters / this.intrinsics.fx;
+  }
+
+  /** Writes the world point behind pixel (u, v) into `out`, from `offset` on. */
+  unproject(u: number, v: number, depth: number, out: Float32Array, offset = 0): void {
+    const { intrinsics, axes, eye } = this;
+    const x = ((u - intrinsics.cx) / intrinsics.fx) * depth;
+    const y = ((v - intrinsics.cy) / intrinsics.fy) * depth;
+    for (let axis = 0; axis < 3; axis++) {
+      out[offset + axis] =
+        eye[axis]! + axes[0][axis]! * x + axes[1][axis]! * y + axes[2][axis]! * depth;
+    }
+  }
+
+  /** The pixel (u, v) of a world point, and its depth. */
+  project(x: number, y: number, z: number): Vec3 {
+    const { intrinsics, axes, eye } = this;
+    const along = (axis: Vec3) =>
+      axis[0] * (x - eye[0]) + axis[1] * (y - eye[1]) + axis[2] * (z - eye[2]);
+    const depth = along(axes[2]);
+    return [
+      (along(axes[0]) / depth) * intrinsics.fx + intrinsics.cx,
+      (along(axes[1]) / depth) * intrinsics.fy + intrinsics.cy,
+      depth,
+    ];
+  }
+
+  /** Whether the camera saw past this point by more than `margin`, which proves it empty. */
+  seesPast(x: number, y: number, z: number, marginMeters: number): boolean {
+    const [u, v, depth] = this.project(x, y, z);
+    if (!(depth > 0 && u >= 0 && v >= 0 && u < this.width - 1 && v < this.height - 1)) return false;
+    // All four pixels around it must agree, or points on a silhouette would count as empty.
+    const { depthMeters, width } = this;
+    const pixel = Math.floor(v) * width + Math.floor(u);
+    const nearest = Math.min(
+      depthMeters[pixel]!,
+      depthMeters[pixel + 1]!,
+      depthMeters[pixel + width]!,
+      depthMeters[pixel + width + 1]!,
+    );
+    return isMeasured(nearest) && nearest > depth + marginMeters;
+  }
+}
