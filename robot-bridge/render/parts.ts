@@ -1,0 +1,89 @@
+import { bodyPoseAt, compose, transformPoint } from "../math/pose";
+import { axesOf, normalizeQuat } from "../math/rotation";
+import { distance, dot, lerp, vecAt } from "../math/vec";
+import type { Vec3 } from "../protocol/geometry";
+import type { Rgb, Shape } from "../protocol/scene";
+import type { Mesh } from "./normals";
+import { applyRow, type Projection, projectVertices, type Row, VERTEX_STRIDE } from "./raster";
+import { tessellate } from "./tessellate";
+
+const DEFAULT_GLOSS = 0.2;
+
+/** What follows from a shape alone, shared by every renderer that draws it. */
+interface Prepared {
+  mesh: Mesh;
+  /** Of a sphere around the mesh, in the shape's frame. */
+  center: Vec3;
+  radius: number;
+  /** In linear light. */
+  albedo: Rgb;
+  gloss: number;
+}
+
+const prepared = new WeakMap<Shape, Prepared>();
+
+export const linearFromSrgb = (value: number): number =>
+  value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4;
+
+function prepare(shape: Shape): Prepared {
+  const mesh = tessellate(shape.geometry);
+  const count = mesh.positions.length / 3;
+  const points = Array.from({ length: count }, (_, vertex) => vecAt(mesh.positions, vertex * 3));
+  const extreme = (pick: (a: number, b: number) => number) =>
+    points.reduce(
+      (a, b) => [pick(a[0], b[0]), pick(a[1], b[1]), pick(a[2], b[2])],
+      points[0] ?? [0, 0, 0],
+    );
+  const center = lerp(extreme(Math.min), extreme(Math.max), 0.5);
+  return {
+    mesh,
+    center,
+    radius: points.reduce((most, point) => Math.max(most, distance(point, center)), 0),
+    albedo: shape.rgb.map(linearFromSrgb) as Rgb,
+    gloss: shape.gloss ?? DEFAULT_GLOSS,
+  };
+}
+
+/** One shape of one body, where it stands in the frame being drawn. */
+export class Part {
+  readonly prepared: Prepared;
+  /** As last projected. */
+  readonly vertices: Float64Array;
+  axes = axesOf([1, 0, 0, 0]);
+  origin: Vec3 = [0, 0, 0];
+  center: Vec3 = [0, 0, 0];
+
+  constructor(
+    readonly shape: Shape,
+    readonly body: number,
+    readonly firstTriangle: number,
+  ) {
+    if (!prepared.has(shape)) prepared.set(shape, prepare(shape));
+    this.prepared = prepared.get(shape)!;
+    this.vertices = new Float64Array((this.prepared.mesh.positions.length / 3) * VERTEX_STRIDE);
+  }
+
+  place(bodyPoses: ArrayLike<number>): void {
+    const worldFromShape = compose(bodyPoseAt(bodyPoses, this.body), this.shape.bodyFromShape);
+    this.axes = axesOf(normalizeQuat(worldFromShape.wxyz));
+    this.origin = worldFromShape.position;
+    this.center = transformPoint(worldFromShape, this.prepared.center);
+  }
+
+  /** Whether the whole part lies where this function of world points is negative. */
+  isOutside(plane: Row): boolean {
+    const reach = this.prepared.radius * Math.hypot(plane[0], plane[1], plane[2]);
+    return applyRow(plane, this.center) < -reach;
+  }
+
+  /** Fills `vertices`, given a projection of world points. */
+  project({ x, y, w, nearness }: Projection): void {
+    const local = (row: Row): Row => {
+      const along = vecAt(row, 0);
+      const [ax, ay, az] = this.axes;
+      return [dot(along, ax), dot(along, ay), dot(along, az), applyRow(row, this.origin)];
+    };
+    const projection = { x: local(x), y: local(y), w: local(w), nearness: local(nearness) };
+    projectVertices(this.prepared.mesh, projection, this.vertices);
+  }
+}
