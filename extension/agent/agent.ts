@@ -1,0 +1,219 @@
+import { EtudeError, errorInfoOf, type ErrorInfo } from "../../robot-bridge/protocol/errors";
+import { suggest } from "../../robot-bridge/protocol/text";
+import type { Budget, Card, EndReason, SessionEvent, ToolCall } from "../protocol/session";
+import { cutPoints, messagesOf } from "./conversation";
+import {
+  estimatePrompt,
+  estimateTokens,
+  parseArguments,
+  type ModelClient,
+  type Prompt,
+  type Reply,
+} from "./model/client";
+import { systemPrompt } from "./prompt";
+import { describeFiles, describeJob } from "./reports";
+import { Session } from "./session";
+import { scoreLeftovers, settle } from "./settle";
+import { TOOLS } from "./tools";
+import { callTool, refusal, specOf } from "./tools/define";
+import { describeVersion } from "./versions";
+import type { Job, Workbench } from "./workbench";
+
+export const DEFAULT_BUDGET: Budget = { turns: 40, rollouts: 300, tokens: 1_000_000 };
+
+/** Shares of the context window: a prompt is compacted above the first, down to the second. */
+const FULL = 0.8;
+const COMPACTED = 0.5;
+
+export interface Request {
+  text: string;
+  /** Without it, the agent goes on with its task or chooses one. */
+  task?: string;
+  /** The absolute path of the file to write; a new one in `policies/` by default. */
+  policy?: string;
+  model: ModelClient;
+  /** For this request alone. */
+  budget: Budget;
+  signal: AbortSignal;
+}
+
+export interface Ending {
+  reason: EndReason;
+  error?: ErrorInfo;
+}
+
+/** The loop: ask the model, run its tool calls, and repeat. One request at a time. */
+export class Agent {
+  readonly session = new Session();
+
+  constructor(readonly bench: Workbench) {}
+
+  /** Never rejects. However it ends, every call is answered and the best policy is in its file. */
+  async ask(request: Request): Promise<Ending> {
+    const { session, bench } = this;
+    const { signal } = request;
+    const failure = (error: unknown): Ending =>
+      signal.aborted ? { reason: "stopped" } : { reason: "error", error: errorInfoOf(error) };
+    const activity = (job: Job) => `${job.draft.versions.all.length}:${[...job.traces.values()]}`;
+    const before = new Map(bench.jobs.map((job) => [job, activity(job)]));
+    const touched = () => bench.jobs.filter((job) => before.get(job) !== activity(job));
+
+    session.add({ type: "user", text: request.text });
+    let ending: Ending;
+    try {
+      await this.begin(request);
+      ending = { reason: await this.loop(request) };
+      for (const job of touched()) await scoreLeftovers(session, bench, job, signal);
+    } catch (error) {
+      ending = failure(error);
+    }
+    for (const job of touched()) {
+      await settle(session, bench, job).catch((error: unknown) => {
+        ending = { reason: "error", error: errorInfoOf(error) };
+      });
+    }
+    session.add({ type: "ended", ...ending });
+    return ending;
+  }
+
+  private async begin({ task, policy, budget }: Request): Promise<void> {
+    const { session, bench } = this;
+    session.show({ type: "waiting", text: "Starting" });
+    if (task !== undefined) await bench.open(task, policy);
+    bench.pinned = task !== undefined;
+    bench.rolloutLimit = bench.rolloutsRun + budget.rollouts;
+    session.add({ type: "context", text: this.situation(budget) });
+  }
+
+  private situation({ turns, rollouts }: Budget): string {
+    const job = this.bench.hasJob ? describeJob(this.bench.job) : "No task is chosen yet.";
+    return `${job}\nBudget: ${turns} replies and ${rollouts} rollouts.`;
+  }
+
+  private async loop(request: Request): Promise<EndReason> {
+    const { session, bench } = this;
+    const { budget, signal } = request;
+    const start = { ...session.spent };
+    const fixed = { system: await systemPrompt(), tools: TOOLS.map(specOf) };
+    for (;;) {
+      signal.throwIfAborted();
+      const turns = budget.turns - (session.spent.turns - start.turns);
+      if (turns <= 0) return "turns";
+      await this.tellOfEdits();
+      const prompt = await this.fit(fixed, request.model, { ...budget, turns });
+      if (session.spent.tokens - start.tokens + estimatePrompt(prompt) > budget.tokens)
+        return "tokens";
+
+      const wasOutOfRollouts = bench.rolloutsLeft <= 0;
+      const reply = await this.reply(prompt, request);
+      await this.answer(reply, signal);
+      if (reply.truncated) {
+        session.add({ type: "notice", text: "The server cut the reply short; none of it ran." });
+        session.add({ type: "context", text: "Your reply was cut off. Send a shorter one." });
+      } else if (reply.calls.length === 0) return "done";
+      else if (wasOutOfRollouts) return "rollouts";
+    }
+  }
+
+  private async tellOfEdits(): Promise<void> {
+    if (!this.bench.hasJob) return;
+    const edited = describeFiles(await this.bench.job.draft.takeUnseen());
+    if (!edited) return;
+    this.session.add({ type: "context", text: `The person wrote or edited this.\n${edited}` });
+  }
+
+  /** Some servers silently cut a long prompt, task and rules first, so none is ever sent. */
+  private async fit(fixed: Omit<Prompt, "messages">, model: ModelClient, left: Budget) {
+    const { session, bench } = this;
+    const promptOf = (events: SessionEvent[]) => ({ ...fixed, messages: messagesOf(events) });
+    const share = (events: SessionEvent[]) => estimatePrompt(promptOf(events)) / model.contextTokens;
+    if (share(session.events) <= FULL) return promptOf(session.events);
+
+    const draft = bench.hasJob ? bench.job.draft : undefined;
+    const current = await draft?.current();
+    const scored = draft?.versions.all.filter(({ scores }) => scores.debug) ?? [];
+    const summary = [
+      "Earlier messages were dropped to fit the context window.",
+      this.situation({ ...left, rollouts: bench.rolloutsLeft }),
+      `Scores so far: ${scored.map(describeVersion).join(", ") || "none"}.`,
+      current ? `Now at v${current.number}:\n${describeFiles(current.files)}` : "",
+    ].join("\n");
+    const options = cutPoints(session.events).map(
+      (keepFrom): SessionEvent => ({ type: "compacted", keepFrom, summary }),
+    );
+    const within = (limit: number) => (event: SessionEvent) =>
+      share([...session.events, event]) <= limit;
+    // The latest exchange is worth a fuller window: without it the model would repeat its call.
+    const chosen = options.slice(0, -1).find(within(COMPACTED)) ?? options.slice(-2).find(within(FULL));
+    if (!chosen) {
+      const needed = Math.ceil((share([...session.events, options.at(-1)!]) * model.contextTokens) / FULL);
+      throw new EtudeError(
+        "BAD_INPUT",
+        `The instructions, task and policy need a context of ${needed} tokens, and the model has ${model.contextTokens}.`,
+        { hint: "Use a model with a larger context, or raise the context size that Etude assumes." },
+      );
+    }
+    session.add(chosen);
+    return promptOf(session.events);
+  }
+
+  private async reply(prompt: Prompt, { model, signal }: Request): Promise<Reply> {
+    const { session } = this;
+    const wait = () => session.show({ type: "waiting", text: "Thinking" });
+    wait();
+    try {
+      const reply = await model.reply(prompt, {
+        signal,
+        onText: (text) => session.show({ type: "text", text }),
+        onNotice(text) {
+          session.add({ type: "notice", text });
+          wait();
+        },
+      });
+      const { text, calls, opaque } = reply;
+      const usage = reply.usage ?? {
+        inputTokens: estimatePrompt(prompt),
+        outputTokens: estimateTokens(text + JSON.stringify(calls)),
+        estimated: true,
+      };
+      session.add({ type: "assistant", text, calls, opaque, usage });
+      return reply;
+    } catch (error) {
+      // What the person was reading stays.
+      if (session.activity?.type === "text")
+        session.add({ type: "assistant", text: session.activity.text, calls: [] });
+      throw error;
+    }
+  }
+
+  /** Answers every call, even after a stop or a fault: servers refuse a history with gaps. */
+  private async answer({ calls, truncated }: Reply, signal: AbortSignal): Promise<void> {
+    const { session, bench } = this;
+    let failure: { error: unknown } | undefined;
+    for (const call of calls) {
+      const title = TOOLS.find(({ name }) => name === call.name)?.title ?? call.name;
+      const rolloutsBefore = bench.rolloutsRun;
+      let result = refusal(truncated ? "Not run: the reply was cut off." : "Not run.");
+      if (!truncated && !failure && !signal.aborted) {
+        result = await this.call(call, title, signal).catch((error: unknown) => {
+          failure = { error };
+          return refusal(signal.aborted ? "Stopped." : "Etude could not finish this call.");
+        });
+      }
+      const rollouts = bench.rolloutsRun - rolloutsBefore;
+      session.add({ type: "tool", callId: call.id, title, result, rollouts });
+    }
+    if (failure) throw failure.error;
+  }
+
+  private async call({ name, arguments: text }: ToolCall, title: string, signal: AbortSignal) {
+    const tool = TOOLS.find((each) => each.name === name);
+    const names = TOOLS.map((each) => each.name);
+    if (!tool) return refusal(`There is no tool "${name}". ${suggest(name, names)}`);
+    const input = parseArguments(text);
+    if (!input) return refusal("Not run: the arguments are not a JSON object.");
+    const onProgress = (card: Card) => this.session.show({ type: "tool", title, card });
+    onProgress({ status: "running", summary: "" });
+    return callTool(tool, input, { bench: this.bench, signal, onProgress });
+  }
+}

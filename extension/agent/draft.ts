@@ -1,0 +1,146 @@
+import { basename, dirname, join, relative } from "node:path";
+import { EtudeError } from "../../robot-bridge/protocol/errors";
+import { confine, slashed, type Files } from "./files";
+import { bestOf, type Snapshot, type Version, type VersionStore } from "./versions";
+
+export interface Settlement {
+  /** What the policy file holds now. */
+  held: Version;
+  /** The files were put back to it. */
+  restored: boolean;
+  /** A version that scored better, but would have undone a person's edit. */
+  better?: Version;
+  /** The person's latest text, if the file no longer holds it. */
+  replaced?: Version;
+}
+
+/** A policy file and the helpers that the agent wrote beside it, as a person may also edit them. */
+export class Draft {
+  readonly folder: string;
+  readonly entry: string;
+  /** Each file as it last stood; one that is absent or deleted has no entry. */
+  private texts: Snapshot = {};
+  private readonly owned: Set<string>;
+  /** Files whose present text the agent has not been shown. */
+  private readonly unseen = new Set<string>();
+  /** The versions since a person last edited, theirs first. Only these may be restored. */
+  private lineage: Version[] = [];
+  private byPerson: Version | undefined;
+
+  constructor(
+    readonly path: string,
+    private readonly files: Files,
+    readonly versions: VersionStore,
+  ) {
+    this.folder = dirname(path);
+    this.entry = basename(path);
+    this.owned = new Set([this.entry]);
+  }
+
+  /** The version on disk or in the editor now, noting any edit by hand. */
+  async current(): Promise<Version | undefined> {
+    const now: Snapshot = {};
+    let edited = false;
+    for (const name of this.owned) {
+      const text = await this.files.read(await confine(this.folder, name));
+      if (text !== undefined) now[name] = text;
+      if (text === this.texts[name]) continue;
+      edited = true;
+      if (text === undefined) this.unseen.delete(name);
+      else this.unseen.add(name);
+    }
+    this.texts = now;
+    if (edited) [this.lineage, this.byPerson] = [[], undefined];
+    if (now[this.entry] === undefined) return undefined;
+    const version = await this.versions.add(now, edited ? "person" : "agent");
+    if (edited) this.byPerson = version;
+    if (!this.lineage.includes(version)) this.lineage.push(version);
+    return version;
+  }
+
+  /** The files that a person changed since the agent saw them. They now count as seen. */
+  async takeUnseen(): Promise<Snapshot> {
+    await this.current();
+    const entries = [...this.unseen].map((name) => [name, this.texts[name]!] as const);
+    this.unseen.clear();
+    return Object.fromEntries(entries);
+  }
+
+  async read(name: string): Promise<{ path: string; text: string }> {
+    const { path, key } = await this.locate(name);
+    await this.current();
+    const text = this.texts[key];
+    if (text === undefined) {
+      throw new EtudeError("FILE_NOT_FOUND", `${key} is not one of your files.`, {
+        hint: `You have: ${Object.keys(this.texts).join(", ") || "none yet"}.`,
+      });
+    }
+    this.unseen.delete(key);
+    return { path, text };
+  }
+
+  async write(name: string, change: (before: string | undefined) => string) {
+    const { path, key } = await this.locate(name);
+    await this.current();
+    if (this.unseen.has(key)) {
+      throw new EtudeError("BAD_INPUT", `The person has edited ${key}, so nothing was written.`, {
+        hint: "Read it, and keep their changes.",
+      });
+    }
+    if (!this.owned.has(key) && (await this.files.read(path)) !== undefined) {
+      throw new EtudeError("BAD_INPUT", `${key} exists and is not yours.`, {
+        hint: "Choose another name.",
+      });
+    }
+    const before = this.texts[key];
+    const after = await this.put(key, change(before));
+    await this.current();
+    return { path, before: before ?? "", after };
+  }
+
+  /** The person's text, if it was replaced without ever being scored. */
+  get unscoredOriginal(): Version | undefined {
+    return this.byPerson?.scores.debug ? undefined : this.byPerson;
+  }
+
+  get best(): Version | undefined {
+    return bestOf(this.lineage);
+  }
+
+  /** Leaves the best version in the file, unless that would undo what a person wrote. */
+  async settle(): Promise<Settlement | undefined> {
+    const current = await this.current();
+    if (!current) return undefined;
+    const held = this.best ?? this.byPerson ?? current;
+    for (const [name, text] of Object.entries(held.files))
+      if (this.texts[name] !== text) await this.put(name, text);
+    const overall = bestOf(this.versions.all);
+    return {
+      held,
+      restored: held !== current,
+      better: overall && !this.lineage.includes(overall) ? overall : undefined,
+      replaced: this.byPerson === held ? undefined : this.byPerson,
+    };
+  }
+
+  /** What makes the bridge run exactly this version, whatever happens to the files meanwhile. */
+  overlayOf({ files }: Version): Record<string, string> {
+    const entries = Object.entries(files).map(([name, text]) => [join(this.folder, name), text]);
+    return Object.fromEntries(entries) as Record<string, string>;
+  }
+
+  private async put(key: string, text: string): Promise<string> {
+    const path = await confine(this.folder, key);
+    await this.files.write(path, text);
+    this.owned.add(key);
+    // An editor may format on save, which is not an edit by hand.
+    const saved = (await this.files.read(path)) ?? text;
+    this.texts = { ...this.texts, [key]: saved };
+    return saved;
+  }
+
+  private async locate(name: string): Promise<{ path: string; key: string }> {
+    const path = await confine(this.folder, name);
+    return { path, key: slashed(relative(this.folder, path)) };
+  }
+}

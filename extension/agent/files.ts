@@ -1,0 +1,78 @@
+import { randomUUID } from "node:crypto";
+import { lstat, mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { EtudeError } from "../../robot-bridge/protocol/errors";
+
+/** How the agent reaches policy files. The editor's version sees unsaved text. Paths are absolute. */
+export interface Files {
+  /** Undefined if there is no such file. */
+  read(path: string): Promise<string | undefined>;
+  write(path: string, text: string): Promise<void>;
+}
+
+const isMissing = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === "ENOENT";
+
+export const diskFiles: Files = {
+  async read(path) {
+    try {
+      return await readFile(path, "utf8");
+    } catch (error) {
+      if (isMissing(error)) return undefined;
+      throw new EtudeError("BAD_INPUT", `Cannot read ${basename(path)}: ${codeOf(error)}.`);
+    }
+  },
+  /** By rename, so that a kill leaves the old text or the new. */
+  async write(path, text) {
+    const temporary = `${path}.${randomUUID()}.tmp`;
+    try {
+      await mkdir(dirname(path), { recursive: true });
+      await writeFile(temporary, text);
+      await rename(temporary, path);
+    } catch (error) {
+      throw new EtudeError("BAD_INPUT", `Cannot write ${basename(path)}: ${codeOf(error)}.`);
+    }
+  },
+};
+
+const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? String(error);
+
+export const slashed = (path: string): string => path.split(sep).join("/");
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== "" && way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** The path of a .ts file in the folder, reached through no link. Anything else is refused. */
+export async function confine(folder: string, name: string): Promise<string> {
+  const path = resolve(folder, name);
+  const refuse = (why: string) => new EtudeError("BAD_INPUT", `${JSON.stringify(name)} ${why}.`);
+  if (!isInside(folder, path)) throw refuse("is outside the policy folder");
+  if (!/(?<!\.d)\.ts$/.test(path)) throw refuse("is not a .ts file");
+  let current = folder;
+  for (const part of relative(folder, path).split(sep)) {
+    if (/^\.|^node_modules$|[\p{Cc}:]/u.test(part)) throw refuse("is not a name for a policy file");
+    current = join(current, part);
+    const stats = await lstat(current).catch(() => undefined);
+    if (stats?.isSymbolicLink()) throw refuse("goes through a symbolic link");
+  }
+  return path;
+}
+
+/** `policies/NAME.ts`, or `NAME-2.ts` and so on, so that no file is taken over unasked. */
+export async function freePath(files: Files, folder: string, name: string): Promise<string> {
+  for (let count = 1; ; count++) {
+    const path = join(folder, `${name}${count === 1 ? "" : `-${count}`}.ts`);
+    const isLink = (await lstat(path).catch(() => undefined))?.isSymbolicLink();
+    if (!isLink && (await files.read(path)) === undefined) return path;
+  }
+}
+
+/** Where new policies go. A link in a cloned project must not lead the agent out of it. */
+export async function defaultFolder(project: string): Promise<string> {
+  const folder = join(project, "policies");
+  const real = await realpath(folder).catch(() => undefined);
+  if (real !== undefined && !isInside(await realpath(project), real))
+    throw new EtudeError("BAD_INPUT", "policies/ is a link that leads out of the project.");
+  return folder;
+}

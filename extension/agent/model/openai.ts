@@ -1,0 +1,201 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import OpenAI, { APIConnectionError, APIError } from "openai";
+import { EtudeError, messageOf } from "../../../robot-bridge/protocol/errors";
+import { ReplyBuilder } from "./chunks";
+import {
+  DEFAULT_CONTEXT_TOKENS,
+  parseArguments,
+  type Message,
+  type ModelClient,
+  type Prompt,
+  type Reply,
+  type ReplyOptions,
+} from "./client";
+
+export interface Endpoint {
+  baseUrl: string;
+  apiKey?: string;
+}
+
+export interface OpenAiOptions extends Endpoint {
+  model: string;
+  contextTokens?: number;
+  /** The pauses before each retry. */
+  retryDelaysMs?: number[];
+  /** How long the server may stay silent. A model on a CPU reads a prompt for minutes. */
+  stallMs?: number;
+}
+
+export const OPENAI_URL = "https://api.openai.com/v1";
+const MAX_RETRY_AFTER_MS = 60_000;
+
+export const isHttpUrl = (text: string): boolean =>
+  URL.canParse(text) && /^https?:$/.test(new URL(text).protocol);
+
+function connect({ baseUrl, apiKey }: Endpoint): OpenAI {
+  if (!isHttpUrl(baseUrl)) {
+    throw new EtudeError("BAD_INPUT", `The model's base URL "${baseUrl}" is not an http(s) URL.`, {
+      hint: "It looks like http://localhost:11434/v1.",
+    });
+  }
+  // Each value is explicit, so that the library takes none from the environment.
+  return new OpenAI({
+    baseURL: baseUrl,
+    apiKey: apiKey || "unused",
+    defaultHeaders: apiKey ? {} : { Authorization: null },
+    organization: null,
+    project: null,
+    maxRetries: 0,
+    logLevel: "off",
+  });
+}
+
+export async function listModels(endpoint: Endpoint): Promise<string[]> {
+  const openai = connect(endpoint);
+  try {
+    const { data } = await openai.models.list({ timeout: 10_000 });
+    return data.map((model) => model.id).sort();
+  } catch (error) {
+    throw modelError(error, endpoint);
+  }
+}
+
+/** Chat completions, written to the subset that every compatible server accepts. */
+export class OpenAiClient implements ModelClient {
+  readonly name: string;
+  readonly contextTokens: number;
+  private readonly openai: OpenAI;
+  private sendsPictures = true;
+  private asksForUsage = true;
+
+  constructor(private readonly options: OpenAiOptions) {
+    this.name = options.model;
+    this.contextTokens = options.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
+    this.openai = connect(options);
+  }
+
+  async reply(prompt: Prompt, options: ReplyOptions): Promise<Reply> {
+    const { signal, onNotice } = options;
+    const delaysMs = [...(this.options.retryDelaysMs ?? [500, 2000, 6000])];
+    for (;;) {
+      try {
+        return await this.stream(prompt, options);
+      } catch (error) {
+        signal.throwIfAborted();
+        if (this.adaptTo(error, prompt, onNotice)) continue;
+        const failure = modelError(error, this.options);
+        const delayMs = delaysMs.shift();
+        if (delayMs === undefined || !isTransient(error)) throw failure;
+        onNotice(`${failure.message} Trying again.`);
+        await sleep(Math.max(delayMs, retryAfterMs(error)), undefined, { signal });
+      }
+    }
+  }
+
+  /** Gives up an optional feature that the server refused. */
+  private adaptTo(error: unknown, { messages }: Prompt, onNotice: (text: string) => void): boolean {
+    if (!(error instanceof APIError) || error.status === 429) return false;
+    if (this.asksForUsage && /stream_options|include_usage/.test(error.message)) {
+      this.asksForUsage = false;
+      return true;
+    }
+    const hasPictures = messages.some((each) => each.role === "user" && each.pictures?.length);
+    if (this.sendsPictures && hasPictures && /image|vision|multi-?modal/i.test(error.message)) {
+      this.sendsPictures = false;
+      onNotice(`${this.name} takes no pictures, so it gets only the text from here on.`);
+      return true;
+    }
+    return false;
+  }
+
+  private async stream(prompt: Prompt, { signal, onText }: ReplyOptions): Promise<Reply> {
+    const { model, stallMs = 300_000 } = this.options;
+    const stall = new AbortController();
+    const timer = setTimeout(() => stall.abort(), stallMs);
+    const builder = new ReplyBuilder();
+    try {
+      const chunks = await this.openai.chat.completions.create(
+        {
+          model,
+          stream: true,
+          ...(this.asksForUsage && { stream_options: { include_usage: true } }),
+          messages: [
+            { role: "system", content: prompt.system },
+            ...prompt.messages.map((message) => toWire(message, this.sendsPictures)),
+          ],
+          tools: prompt.tools.map((tool) => ({ type: "function", function: tool })),
+        },
+        { signal: AbortSignal.any([signal, stall.signal]) },
+      );
+      for await (const chunk of chunks) {
+        timer.refresh();
+        const before = builder.text;
+        builder.add(chunk);
+        if (builder.text !== before) onText(builder.text);
+      }
+      return builder.build();
+    } catch (error) {
+      throw stall.signal.aborted ? new Error(`nothing came for ${stallMs / 1000} s`) : error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+function toWire(message: Message, sendsPictures: boolean): OpenAI.ChatCompletionMessageParam {
+  if (message.role === "tool")
+    return { role: "tool", tool_call_id: message.callId, content: message.text };
+  if (message.role === "assistant") {
+    const calls = message.calls.map(({ id, name, arguments: text, opaque }) => ({
+      ...opaque,
+      id,
+      type: "function" as const,
+      // Some servers answer 500 to a history that holds broken JSON.
+      function: { name, arguments: JSON.stringify(parseArguments(text) ?? {}) },
+    }));
+    return {
+      ...message.opaque,
+      role: "assistant",
+      content: message.text,
+      ...(calls.length > 0 && { tool_calls: calls }),
+    };
+  }
+  if (!message.pictures?.length) return { role: "user", content: message.text };
+  if (!sendsPictures) return { role: "user", content: "(This model cannot be shown pictures.)" };
+  const images = message.pictures.map(({ mimeType, base64 }) => ({
+    type: "image_url" as const,
+    image_url: { url: `data:${mimeType};base64,${base64}` },
+  }));
+  return { role: "user", content: [{ type: "text", text: message.text }, ...images] };
+}
+
+const statusOf = (error: unknown): number | undefined =>
+  error instanceof APIError ? (error.status as number | undefined) : undefined;
+
+function isTransient(error: unknown): boolean {
+  const status = statusOf(error);
+  return status === undefined || status === 408 || status === 429 || status >= 500;
+}
+
+function retryAfterMs(error: unknown): number {
+  const headers = error instanceof APIError ? (error.headers as Headers | undefined) : undefined;
+  return Math.min(MAX_RETRY_AFTER_MS, 1000 * (Number(headers?.get("retry-after")) || 0));
+}
+
+function hintFor(error: unknown): string | undefined {
+  const status = statusOf(error);
+  if (error instanceof APIConnectionError) return "Check the base URL, and that the server runs.";
+  if (status === 401 || status === 403) return "Check the API key.";
+  if (status === 404) return "Check the model's name, and the base URL, which often ends in /v1.";
+  if (/context|too many tokens/i.test(messageOf(error)))
+    return "Set the context size to the model's own.";
+  return undefined;
+}
+
+function modelError(error: unknown, { baseUrl, apiKey }: Endpoint): EtudeError {
+  // Servers quote a wrong key back.
+  const said = apiKey ? messageOf(error).replaceAll(apiKey, "[key]") : messageOf(error);
+  const cause = said.slice(0, 400).replace(/\.$/, "");
+  const message = `The model server at ${new URL(baseUrl).host} failed: ${cause}.`;
+  return new EtudeError("MODEL_ERROR", message, { hint: hintFor(error) });
+}

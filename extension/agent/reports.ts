@@ -1,0 +1,162 @@
+// All that a model learns of a run is worded here, field by field, so that nothing tagged
+// `truth` and nothing of the task file reaches it by being part of a larger object.
+import { formatError } from "../../robot-bridge/protocol/errors";
+import type { Evidence } from "../../robot-bridge/protocol/evidence";
+import type { ProgramSource, TypeProblem } from "../../robot-bridge/protocol/program";
+import type { EvalReport, RunReport, Step } from "../../robot-bridge/protocol/reports";
+import type { LookResult } from "../../robot-bridge/protocol/requests";
+import { plural } from "../../robot-bridge/protocol/text";
+import type { CallRecord, Verdict } from "../../robot-bridge/protocol/trace";
+import type { Snapshot } from "./versions";
+import { seedList, type Job } from "./workbench";
+
+const MAX_GROUPS = 5;
+const MAX_STEPS = 24;
+const MAX_LOGS = 12;
+const MAX_PROBLEMS = 8;
+const MAX_THINGS = 30;
+const MAX_ITEMS = 8;
+
+export const clip = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, length - 1)}…` : text;
+
+/** JSON with millimetre precision and short lists. */
+function brief(value: unknown, length: number): string {
+  const text = JSON.stringify(value ?? null, (_key, item: unknown) => {
+    if (typeof item === "number") return Number(item.toFixed(3));
+    if (!Array.isArray(item) || item.length <= MAX_ITEMS) return item;
+    return [...(item as unknown[]).slice(0, MAX_ITEMS), `${item.length - MAX_ITEMS} more`];
+  });
+  return clip(text, length);
+}
+
+function listed<T>(items: readonly T[], limit: number, line: (item: T, i: number) => string) {
+  const rest = items.length - limit;
+  return [...items.slice(0, limit).map(line), ...(rest > 0 ? [`… and ${rest} more`] : [])];
+}
+
+function quoted({ files }: ProgramSource, { file, line }: { file: string; line: number }): string {
+  const source = files.find(({ path }) => path === file)?.text.split("\n")[line - 1];
+  return `${clip(file, 60)}:${line}${source?.trim() ? ` \`${clip(source.trim(), 80)}\`` : ""}`;
+}
+
+export function describeJob({ task, draft }: Job): string {
+  return [
+    `Task "${task.name}", on the robot ${task.robot}: ${task.instruction}`,
+    `Debug seeds: ${seedList(task.seeds.debug)}. Your policy file: ${draft.entry}.`,
+  ].join("\n");
+}
+
+export const describeFiles = (files: Snapshot): string =>
+  Object.entries(files)
+    .map(([name, text]) => `${name}:\n\`\`\`ts\n${text.trimEnd()}\n\`\`\``)
+    .join("\n");
+
+export function describeLook({ seed, picture, cameras, things }: LookResult): string {
+  return [
+    `Seed ${seed}, camera "${picture.camera}" (of ${cameras.join(", ")}): ${plural(things.length, "thing")}, numbered as in the picture.`,
+    ...listed(
+      things,
+      MAX_THINGS,
+      ({ label, position, size, top }, index) =>
+        `${index + 1}. "${label}" at ${brief(position, 40)}, size ${brief(size, 40)}, top ${brief(top, 10)}`,
+    ),
+  ].join("\n");
+}
+
+export const describeProblems = (problems: TypeProblem[]): string =>
+  listed(
+    problems,
+    MAX_PROBLEMS,
+    ({ file, line, message }) => `${file}:${line}: ${clip(message, 300)}`,
+  ).join("\n");
+
+/** A predicate's arguments are the judge's names for things, so only its kind is given. */
+const describeVerdict = ({ checks }: Verdict): string[] =>
+  listed(checks, MAX_ITEMS, ({ predicate, passed, detail }) => {
+    return `Judge, ${/^\w*/.exec(predicate)![0]}: ${passed ? "passed" : "FAILED"}, ${clip(detail, 200)}`;
+  });
+
+/** The steps around the one to blame, or else the last. */
+function describeSteps(steps: Step[], blamed: number | undefined): string[] {
+  const centre = blamed ?? steps.length;
+  const start = Math.max(0, Math.min(centre - MAX_STEPS / 2, steps.length - MAX_STEPS));
+  const shown = steps.slice(start, start + MAX_STEPS);
+  return [
+    shown.length < steps.length ? `Steps (${shown.length} of ${steps.length}):` : "Steps:",
+    ...shown.map(
+      ({ index, line, call, status, summary }) =>
+        `${index}. line ${line} ${call}${status === "ok" ? "" : ` ${status.toUpperCase()}`}: ${clip(summary, 120)}`,
+    ),
+  ];
+}
+
+export function describeRun(report: RunReport, program: ProgramSource): string {
+  const { seed, outcome, simSeconds, diagnosis, error, verdict, steps, logs } = report;
+  const lines = [`Seed ${seed}: ${outcome} after ${simSeconds.toFixed(1)} s.`];
+  if (diagnosis) {
+    const step = diagnosis.step === undefined ? "" : `, step ${diagnosis.step}`;
+    const where = `${quoted(program, diagnosis)}${step}`;
+    lines.push(`Diagnosis: ${diagnosis.cause} at ${where}. ${clip(diagnosis.message, 400)}`);
+  }
+  if (error) lines.push(`Error: ${clip(formatError(error), 400)}`);
+  if (verdict) lines.push(...describeVerdict(verdict));
+  if (steps.length > 0) lines.push(...describeSteps(steps, diagnosis?.step));
+  if (logs.length > 0) {
+    lines.push(logs.length > MAX_LOGS ? `Last ${MAX_LOGS} of ${logs.length} logs:` : "Logs:");
+    lines.push(...logs.slice(-MAX_LOGS).map((log) => clip(log, 200)));
+  }
+  return lines.join("\n");
+}
+
+export function describeEvaluation(report: EvalReport, program: ProgramSource): string {
+  const groups = listed(report.failures, MAX_GROUPS, (group) => {
+    const first = report.results.find(({ seed }) => seed === group.seeds[0]);
+    const step = first?.diagnosis?.step;
+    const example = `Seed ${group.seeds[0]}${step === undefined ? "" : `, step ${step}`}`;
+    const seeds = clip(seedList(group.seeds), 60);
+    return `- ${group.cause} at ${quoted(program, group)}, seeds ${seeds}. ${example}: ${clip(group.message, 240)}`;
+  });
+  const unjudged = report.results.filter(({ outcome }) => outcome === "unjudged").length;
+  return [
+    `${report.successes}/${report.trials} debug seeds passed.`,
+    ...(unjudged > 0 ? [`${unjudged} ended without error, but this task has no judge.`] : []),
+    ...groups,
+  ].join("\n");
+}
+
+function describeEvidence(evidence: Evidence): string[] {
+  switch (evidence.kind) {
+    case "sight": {
+      const found = evidence.detections.map(({ label, score, box }) => ({ label, score, box }));
+      return [`Camera "${evidence.camera}" found ${brief(found, 700)}`];
+    }
+    case "grasps":
+      return [`Grasps ruled out: ${brief(evidence.rejections, 300)}`];
+    case "path": {
+      const { goal, actual, trackingErrorMeters, peakForceNewtons } = evidence;
+      const [from, reached] = [actual[0], actual.at(-1)];
+      return [`Path: ${brief({ from, goal, reached, trackingErrorMeters, peakForceNewtons }, 400)}`];
+    }
+    case "grip": {
+      const { event, widthBeforeMeters, widthMeters, tool } = evidence;
+      return [`Grip: ${brief({ event, widthBeforeMeters, widthMeters, tool }, 300)}`];
+    }
+    default:
+      return [];
+  }
+}
+
+export function describeCall(call: CallRecord, program: ProgramSource): string {
+  const [frame, ...callers] = call.stack;
+  return [
+    `Step ${call.index}, ${call.call} at ${quoted(program, frame)}: ${call.status}, ${call.summary}`,
+    ...listed(callers, 4, (caller) => `Called from ${quoted(program, caller)}`),
+    `Arguments: ${brief(call.args, 500)}`,
+    call.error
+      ? `Threw: ${clip(formatError(call.error), 400)}`
+      : `Result: ${brief(call.result, 600)}`,
+    ...call.evidence.filter(({ source }) => source === "sensed").flatMap(describeEvidence),
+    `Locals: ${brief(frame.locals, 800)}`,
+  ].join("\n");
+}

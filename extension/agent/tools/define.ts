@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { EtudeError, errorInfoOf } from "../../../robot-bridge/protocol/errors";
+import type { Card, ToolResult } from "../../protocol/session";
+import type { ToolSpec } from "../model/client";
+import type { Workbench } from "../workbench";
+
+export interface ToolContext {
+  bench: Workbench;
+  signal: AbortSignal;
+  onProgress?: (card: Card) => void;
+}
+
+/** A tool, defined once for every agent that may call it. */
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  name: string;
+  /** For people: the heading of its card. */
+  title: string;
+  description: string;
+  input: Input;
+  run(input: z.infer<Input>, context: ToolContext): Promise<ToolResult>;
+}
+
+export const defineTool = <Input extends z.ZodObject>(tool: Tool<Input>): Tool => tool;
+
+export function specOf({ name, description, input }: Tool): ToolSpec {
+  const { $schema, ...parameters } = z.toJSONSchema(input, { io: "input" });
+  return { name, description, parameters };
+}
+
+export const refusal = (text: string): ToolResult => ({
+  text,
+  isError: true,
+  card: { status: "failed", summary: text },
+});
+
+/**
+ * A mistake of the agent's comes back as a result. Anything else rejects and is for the person
+ * only: the message about a broken task file quotes that file.
+ */
+export async function callTool(tool: Tool, input: object, context: ToolContext) {
+  // Some models send null for an argument that they mean to leave out.
+  const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+  const parsed = tool.input.safeParse(given);
+  if (!parsed.success) return refusal(`Bad arguments:\n${z.prettifyError(parsed.error)}`);
+  try {
+    return await tool.run(parsed.data, context);
+  } catch (error) {
+    const isMistake =
+      error instanceof EtudeError &&
+      ["BAD_INPUT", "BAD_ARGUMENT", "FILE_NOT_FOUND"].includes(error.code);
+    if (!isMistake) throw error;
+    const { message, hint } = errorInfoOf(error);
+    return refusal(hint ? `${message} ${hint}` : message);
+  }
+}

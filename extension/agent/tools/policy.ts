@@ -1,0 +1,118 @@
+import { structuredPatch } from "diff";
+import { basename, isAbsolute, relative, resolve } from "node:path";
+import { z } from "zod";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import type { TypeProblem } from "../../../robot-bridge/protocol/program";
+import { plural } from "../../../robot-bridge/protocol/text";
+import type { Card, ToolResult } from "../../protocol/session";
+import { declaredTask } from "../../task-directive";
+import { isInside, slashed } from "../files";
+import { describeProblems } from "../reports";
+import { typeProblems } from "../rollouts";
+import type { Workbench } from "../workbench";
+import { defineTool, type ToolContext } from "./define";
+
+const file = z
+  .string()
+  .optional()
+  .describe("Leave out for the policy file; or a helper .ts file in the same folder.");
+
+/** Reports name files from the project, so that spelling is taken too. */
+function nameIn(bench: Workbench, given: string | undefined): string {
+  const { folder, entry } = bench.job.draft;
+  if (!given) return entry;
+  const fromProject = resolve(bench.project, given);
+  return isInside(folder, fromProject) ? relative(folder, fromProject) : given;
+}
+
+export const problemFindings = (bench: Workbench, problems: TypeProblem[]): Card["findings"] =>
+  problems.map(({ file, line, message }) => ({
+    text: message,
+    place: { path: resolve(bench.project, file), line },
+  }));
+
+/** With the directive, Run and Evaluate work on the file once the agent is done. */
+function withDirective({ project, job: { task, draft } }: Workbench, text: string): string {
+  const isFile = isAbsolute(task.reference) || /\.ya?ml$/i.test(task.reference);
+  const reference = isFile ? resolve(project, task.reference) : task.reference;
+  if (declaredTask(text, draft.path) === reference) return text;
+  const name = isFile ? slashed(relative(draft.folder, reference)) : reference;
+  return `// @task ${name}\n${text.replace(/^[ \t]*\/\/[ \t]*@task\b.*\r?\n?/m, "")}`;
+}
+
+async function change(
+  { bench, signal }: ToolContext,
+  given: string | undefined,
+  edit: (before: string | undefined) => string,
+): Promise<ToolResult> {
+  const { job } = bench;
+  const name = nameIn(bench, given);
+  const isEntry = resolve(job.draft.folder, name) === job.draft.path;
+  const { path, before, after } = await job.draft.write(name, (text) =>
+    isEntry ? withDirective(bench, edit(text)) : edit(text),
+  );
+  const version = await job.draft.current();
+  const problems = version ? await typeProblems(bench, job, version, signal) : [];
+
+  const { hunks } = structuredPatch("", "", before, after, "", "", { context: 0 });
+  const diff = hunks.flatMap((hunk) => hunk.lines).filter((line) => /^[+-]/.test(line));
+  const added = diff.filter((line) => line.startsWith("+")).length;
+  const wrote = `Wrote ${basename(path)}${version ? ` as v${version.number}` : ""}`;
+  const errors = plural(problems.length, "type error");
+  return {
+    text: problems.length ? `${wrote}, with ${errors}:\n${describeProblems(problems)}` : `${wrote}.`,
+    card: {
+      status: problems.length ? "failed" : "ok",
+      summary: `+${added} −${diff.length - added}${problems.length ? ` · ${errors}` : ""}`,
+      place: { path, line: hunks[0]?.newStart || 1 },
+      findings: problemFindings(bench, problems),
+      diff: before ? diff : undefined,
+    },
+  };
+}
+
+export const writePolicy = defineTool({
+  name: "write_policy",
+  title: "Write",
+  description: "Write a whole file and type-check it. Etude adds the `// @task` line.",
+  input: z.object({ code: z.string().min(1), file }),
+  run: ({ code, file }, context) => change(context, file, () => code.replace(/\n?$/, "\n")),
+});
+
+export const editPolicy = defineTool({
+  name: "edit_policy",
+  title: "Edit",
+  description: "Replace a piece of text that occurs exactly once in a file, and type-check it.",
+  input: z.object({ find: z.string().min(1), replace: z.string(), file }),
+  run: ({ find, replace, file }, context) =>
+    change(context, file, (before) => {
+      if (before === undefined)
+        throw new EtudeError("FILE_NOT_FOUND", "There is no such file yet: use write_policy.");
+      const endings = (text: string) => text.replace(/\r?\n/g, before.includes("\r") ? "\r\n" : "\n");
+      const pieces = before.split(endings(find));
+      if (pieces.length === 2) return pieces.join(endings(replace));
+      const count = plural(pieces.length - 1, "time");
+      throw new EtudeError("BAD_INPUT", `The text to find occurs ${count}, so nothing changed.`, {
+        hint: "Copy it exactly, with enough around it to be unique.",
+      });
+    }),
+});
+
+export const readPolicy = defineTool({
+  name: "read_policy",
+  title: "Read",
+  description: "Read a file of yours with line numbers, as it is now or as an earlier version.",
+  input: z.object({ file, version: z.number().optional().describe("3 for v3.") }),
+  async run({ file, version }, { bench }) {
+    const { draft } = bench.job;
+    const { path, text: present } = await draft.read(nameIn(bench, file));
+    const name = slashed(relative(draft.folder, path));
+    const text = version === undefined ? present : draft.versions.all[version - 1]?.files[name];
+    if (text === undefined) throw new EtudeError("BAD_INPUT", `${name} has no v${version}.`);
+    const lines = text.trimEnd().split(/\r?\n/);
+    return {
+      text: lines.map((line, index) => `${index + 1}| ${line}`).join("\n"),
+      card: { status: "ok", summary: plural(lines.length, "line"), place: { path, line: 1 } },
+    };
+  },
+});

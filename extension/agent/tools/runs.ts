@@ -1,0 +1,158 @@
+import { resolve } from "node:path";
+import { z } from "zod";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import type { Trial } from "../../../robot-bridge/protocol/reports";
+import { plural } from "../../../robot-bridge/protocol/text";
+import type { Place, SeedResult, ToolResult } from "../../protocol/session";
+import { describeCall, describeEvaluation, describeProblems, describeRun } from "../reports";
+import { evaluateVersion, runSeed, typeProblems } from "../rollouts";
+import { describeVersion, type Version } from "../versions";
+import { defineTool, type ToolContext } from "./define";
+import { problemFindings } from "./policy";
+import { debugSeed } from "./scene";
+
+const PICTURE_WIDTH = 512;
+
+const placeIn = (root: string, { file, line }: { file: string; line: number }): Place => ({
+  path: resolve(root, file),
+  line,
+});
+
+/** Runs `body` on the present version, but only if that type-checks. */
+async function checked(
+  { bench, signal }: ToolContext,
+  body: (version: Version) => Promise<ToolResult>,
+): Promise<ToolResult> {
+  const version = await bench.job.draft.current();
+  if (!version) throw new EtudeError("FILE_NOT_FOUND", "There is no policy yet: use write_policy.");
+  const problems = await typeProblems(bench, bench.job, version, signal);
+  if (problems.length === 0) return body(version);
+  return {
+    text: `Nothing ran. Fix these first:\n${describeProblems(problems)}`,
+    isError: true,
+    card: {
+      status: "failed",
+      summary: `not run · ${plural(problems.length, "type error")}`,
+      findings: problemFindings(bench, problems),
+    },
+  };
+}
+
+export const run = defineTool({
+  name: "run",
+  title: "Run",
+  description:
+    "Run the policy on one debug seed. Gives the diagnosis, the judge's verdict, the steps and the logs.",
+  input: z.object({ seed: debugSeed }),
+  run: (input, context) =>
+    checked(context, async (version) => {
+      const { bench, signal, onProgress } = context;
+      const seed = bench.debugSeed(input.seed);
+      onProgress?.({ status: "running", summary: `seed ${seed}` });
+      const { report, program } = await runSeed(bench, version, seed, signal);
+      const { outcome, diagnosis, simSeconds } = report;
+      return {
+        text: describeRun(report, program),
+        card: {
+          status: outcome === "success" || outcome === "unjudged" ? "ok" : "failed",
+          summary: `seed ${seed} · ${diagnosis?.cause ?? outcome} · ${simSeconds.toFixed(1)} s`,
+          findings: diagnosis && [
+            { text: diagnosis.message, place: placeIn(program.root, diagnosis) },
+          ],
+        },
+      };
+    }),
+});
+
+function seedResult(root: string, { seed, outcome, trace, diagnosis }: Trial): SeedResult {
+  const place = diagnosis && placeIn(root, diagnosis);
+  return { seed, outcome, trace, cause: diagnosis?.cause, place };
+}
+
+export const evaluate = defineTool({
+  name: "evaluate",
+  title: "Evaluate",
+  description:
+    "Score the policy on a set of seeds, one rollout each. Debug seeds also give the failures, grouped by line and cause. Validation seeds give only the score: use them to choose between versions that do well on debug.",
+  input: z.object({ seeds: z.enum(["debug", "validation"]).default("debug") }),
+  run: ({ seeds: set }, context) =>
+    checked(context, async (version) => {
+      const { bench, signal, onProgress } = context;
+      const { job } = bench;
+      if (set === "validation" && !version.scores.debug)
+        throw new EtudeError("BAD_INPUT", "Evaluate this version on the debug seeds first.");
+
+      const all = job.task.seeds[set];
+      const done = new Map<number, SeedResult>();
+      const progress = () =>
+        onProgress?.({
+          status: "running",
+          summary: `${done.size} of ${all.length} ${set} seeds`,
+          seeds: all.map((seed) => done.get(seed) ?? { seed }),
+        });
+      progress();
+      const { report, program } = await evaluateVersion(bench, job, version, set, {
+        signal,
+        onTrial({ seed, outcome }) {
+          done.set(seed, { seed, outcome });
+          progress();
+        },
+      });
+
+      const score = `${report.successes}/${report.trials} ${set} seeds passed`;
+      const result = set === "debug" ? describeEvaluation(report, program) : `${score}.`;
+      const best = describeVersion(job.draft.best ?? version);
+      const left = Number.isFinite(bench.rolloutsLeft) ? ` Rollouts left: ${bench.rolloutsLeft}.` : "";
+      return {
+        text: `v${version.number}: ${result}\nBest so far: ${best}.${left}`,
+        card: {
+          status: report.failures.length === 0 ? "ok" : "failed",
+          summary: `v${version.number} · ${score}`,
+          seeds: report.results.map((trial) => seedResult(program.root, trial)),
+          findings: report.failures.map((group) => ({
+            text: `${group.cause} on ${plural(group.seeds.length, "seed")}`,
+            place: placeIn(program.root, group),
+          })),
+        },
+      };
+    }),
+});
+
+export const inspect = defineTool({
+  name: "inspect",
+  title: "Inspect",
+  description:
+    "One step of a debug seed's latest run: arguments, result, what was sensed, local variables and a picture. Costs no rollout.",
+  input: z.object({
+    seed: debugSeed,
+    step: z.number().optional().describe("By default the step that was blamed, or the last."),
+    when: z.enum(["before", "after"]).optional().describe("The picture's moment; after by default."),
+    camera: z.string().optional(),
+  }),
+  async run({ when, camera, ...input }, { bench, signal }) {
+    const seed = bench.debugSeed(input.seed);
+    const trace = bench.job.traces.get(seed);
+    if (!trace) throw new EtudeError("BAD_INPUT", `Seed ${seed} has not run yet.`);
+    const { header, calls, end } = await bench.bridge.request("readTrace", { trace }, { signal });
+    const step = input.step ?? end?.diagnosis?.step ?? calls.at(-1)?.index;
+    const call = calls.find(({ index }) => index === step);
+    if (!call) {
+      const range = calls.length > 0 ? `steps 0 to ${calls.at(-1)!.index}` : "no steps";
+      throw new EtudeError("BAD_INPUT", `The run of seed ${seed} has ${range}.`);
+    }
+    const picture = await bench.bridge.request(
+      "picture",
+      { trace, step, when, camera: camera || undefined, width: PICTURE_WIDTH },
+      { signal },
+    );
+    return {
+      text: describeCall(call, header.program),
+      pictures: [picture],
+      card: {
+        status: "ok",
+        summary: `seed ${seed} · ${call.call}: ${call.summary}`,
+        place: placeIn(header.program.root, call.stack[0]),
+      },
+    };
+  },
+});
