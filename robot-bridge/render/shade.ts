@@ -136,7 +136,7 @@ function shadeRun(
   const rowZ = view[5]! + view[11]! * row;
 
   const rowStart = row * surface.width;
-  for (let pixel = first; pixel < end; ) {
+  for (let pixel = first; pixel < end;) {
     const blockEnd = Math.min(end, pixel + BLOCK);
     let column = pixel - rowStart;
     const rayX = rowX + view[6]! * column;

@@ -47,9 +47,10 @@ function meshOf(geometry: Geometry): Mesh {
     case "capsule": {
       const { radius, length } = geometry;
       const cap = (from: number, shift: number) =>
-        arc(radius, from, from + Math.PI / 2, sidesFor(radius) / 4).map(
-          ([r, z]): Vec2 => [r, z + shift],
-        );
+        arc(radius, from, from + Math.PI / 2, sidesFor(radius) / 4).map(([r, z]): Vec2 => [
+          r,
+          z + shift,
+        ]);
       return lathe([...cap(-Math.PI / 2, -length / 2), ...cap(0, length / 2)]);
     }
     case "lathe":

@@ -51,9 +51,11 @@ export function pandaScene(things: [Body, Pose][], joints = HOME) {
     ),
   };
   poses.push(...[0.04, -0.04].map((y) => compose(hand, poseOf([0, y, 0.0584]))));
-  const robot = Object.entries(PANDA_SHAPES).map(
-    ([name, shapes]): Body => ({ name, kind: "robot", shapes }),
-  );
+  const robot = Object.entries(PANDA_SHAPES).map(([name, shapes]): Body => ({
+    name,
+    kind: "robot",
+    shapes,
+  }));
   return {
     scene: {
       bodies: [...WORLD_BODIES, ...robot, ...things.map(([body]) => body)],

@@ -117,9 +117,7 @@ const wrist = [
   shape(drum(0.047, -0.01, 0.05, 0, 0.02), WHITE),
   seam(0.047, -0.014),
   shape(
-    loft(
-      ...flow([0, 0, 0.018, 0.0465, 0.027, 3], [0.088, 0, 0.002, 0.0465, 0.04, 3], 6),
-    ),
+    loft(...flow([0, 0, 0.018, 0.0465, 0.027, 3], [0.088, 0, 0.002, 0.0465, 0.04, 3], 6)),
     WHITE,
     ORIGIN,
     [0.5, 0.5, 0.5, 0.5],
@@ -207,7 +205,7 @@ export const PANDA_SHAPES: Record<string, Shape[]> = {
   link2: [
     seam(TUBE_RADIUS, 0),
     ...hub(0.125, ORIGIN, NO_ROTATION),
-    shape(shoulder, WHITE, ORIGIN, [0, 0, Math.SQRT1_2, -Math.SQRT1_2]),
+    shape(shoulder, WHITE, ORIGIN, ALONG_Y),
   ],
   link3: [
     seam(TUBE_RADIUS, -0.123),

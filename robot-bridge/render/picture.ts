@@ -1,0 +1,47 @@
+import { PNG } from "pngjs";
+import { EtudeError } from "../protocol/errors";
+import type { Evidence } from "../protocol/evidence";
+import type { Frame, Picture } from "../protocol/image";
+import { Canvas } from "./canvas";
+import { depthColors } from "./depth-colors";
+import { drawEvidence } from "./overlay";
+import { resize } from "./resize";
+
+const MAX_WIDTH = 4096;
+const RGB_COLOR_TYPE = 2;
+const FILTER_UP = 2;
+
+export interface PictureOptions {
+  /** Only what is sensed gets drawn. */
+  evidence?: Evidence[];
+  channel?: "color" | "depth";
+  /** The frame's own if absent. */
+  width?: number;
+}
+
+/** A frame as a PNG, for a person or a model to look at. */
+export function drawPicture(frame: Frame, options: PictureOptions = {}): Picture {
+  const { evidence = [], channel = "color", width = frame.intrinsics.width } = options;
+  if (!Number.isInteger(width) || width < 1 || width > MAX_WIDTH)
+    throw new EtudeError("BAD_INPUT", `A picture cannot be ${width} pixels wide.`, {
+      hint: `Give a whole number from 1 to ${MAX_WIDTH}.`,
+      value: width,
+    });
+  const source = frame.intrinsics;
+  const height = Math.max(1, Math.round((source.height * width) / source.width));
+  const rgb = channel === "depth" ? depthColors(frame.depthMeters) : new Uint8Array(frame.rgb);
+  const canvas = resize(new Canvas(source.width, source.height, rgb), width, height);
+  drawEvidence(canvas, frame, evidence);
+
+  // One fixed filter: trying all five on each row is most of the cost of a default PNG.
+  const png = PNG.sync.write({ width, height, data: Buffer.from(canvas.rgb.buffer) } as PNG, {
+    colorType: RGB_COLOR_TYPE,
+    inputColorType: RGB_COLOR_TYPE,
+    inputHasAlpha: false,
+    filterType: FILTER_UP,
+    deflateLevel: 3,
+    deflateStrategy: 0,
+  });
+  const base64 = png.toString("base64");
+  return { mimeType: "image/png", base64, width, height, camera: frame.camera };
+}
