@@ -1,0 +1,193 @@
+import { poseOf } from "../math/pose";
+import { fromAxes } from "../math/rotation";
+import { addScaled, clamp, cross, dot, scale } from "../math/vec";
+import type { Pose, Vec3 } from "../protocol/geometry";
+import type { Site } from "./grasp-sites";
+import {
+  CLEARANCE_METERS,
+  dropBelowTips,
+  freeOpening,
+  palmHits,
+  type GripperShape,
+  type Placement,
+} from "./gripper";
+import type { Solid } from "./solid";
+import { extent } from "./statistics";
+
+export interface GraspScene {
+  gripper: GripperShape;
+  solid: Solid;
+  /** World xyz triples of everything else nearby. */
+  obstacles: Float32Array;
+  /** The heights that the fingers and the palm must stay above. */
+  fingerFloor: number;
+  palmFloor: number;
+}
+
+export interface Fit {
+  pose: Pose;
+  width: number;
+  opening: number;
+  /** From 0 to 1: how much of both pads meets surface that faces them. */
+  grip: number;
+  rejected?: string;
+}
+
+type Axes = [Vec3, Vec3, Vec3];
+
+/** The least room, in all, between the open fingers and the thing. */
+const PLAY_METERS = 0.004;
+const RIM_DEPTH_METERS = 0.024;
+const LEAST_GRIP = 0.08;
+
+/** Slides the gripper in at a site, as deep as holds best and stays clear. */
+export function fitGrasp(scene: GraspScene, site: Site): Fit | undefined {
+  const { gripper, solid } = scene;
+  const axes = toolAxes(site);
+  const reach = gripper.palmSize[0] / 2 + CLEARANCE_METERS;
+  const strip = slice(solid.points, site.anchor, axes, gripper.fingerWidth / 2, solid.normals);
+  const depths: number[] = [];
+  for (let at = 0; at < strip.points.length; at += 3) {
+    const isAtAnchor = site.kind === "across" || Math.abs(strip.points[at + 1]!) < 0.008;
+    if (isAtAnchor) depths.push(strip.points[at + 2]!);
+  }
+  if (depths.length < 3) return undefined;
+  const [entry, exit] = extent(depths);
+  const deepest = Math.min(
+    site.kind === "rim" ? RIM_DEPTH_METERS : (exit - entry) / 2 + gripper.tipBeyondTool,
+    gripper.fingerLength - 4 * CLEARANCE_METERS,
+  );
+  // Straight down, a thin thing is taken with the tips just clear of the table.
+  const aboveFloor = site.anchor[2] - scene.fingerFloor - CLEARANCE_METERS - 1e-6;
+  const first = Math.min(entry + deepest, axes[2][2] < -0.999 ? aboveFloor : Infinity);
+
+  let around: { own: number[]; others: number[] } | undefined;
+  const fitAt = (tipZ: number): Fit => {
+    const [low, high] = spanAt(
+      strip.points,
+      tipZ,
+      site.kind === "across" ? Infinity : gripper.fingerThickness + PLAY_METERS,
+    );
+    const [width, placement] =
+      low <= high ? [high - low, { y: (low + high) / 2, tipZ }] : [0, { y: 0, tipZ }];
+    const tips = addScaled(addScaled(site.anchor, axes[1], placement.y), axes[2], tipZ);
+    const pose = poseOf(addScaled(tips, axes[2], -gripper.tipBeyondTool), fromAxes(...axes));
+    const reject = (rejected: string): Fit => ({ pose, width, opening: 0, grip: 0, rejected });
+
+    if (low > high) return reject("too flat for the fingers to get beside it");
+    if (width + PLAY_METERS > gripper.maxWidth) return reject("wider than the gripper opens");
+    const grip = gripOf(gripper, strip, placement, width);
+    if (grip < LEAST_GRIP) return reject("no opposing faces to grip");
+
+    const drop = dropBelowTips(gripper, axes, 0);
+    if (tips[2] - drop.palm < scene.palmFloor + CLEARANCE_METERS)
+      return reject("the palm would hit the table");
+    const headroom = tips[2] - drop.fingers - scene.fingerFloor - CLEARANCE_METERS;
+    const overFloor = headroom < 0 ? 0 : (2 * headroom) / Math.max(1e-9, Math.abs(axes[1][2]));
+    if (overFloor < width + PLAY_METERS) return reject("a finger would hit what it stands on");
+    const besideItself = freeOpening(gripper, placement, width, strip.points, 0);
+    if (besideItself < width + PLAY_METERS) return reject("no room for a finger at that part");
+
+    around ??= {
+      own: slice(solid.points, site.anchor, axes, reach).points,
+      others: slice(scene.obstacles, site.anchor, axes, reach).points,
+    };
+    if (palmHits(gripper, placement, around.own)) return reject("the palm would hit the object");
+    const besideOthers = freeOpening(gripper, placement, width, around.others, CLEARANCE_METERS);
+    if (besideOthers < width + PLAY_METERS) return reject("a finger would hit something nearby");
+    if (palmHits(gripper, placement, around.others))
+      return reject("the palm would hit something nearby");
+    return {
+      pose,
+      width,
+      grip,
+      opening: Math.min(gripper.maxWidth, overFloor, besideItself, besideOthers),
+    };
+  };
+
+  const merit = ({ rejected, opening, grip }: Fit) =>
+    rejected ? 0 : grip * (opening === gripper.maxWidth ? 2 : 1);
+  let best = fitAt(first);
+  for (
+    let tipZ = first - 0.006;
+    tipZ > entry + 0.01 && best.opening < gripper.maxWidth;
+    tipZ -= 0.006
+  ) {
+    const shallower = fitAt(tipZ);
+    if (merit(shallower) > merit(best)) best = shallower;
+  }
+  return best;
+}
+
+/** Of the two ways round, the one nearer to the tool's usual pose, with its x forward or up. */
+function toolAxes({ approach, closing }: Site): Axes {
+  const x = cross(closing, approach);
+  const sign = dot(x, [1, 1e-3, approach[0] < 0 ? -0.5 : 0.5]) < 0 ? -1 : 1;
+  return [scale(x, sign), scale(closing, sign), approach];
+}
+
+/** The points within `halfX` of the closing plane, in the tool's axes about the anchor. */
+function slice(
+  points: Float32Array,
+  anchor: Vec3,
+  [x, y, z]: Axes,
+  halfX: number,
+  normals?: Float32Array,
+) {
+  const local: number[] = [];
+  /** For each, the cosine between its normal and the closing direction. */
+  const facing: number[] = [];
+  const [ax, ay, az] = anchor;
+  const [xx, xy, xz] = x;
+  for (let at = 0; at < points.length; at += 3) {
+    const dx = points[at]! - ax;
+    const dy = points[at + 1]! - ay;
+    const dz = points[at + 2]! - az;
+    const along = dx * xx + dy * xy + dz * xz;
+    if (along > halfX || along < -halfX) continue;
+    local.push(along, dx * y[0] + dy * y[1] + dz * y[2], dx * z[0] + dy * z[1] + dz * z[2]);
+    if (normals)
+      facing.push(
+        Math.abs(normals[at]! * y[0] + normals[at + 1]! * y[1] + normals[at + 2]! * y[2]),
+      );
+  }
+  return { points: local, facing };
+}
+
+/** The stretch in y, around the anchor, that has no gap as wide as `gap` behind the tips. */
+function spanAt(points: number[], tipZ: number, gapMeters: number): [number, number] {
+  const ys: number[] = [];
+  for (let at = 0; at < points.length; at += 3)
+    if (points[at + 2]! <= tipZ) ys.push(points[at + 1]!);
+  if (gapMeters === Infinity || ys.length === 0) return extent(ys);
+  const sorted = new Float64Array(ys).sort();
+  let low = sorted.reduce((best, y, at) => (Math.abs(y) < Math.abs(sorted[best]!) ? at : best), 0);
+  let high = low;
+  while (low > 0 && sorted[low]! - sorted[low - 1]! < gapMeters) low--;
+  while (high < ys.length - 1 && sorted[high + 1]! - sorted[high]! < gapMeters) high++;
+  return [sorted[low]!, sorted[high]!];
+}
+
+/** Divides each pad into cells, and credits a cell for surface that touches it squarely. */
+function gripOf(
+  { fingerWidth }: GripperShape,
+  { points, facing }: ReturnType<typeof slice>,
+  { y, tipZ }: Placement,
+  width: number,
+): number {
+  const [COLUMNS, ROWS, ROW_METERS, TOUCH_METERS] = [4, 5, 0.0045, 0.0035];
+  const [left, right] = [1, -1].map((side) => {
+    const cells = new Array<number>(COLUMNS * ROWS).fill(0);
+    for (let at = 0; at < points.length; at += 3) {
+      const row = Math.floor((tipZ - points[at + 2]!) / ROW_METERS);
+      const inset = width / 2 - side * (points[at + 1]! - y);
+      if (row < 0 || row >= ROWS || inset < -1e-6 || inset > TOUCH_METERS) continue;
+      const column = clamp(Math.floor((points[at]! / fingerWidth + 0.5) * COLUMNS), 0, COLUMNS - 1);
+      // Nothing beyond 45°, the edge of a generous friction cone.
+      const squareness = Math.max(0, (facing[at / 3]! - 0.7) / 0.3) ** 2;
+      cells[row * COLUMNS + column] = Math.max(cells[row * COLUMNS + column]!, squareness);
+    }
+    return cells.reduce((sum, cell) => sum + cell) / cells.length;
+  }) as [number, number];
+  return Math.min(1, (2 * left * right) / (left + right || 1));
+}
