@@ -1,0 +1,100 @@
+import { LIBRARY_IDENTIFIER, McapWriter } from "@mcap/core";
+import { closeSync, mkdirSync, openSync, writeSync } from "node:fs";
+import { dirname } from "node:path";
+import { ETUDE_VERSION } from "../installation";
+import { writeError } from "./errors";
+import { LIBRARY_NAME, METADATA_NAME, type MessageType } from "./topics";
+import { loadZstd, type Zstd } from "./zstd";
+
+export interface OutgoingMessage {
+  topic: string;
+  type: MessageType;
+  nanoseconds: number;
+  sequence: number;
+  data: Uint8Array;
+}
+
+/** Below this, zstd costs more time than it saves bytes. */
+const COMPRESS_FROM_BYTES = 512;
+
+/** An MCAP file in which each message reaches the operating system, whole, as it is added. */
+export class McapSink {
+  private readonly mcap: McapWriter;
+  private readonly schemaIds = new Map<string, number>();
+  private readonly channelIds = new Map<string, number>();
+  private position = 0;
+
+  private constructor(
+    private readonly path: string,
+    private descriptor: number | undefined,
+    zstd: Zstd,
+  ) {
+    this.mcap = new McapWriter({
+      writable: { position: () => BigInt(this.position), write: async (data) => this.put(data) },
+      // One message to a chunk: nothing waits in memory, and a reader inflates only what it needs.
+      chunkSize: 0,
+      compressChunk: (data) =>
+        data.length < COMPRESS_FROM_BYTES
+          ? { compression: "", compressedData: data }
+          : { compression: "zstd", compressedData: zstd.compress(data, 1) },
+    });
+  }
+
+  static async create(path: string, formatVersion: number): Promise<McapSink> {
+    const zstd = await loadZstd();
+    let sink: McapSink;
+    try {
+      mkdirSync(dirname(path), { recursive: true });
+      sink = new McapSink(path, openSync(path, "w"), zstd);
+    } catch (error) {
+      throw writeError(path, error);
+    }
+    const library = `${LIBRARY_NAME}/${ETUDE_VERSION} ${LIBRARY_IDENTIFIER}`;
+    await sink.mcap.start({ profile: "", library });
+    const metadata = new Map([["formatVersion", String(formatVersion)]]);
+    await sink.mcap.addMetadata({ name: METADATA_NAME, metadata });
+    return sink;
+  }
+
+  /** Calls must not overlap. */
+  async add({ topic, type, nanoseconds, sequence, data }: OutgoingMessage): Promise<void> {
+    const channelId = this.channelIds.get(topic) ?? (await this.register(topic, type));
+    const time = BigInt(nanoseconds);
+    await this.mcap.addMessage({ channelId, sequence, logTime: time, publishTime: time, data });
+  }
+
+  /** Writes the index and closes the file. */
+  async finish(): Promise<void> {
+    await this.mcap.end();
+    this.release();
+  }
+
+  /** Closes the file as it stands. */
+  release(): void {
+    const { descriptor } = this;
+    this.descriptor = undefined;
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+
+  private async register(topic: string, type: MessageType): Promise<number> {
+    const { name, schemaEncoding, messageEncoding } = type;
+    const schemaId =
+      this.schemaIds.get(name) ??
+      (await this.mcap.registerSchema({ name, encoding: schemaEncoding, data: type.schema() }));
+    this.schemaIds.set(name, schemaId);
+    const channel = { topic, schemaId, messageEncoding, metadata: new Map() };
+    const id = await this.mcap.registerChannel(channel);
+    this.channelIds.set(topic, id);
+    return id;
+  }
+
+  private put(data: Uint8Array): void {
+    try {
+      for (let done = 0; done < data.length; ) done += writeSync(this.descriptor!, data, done);
+      this.position += data.length;
+    } catch (error) {
+      this.release();
+      throw writeError(this.path, error);
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import { z } from "zod";
+import { Intrinsics, Pose } from "../protocol/geometry";
+import { CallRecord, LogRecord, RunEnd, TraceHeader } from "../protocol/trace";
+import { jsonType } from "./json";
+import { protobufType } from "./protobuf";
+
+/** A stored frame without its pixels. */
+export const FrameInfo = z.object({
+  id: z.int(),
+  camera: z.string(),
+  timeSeconds: z.number(),
+  intrinsics: Intrinsics,
+  worldFromCamera: Pose,
+});
+export type FrameInfo = z.infer<typeof FrameInfo>;
+
+export interface RawImage {
+  width: number;
+  height: number;
+  encoding: string;
+  /** Bytes in a row. */
+  step: number;
+  data: Uint8Array;
+}
+
+export interface SampleBatch {
+  times_seconds: ArrayLike<number>;
+  signals: ArrayLike<number>;
+  body_poses: ArrayLike<number>;
+}
+
+export const MESSAGE_TYPES = {
+  header: jsonType("etude.Header", TraceHeader),
+  call: jsonType("etude.Call", CallRecord),
+  log: jsonType("etude.Log", LogRecord),
+  frame: jsonType("etude.Frame", FrameInfo),
+  end: jsonType("etude.End", RunEnd),
+  samples: protobufType<SampleBatch>("etude.Samples"),
+  image: protobufType<RawImage>("foxglove.RawImage"),
+  calibration: protobufType("foxglove.CameraCalibration"),
+  transform: protobufType("foxglove.FrameTransform"),
+};

@@ -1,0 +1,57 @@
+import { realpathSync, renameSync, rmSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { TRACE_FORMAT_VERSION } from "../protocol/trace";
+import { badTrace, damaged } from "./errors";
+import { cutBeforeHeader } from "./identify";
+import { McapFile } from "./mcap-file";
+import { McapSink } from "./mcap-sink";
+import { Scanner, type Entry } from "./scanner";
+import type { MessageType } from "./topics";
+
+/**
+ * Gives a killed run's trace the index that other MCAP readers need, keeping every whole message.
+ * Resolves to false if it has one already. The run must be over. On failure the file is unchanged.
+ */
+export async function repairTrace(path: string): Promise<boolean> {
+  const file = await McapFile.open(path);
+  const target = realpathSync(path);
+  const draft = `${target}.${randomUUID().slice(0, 8)}.tmp`;
+  let sink: McapSink | undefined;
+  try {
+    const size = file.size();
+    const scanner = new Scanner(file);
+    const entries = [...scanner.scan()];
+    if (scanner.finished) return false;
+    if (entries.length === 0) throw cutBeforeHeader(path);
+
+    sink = await McapSink.create(draft, TRACE_FORMAT_VERSION);
+    for (const entry of entries) {
+      const { channel, nanoseconds } = entry;
+      const content = scanner.load(entry, (data, sequence) => ({ data, sequence }));
+      const type = typeOf(entry, scanner, path);
+      await sink.add({ topic: channel.topic, type, nanoseconds, ...content });
+    }
+    await sink.finish();
+    if (file.size() !== size)
+      throw badTrace(path, "The trace is still being written.", "Repair it when the run is over.");
+    // Windows does not replace a file that is open.
+    file.close();
+    renameSync(draft, target);
+    return true;
+  } finally {
+    file.close();
+    sink?.release();
+    rmSync(draft, { force: true });
+  }
+}
+
+function typeOf({ channel, chunk }: Entry, scanner: Scanner, path: string): MessageType {
+  const schema = scanner.schemas.get(channel.schemaId);
+  if (!schema) throw damaged(path, chunk.offset, "a channel has no schema");
+  return {
+    name: schema.name,
+    messageEncoding: channel.messageEncoding,
+    schemaEncoding: schema.encoding,
+    schema: () => schema.data,
+  };
+}

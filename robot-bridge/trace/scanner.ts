@@ -1,0 +1,167 @@
+import { Opcode, type Channel, type Schema } from "@mcap/core";
+import { badTrace, damaged } from "./errors";
+import { identify, MAGIC } from "./identify";
+import {
+  parseChunkPrefix,
+  parseRecord,
+  PREFIX_BYTES,
+  recordLengthAt,
+  type McapFile,
+  type Span,
+} from "./mcap-file";
+
+/** Where a message lies. Its data stays on disk until someone asks for it. */
+export interface Entry {
+  channel: Channel;
+  nanoseconds: number;
+  chunk: Span;
+  offsetInChunk: number;
+}
+
+/** Covers a chunk's prefix, or the index of a chunk with one message. */
+const PEEK_BYTES = 96;
+/** Channel, sequence and two times come before a message's data. */
+const MESSAGE_FIELD_BYTES = 22;
+const FINGERPRINT_BYTES = 256;
+
+/**
+ * Finds messages by stepping from each chunk to the message index after it, without inflating
+ * them. It needs no summary, so finished, killed and growing files are all read the same way.
+ */
+export class Scanner {
+  /** Whether the writer closed the file, so that it ends in an index. */
+  finished = false;
+  readonly schemas = new Map<number, Schema>();
+
+  private readonly channels = new Map<number, Channel>();
+  private readonly counts = new Map<number, number>();
+  private readonly fingerprint: Buffer;
+  private position: number;
+  private chunk: (Span & { indexed: boolean }) | undefined;
+  private atSummary = false;
+
+  constructor(private readonly file: McapFile) {
+    this.position = identify(file);
+    // This takes in the checksum of the header's chunk, which differs from run to run.
+    this.fingerprint = file.read(0, this.position + FINGERPRINT_BYTES);
+  }
+
+  /** The whole messages that no earlier scan returned, in the order they were written. */
+  *scan(): Generator<Entry> {
+    const { file } = this;
+    this.expectSameRun();
+    if (this.finished) return;
+    const size = file.size();
+    const tail = file.read(size - MAGIC.length, MAGIC.length);
+    const closed = tail.equals(MAGIC);
+
+    while (!this.finished && this.position + PREFIX_BYTES <= size) {
+      const offset = this.position;
+      const peek = file.read(offset, Math.min(PEEK_BYTES, size - offset));
+      // After a power cut, some file systems leave zeros where the last writes should be.
+      if (isZero(peek) && isZero(tail)) break;
+      const length = file.checked(offset, () => checkedLength(peek));
+      if (offset + length > size) break;
+      if (this.atSummary && !closed) break;
+      const entries = file.checked(offset, () => this.visit({ offset, length }, peek));
+      this.position += length;
+      yield* entries;
+    }
+    if (closed && !this.finished)
+      throw damaged(file.path, this.position, "a record runs past the end of the file");
+  }
+
+  /** Reads a message and decodes it. What `decode` throws is reported as damage. */
+  load<Value>(entry: Entry, decode: (data: Buffer, sequence: number) => Value): Value {
+    return this.file.checked(entry.chunk.offset, () => {
+      const records = this.file.chunk(entry.chunk);
+      const at = entry.offsetInChunk;
+      const fields = at + PREFIX_BYTES;
+      if (
+        records[at] !== Opcode.MESSAGE ||
+        records.readUInt16LE(fields) !== entry.channel.id ||
+        Number(records.readBigUInt64LE(fields + 6)) !== entry.nanoseconds
+      )
+        throw new Error("a message is not where its index says");
+      const data = records.subarray(fields + MESSAGE_FIELD_BYTES, at + recordLengthAt(records, at));
+      return decode(data, records.readUInt32LE(fields + 2));
+    });
+  }
+
+  /** A second run to the same path overwrites the file under an open reader. */
+  expectSameRun(): void {
+    const { file, fingerprint } = this;
+    if (!file.read(0, fingerprint.length).equals(fingerprint))
+      throw badTrace(file.path, "The trace was overwritten while it was open.", "Open it again.");
+  }
+
+  private visit(span: Span, peek: Buffer): Entry[] {
+    const bytes = () =>
+      span.length <= peek.length ? peek : this.file.read(span.offset, span.length);
+    const opcode = peek[0];
+    if (opcode === Opcode.MESSAGE_INDEX) return this.entriesOf(bytes());
+    if (this.chunk?.indexed === false) throw new Error("a chunk has no message index");
+    if (opcode === Opcode.CHUNK) this.chunk = { ...span, indexed: false };
+    else if (opcode === Opcode.DATA_END) this.atSummary = true;
+    else if (opcode === Opcode.STATISTICS) this.checkCounts(bytes());
+    else if (opcode === Opcode.FOOTER) this.finished = true;
+    return [];
+  }
+
+  private entriesOf(index: Buffer): Entry[] {
+    const { chunk } = this;
+    if (!chunk) throw new Error("a message index has no chunk");
+    const id = index.readUInt16LE(PREFIX_BYTES);
+    if (!this.channels.has(id)) this.learnChannels(chunk);
+    const channel = this.channels.get(id);
+    if (!channel) throw new Error("a message has no channel");
+    const entries: Entry[] = [];
+    for (let at = PREFIX_BYTES + 6; at < recordLengthAt(index, 0); at += 16) {
+      const nanoseconds = Number(index.readBigUInt64LE(at));
+      const offsetInChunk = Number(index.readBigUInt64LE(at + 8));
+      entries.push({ channel, nanoseconds, chunk, offsetInChunk });
+    }
+    chunk.indexed = true;
+    this.counts.set(id, (this.counts.get(id) ?? 0) + entries.length);
+    return entries;
+  }
+
+  /** A channel and its schema are declared in the chunk of its first message. */
+  private learnChannels(chunk: Span): void {
+    const records = this.file.chunk(chunk);
+    for (let at = 0; at < records.length; at += recordLengthAt(records, at)) {
+      if (records[at] === Opcode.MESSAGE) continue;
+      const record = parseRecord(records.subarray(at, at + recordLengthAt(records, at)));
+      if (record.type === "Channel") this.channels.set(record.id, record);
+      if (record.type === "Schema") this.schemas.set(record.id, record);
+    }
+  }
+
+  /** Message indexes have no checksum; the summary's counts show if one lost a message. */
+  private checkCounts(bytes: Buffer): void {
+    const record = parseRecord(bytes);
+    if (record.type !== "Statistics") return;
+    for (const [id, count] of record.channelMessageCounts)
+      if (Number(count) !== (this.counts.get(id) ?? 0))
+        throw new Error("it does not hold the messages that its summary counts");
+    this.finished = true;
+  }
+}
+
+const isZero = (bytes: Buffer) => bytes.every((byte) => byte === 0);
+
+/** Chunks and indexes state their length twice, which tells damage from a record cut short. */
+function checkedLength(peek: Buffer): number {
+  const opcode = peek[0]!;
+  if (opcode < Opcode.MIN || opcode > Opcode.MAX) throw new Error("a record is of no known kind");
+  const length = recordLengthAt(peek, 0);
+  let restated = length;
+  if (opcode === Opcode.CHUNK && peek.length === PEEK_BYTES) {
+    const { dataOffset, dataLength } = parseChunkPrefix(peek);
+    restated = dataOffset + dataLength;
+  } else if (opcode === Opcode.MESSAGE_INDEX && peek.length >= PREFIX_BYTES + 6) {
+    restated = PREFIX_BYTES + 6 + peek.readUInt32LE(PREFIX_BYTES + 2);
+  }
+  if (restated !== length) throw new Error("a record has the wrong length");
+  return length;
+}

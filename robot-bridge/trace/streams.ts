@@ -1,0 +1,140 @@
+import { POSE_STRIDE } from "../protocol/scene";
+import type { Samples, TraceHeader } from "../protocol/trace";
+import { MESSAGE_TYPES } from "./messages";
+import type { Entry, Scanner } from "./scanner";
+import { nanosecondsOf } from "./topics";
+
+/** Enough for playback and for scrubbing to and fro. */
+const CACHED_BATCHES = 8;
+
+/** The recorded streams, decoded one batch at a time. */
+export class Streams {
+  private readonly entries: Entry[] = [];
+  private readonly cache = new Map<number, Samples>();
+  private readonly signalWidth: number;
+  private readonly poseWidth: number;
+
+  constructor(
+    private readonly scanner: Scanner,
+    header: TraceHeader,
+  ) {
+    this.signalWidth = header.signals.length;
+    this.poseWidth = header.scene.bodies.length * POSE_STRIDE;
+  }
+
+  add(entry: Entry): void {
+    this.entries.push(entry);
+  }
+
+  /** The time of the last row, or 0. */
+  endSeconds(): number {
+    return this.entries.length === 0 ? 0 : this.batch(this.entries.length - 1).timesSeconds.at(-1)!;
+  }
+
+  between(fromSeconds: number, toSeconds: number): Samples {
+    const pieces: Samples[] = [];
+    // Rows at exactly `fromSeconds` may end the batch before the one that starts there.
+    const first = this.batchAt(fromSeconds - 1e-8);
+    const last = Math.min(this.batchAt(toSeconds), this.entries.length - 1);
+    for (let index = first; index <= last; index++) {
+      const { timesSeconds, signals, bodyPoses } = this.batch(index);
+      const from = timesSeconds.findLastIndex((time) => time < fromSeconds) + 1;
+      const to = timesSeconds.findLastIndex((time) => time <= toSeconds) + 1;
+      pieces.push({
+        timesSeconds: timesSeconds.subarray(from, to),
+        signals: signals.subarray(from * this.signalWidth, to * this.signalWidth),
+        bodyPoses: bodyPoses.subarray(from * this.poseWidth, to * this.poseWidth),
+      });
+    }
+    return {
+      timesSeconds: joined(Float64Array, pieces.map((piece) => piece.timesSeconds)),
+      signals: joined(Float32Array, pieces.map((piece) => piece.signals)),
+      bodyPoses: joined(Float32Array, pieces.map((piece) => piece.bodyPoses)),
+    };
+  }
+
+  /** Undefined if nothing was recorded. */
+  posesAt(seconds: number): Float32Array | undefined {
+    if (this.entries.length === 0) return undefined;
+    const index = this.batchAt(seconds);
+    const batch = this.batch(index);
+    const row = Math.max(0, batch.timesSeconds.findLastIndex((time) => time <= seconds));
+    const before = this.row(batch, row);
+    if (seconds <= before.seconds) return before.poses;
+    let after;
+    if (row + 1 < batch.timesSeconds.length) after = this.row(batch, row + 1);
+    else if (index + 1 < this.entries.length) after = this.row(this.batch(index + 1), 0);
+    else return before.poses;
+    const fraction = (seconds - before.seconds) / (after.seconds - before.seconds);
+    return blendPoses(before.poses, after.poses, fraction);
+  }
+
+  private row({ timesSeconds, bodyPoses }: Samples, row: number) {
+    const poses = bodyPoses.slice(row * this.poseWidth, (row + 1) * this.poseWidth);
+    return { seconds: timesSeconds[row]!, poses };
+  }
+
+  /** The last batch that starts by `seconds`, or the first. */
+  private batchAt(seconds: number): number {
+    const nanoseconds = seconds === Infinity ? Infinity : nanosecondsOf(seconds);
+    let [low, high] = [0, this.entries.length - 1];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if (this.entries[middle]!.nanoseconds <= nanoseconds) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+
+  private batch(index: number): Samples {
+    const batch =
+      this.cache.get(index) ?? this.scanner.load(this.entries[index]!, (data) => this.decode(data));
+    this.cache.delete(index);
+    this.cache.set(index, batch);
+    if (this.cache.size > CACHED_BATCHES) this.cache.delete(this.cache.keys().next().value!);
+    return batch;
+  }
+
+  private decode(data: Uint8Array): Samples {
+    const { times_seconds, signals, body_poses } = MESSAGE_TYPES.samples.decode(data);
+    const rows = times_seconds.length;
+    if (
+      rows === 0 ||
+      signals.length !== rows * this.signalWidth ||
+      body_poses.length !== rows * this.poseWidth
+    )
+      throw new Error("its streams do not match its header");
+    return {
+      timesSeconds: new Float64Array(times_seconds),
+      signals: new Float32Array(signals),
+      bodyPoses: new Float32Array(body_poses),
+    };
+  }
+}
+
+function joined<Values extends Float32Array | Float64Array>(
+  Values: new (length: number) => Values,
+  pieces: ArrayLike<number>[],
+): Values {
+  const whole = new Values(pieces.reduce((sum, piece) => sum + piece.length, 0));
+  let offset = 0;
+  for (const piece of pieces) {
+    whole.set(piece, offset);
+    offset += piece.length;
+  }
+  return whole;
+}
+
+/** Rows are close in time, so a normalised linear blend serves for the rotations. */
+function blendPoses(from: Float32Array, to: Float32Array, fraction: number): Float32Array {
+  const poses = from.map((value, index) => value + (to[index]! - value) * fraction);
+  for (let at = 3; at < poses.length; at += POSE_STRIDE) {
+    const [a, b] = [from.subarray(at, at + 4), to.subarray(at, at + 4)];
+    // q and −q are one rotation: go the short way.
+    const sign = a.reduce((dot, value, axis) => dot + value * b[axis]!, 0) < 0 ? -1 : 1;
+    const wxyz = a.map((value, axis) => value + (sign * b[axis]! - value) * fraction);
+    const norm = Math.hypot(...wxyz) || 1;
+    poses.set(wxyz.map((value) => value / norm), at);
+  }
+  return poses;
+}

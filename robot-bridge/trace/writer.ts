@@ -1,0 +1,105 @@
+import { EtudeError } from "../protocol/errors";
+import type { Frame } from "../protocol/image";
+import { POSE_STRIDE } from "../protocol/scene";
+import type { CallRecord, LogRecord, RunEnd, Samples, TraceHeader } from "../protocol/trace";
+import { frameMessages } from "./frames";
+import type { JsonType } from "./json";
+import { McapSink, type OutgoingMessage } from "./mcap-sink";
+import { MESSAGE_TYPES } from "./messages";
+import { nanosecondsOf, TOPICS } from "./topics";
+
+/** Two seconds at 50 Hz: a seek decodes little, however long the motion was. */
+const MAX_BATCH_ROWS = 100;
+
+/**
+ * Records one run. What a method was given is in the file once its promise resolves, so write a
+ * call's frames and samples before the call. Arguments are encoded at once and may be reused.
+ */
+export class TraceWriter {
+  /** Writes run in turn. After one fails, all later ones fail with its error. */
+  private queue: Promise<void> = Promise.resolve();
+  private closing: Promise<void> | undefined;
+  private frameCount = 0;
+
+  private constructor(
+    private readonly sink: McapSink,
+    private readonly header: TraceHeader,
+  ) {}
+
+  /** Makes the folder if need be, and replaces a file that is there. */
+  static async create(path: string, header: TraceHeader): Promise<TraceWriter> {
+    const writer = new TraceWriter(await McapSink.create(path, header.formatVersion), header);
+    await writer.writeJson(TOPICS.header, MESSAGE_TYPES.header, header, 0);
+    return writer;
+  }
+
+  /** Resolves to the frame's id. Ids count from 0. */
+  async writeFrame(frame: Frame): Promise<number> {
+    const pixels = frame.intrinsics.width * frame.intrinsics.height;
+    expectLength("colour bytes", frame.rgb, 3 * pixels);
+    expectLength("depths", frame.depthMeters, pixels);
+    const id = this.frameCount++;
+    await this.write(frameMessages(id, frame));
+    return id;
+  }
+
+  /** Rows go in order of time, within a batch and from one to the next. */
+  async writeSamples({ timesSeconds, signals, bodyPoses }: Samples): Promise<void> {
+    const signalWidth = this.header.signals.length;
+    const poseWidth = this.header.scene.bodies.length * POSE_STRIDE;
+    expectLength("signal values", signals, timesSeconds.length * signalWidth);
+    expectLength("pose values", bodyPoses, timesSeconds.length * poseWidth);
+    const type = MESSAGE_TYPES.samples;
+    const messages: OutgoingMessage[] = [];
+    for (let from = 0; from < timesSeconds.length; from += MAX_BATCH_ROWS) {
+      const to = from + MAX_BATCH_ROWS;
+      const data = type.encode({
+        times_seconds: timesSeconds.subarray(from, to),
+        signals: signals.subarray(from * signalWidth, to * signalWidth),
+        body_poses: bodyPoses.subarray(from * poseWidth, to * poseWidth),
+      });
+      const nanoseconds = nanosecondsOf(timesSeconds[from]!);
+      messages.push({ topic: TOPICS.samples, type, nanoseconds, sequence: 0, data });
+    }
+    await this.write(messages);
+  }
+
+  async writeCall(call: CallRecord): Promise<void> {
+    await this.writeJson(TOPICS.calls, MESSAGE_TYPES.call, call, call.endSeconds);
+  }
+
+  async writeLog(log: LogRecord): Promise<void> {
+    await this.writeJson(TOPICS.logs, MESSAGE_TYPES.log, log, log.timeSeconds);
+  }
+
+  /** Without `end` the run reads as interrupted. Only the first call has an effect. */
+  close(end?: RunEnd): Promise<void> {
+    return (this.closing ??= this.finish(end));
+  }
+
+  private async finish(end: RunEnd | undefined): Promise<void> {
+    try {
+      await (end ? this.writeJson(TOPICS.end, MESSAGE_TYPES.end, end, end.simSeconds) : this.queue);
+      await this.sink.finish();
+    } finally {
+      this.sink.release();
+    }
+  }
+
+  private writeJson<Value>(topic: string, type: JsonType<Value>, value: Value, seconds: number) {
+    const nanoseconds = nanosecondsOf(seconds);
+    return this.write([{ topic, type, nanoseconds, sequence: 0, data: type.encode(value) }]);
+  }
+
+  private write(messages: OutgoingMessage[]): Promise<void> {
+    if (this.closing) throw new EtudeError("FAULT", "The trace was written to after it was closed.");
+    return (this.queue = this.queue.then(async () => {
+      for (const message of messages) await this.sink.add(message);
+    }));
+  }
+}
+
+function expectLength(what: string, values: ArrayLike<number>, expected: number): void {
+  if (values.length !== expected)
+    throw new EtudeError("FAULT", `The trace needs ${expected} ${what} and got ${values.length}.`);
+}
