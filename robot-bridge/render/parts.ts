@@ -3,6 +3,7 @@ import { axesOf, normalizeQuat } from "../math/rotation";
 import { distance, dot, lerp, vecAt } from "../math/vec";
 import type { Vec3 } from "../protocol/geometry";
 import type { Rgb, Shape } from "../protocol/scene";
+import { linearFromSrgb } from "./light";
 import type { Mesh } from "./normals";
 import { applyRow, type Projection, projectVertices, type Row, VERTEX_STRIDE } from "./raster";
 import { tessellate } from "./tessellate";
@@ -21,9 +22,6 @@ interface Prepared {
 }
 
 const prepared = new WeakMap<Shape, Prepared>();
-
-export const linearFromSrgb = (value: number): number =>
-  value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4;
 
 function prepare(shape: Shape): Prepared {
   const mesh = tessellate(shape.geometry);
@@ -49,7 +47,8 @@ export class Part {
   readonly prepared: Prepared;
   /** As last projected. */
   readonly vertices: Float64Array;
-  axes = axesOf([1, 0, 0, 0]);
+  /** The shape's x, y and z axes in the world, one after another. */
+  readonly axes = new Float64Array(9);
   origin: Vec3 = [0, 0, 0];
   center: Vec3 = [0, 0, 0];
 
@@ -65,7 +64,8 @@ export class Part {
 
   place(bodyPoses: ArrayLike<number>): void {
     const worldFromShape = compose(bodyPoseAt(bodyPoses, this.body), this.shape.bodyFromShape);
-    this.axes = axesOf(normalizeQuat(worldFromShape.wxyz));
+    const [x, y, z] = axesOf(normalizeQuat(worldFromShape.wxyz));
+    this.axes.set([...x, ...y, ...z]);
     this.origin = worldFromShape.position;
     this.center = transformPoint(worldFromShape, this.prepared.center);
   }
@@ -78,9 +78,9 @@ export class Part {
 
   /** Fills `vertices`, given a projection of world points. */
   project({ x, y, w, nearness }: Projection): void {
+    const [ax, ay, az] = [vecAt(this.axes, 0), vecAt(this.axes, 3), vecAt(this.axes, 6)];
     const local = (row: Row): Row => {
       const along = vecAt(row, 0);
-      const [ax, ay, az] = this.axes;
       return [dot(along, ax), dot(along, ay), dot(along, az), applyRow(row, this.origin)];
     };
     const projection = { x: local(x), y: local(y), w: local(w), nearness: local(nearness) };

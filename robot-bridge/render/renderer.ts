@@ -7,7 +7,7 @@ import type { Frame } from "../protocol/image";
 import { type CameraMount, POSE_STRIDE, type Scene } from "../protocol/scene";
 import { Part } from "./parts";
 import { type Projection, rasterize, type Row, type Surface } from "./raster";
-import { shade } from "./shade";
+import { Shader } from "./shade";
 import { ShadowMap } from "./shadow";
 
 /** A world shape larger than this is a floor or a wall, and casts no shadow. */
@@ -62,7 +62,7 @@ export class Renderer {
       depthMeters: new Float32Array(pixels),
       bodyIds: new Uint16Array(pixels),
     };
-    shade(frame, { surface, partOfTriangle: this.partOfTriangle, worldShadows, movingShadows });
+    new Shader(frame, worldShadows, movingShadows).shade(surface, this.partOfTriangle);
     return frame;
   }
 
@@ -71,8 +71,7 @@ export class Renderer {
     const world = this.worldCasters.flatMap(({ shape, origin, axes }) => [
       shape,
       ...origin,
-      ...axes[0],
-      ...axes[1],
+      ...axes,
     ]);
     if (world.length === worldShadowsOf.length && world.every((v, i) => v === worldShadowsOf[i]))
       return;

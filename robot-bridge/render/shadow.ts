@@ -1,9 +1,7 @@
-import { normalize } from "../math/vec";
+import { KEY_LIGHT } from "./light";
 import type { Part } from "./parts";
 import { type Projection, rasterize, type Surface } from "./raster";
 
-/** Towards the key light: high, in front of the robot and to its right. */
-export const KEY_LIGHT = normalize([0.3, -0.46, 1]);
 const X_PER_Z = KEY_LIGHT[0] / KEY_LIGHT[2];
 const Y_PER_Z = KEY_LIGHT[1] / KEY_LIGHT[2];
 
@@ -30,9 +28,11 @@ export class ShadowMap {
   };
   /** The greatest height in each tile of texels. */
   private readonly tiles = new Float32Array((MAX_TEXELS >> TILE_SHIFT) ** 2);
-  private texelsPerMeter = 0.5;
-  private firstColumn = 0.5;
-  private firstRow = 0.5;
+  private texelsPerMeter = 1;
+  private firstColumn = 0;
+  private firstRow = 0;
+  /** The height of the highest caster. */
+  topMeters = -Infinity;
 
   constructor(private readonly finestTexelMeters: number) {}
 
@@ -40,6 +40,7 @@ export class ShadowMap {
     const casters = parts.filter(({ center }) => Math.hypot(...center) < RANGE_METERS);
     const { surface, tiles } = this;
     surface.width = surface.height = 0;
+    this.topMeters = -Infinity;
     if (casters.length === 0) return;
 
     const extent = (axis: 0 | 1, perZ: number) => {
@@ -76,12 +77,16 @@ export class ShadowMap {
       rasterize(surface, part.prepared.mesh, part.vertices, 0);
     }
 
-    tiles.fill(-Infinity);
-    for (let row = 0, texel = 0; row < height; row++) {
-      const firstTile = (row >> TILE_SHIFT) * (width >> TILE_SHIFT);
-      for (let column = 0; column < width; column++, texel++) {
-        const tile = firstTile + (column >> TILE_SHIFT);
-        if (heights[texel]! > tiles[tile]!) tiles[tile] = heights[texel]!;
+    const tileSize = 1 << TILE_SHIFT;
+    for (let top = 0, tile = 0; top < height; top += tileSize) {
+      for (let left = 0; left < width; left += tileSize, tile++) {
+        let highest = -Infinity;
+        for (let row = top; row < top + tileSize; row++) {
+          for (let texel = row * width + left, end = texel + tileSize; texel < end; texel++)
+            if (heights[texel]! > highest) highest = heights[texel]!;
+        }
+        tiles[tile] = highest;
+        if (highest > this.topMeters) this.topMeters = highest;
       }
     }
   }
@@ -95,6 +100,9 @@ export class ShadowMap {
     const dy = ends[7]! * lift;
     const z0 = ends[2]! + ends[8]! * lift;
     const z1 = ends[5]! + ends[8]! * lift;
+    const lowest = z0 < z1 ? z0 : z1;
+    if (lowest > this.topMeters) return true;
+
     const u0 = (ends[1]! + dy - z0 * Y_PER_Z) * scale - this.firstColumn;
     const u1 = (ends[4]! + dy - z1 * Y_PER_Z) * scale - this.firstColumn;
     const v0 = (ends[0]! + dx - z0 * X_PER_Z) * scale - this.firstRow;
@@ -105,7 +113,6 @@ export class ShadowMap {
     const bottom = (v0 < v1 ? v1 : v0) + 1.5;
     if (right < 0 || bottom < 0 || left >= width || top >= height) return true;
 
-    const lowest = z0 < z1 ? z0 : z1;
     const firstColumn = left > 0 ? left >> TILE_SHIFT : 0;
     const lastColumn = (right < width ? right : width - 1) >> TILE_SHIFT;
     const lastRow = (bottom < height ? bottom : height - 1) >> TILE_SHIFT;
