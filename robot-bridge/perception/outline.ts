@@ -74,9 +74,24 @@ export function rectangleYaw(hull: Vec2[]): number {
     return rectangleAt(Math.atan2(toY - y, toX - x));
   });
   const least = Math.min(...rectangles.map(({ area }) => area));
-  return rectangles
+  const snuggest = rectangles
     .filter(({ area }) => area <= 1.1 * least)
-    .reduce((best, other) => (other.slack < best.slack ? other : best)).yaw;
+    .reduce((best, other) => (other.slack < best.slack ? other : best));
+  if (snuggest.slack < 0.002 * samples.length) return snuggest.yaw;
+
+  // Around a mug or a pan every direction is much alike, and the long axis means the most.
+  const [meanX, meanY] = [0, 1].map((axis) => samples.reduce((sum, point) => sum + point[axis]!, 0) / samples.length) as Vec2;
+  let [stretch, shear, spread] = [0, 0, 0];
+  for (const [x, y] of samples) {
+    stretch += (x - meanX) ** 2 - (y - meanY) ** 2;
+    shear += 2 * (x - meanX) * (y - meanY);
+    spread += (x - meanX) ** 2 + (y - meanY) ** 2;
+  }
+  const principal = rectangleAt(Math.atan2(shear, stretch) / 2);
+  const isLong = Math.hypot(stretch, shear) > 0.08 * spread;
+  const filled = hull.reduce((sum, point, at) => sum + turn(hull[0]!, hull.at(at - 1)!, point) / 2, 0);
+  const isCurved = filled > 0.6 * least && filled < 0.9 * least;
+  return isLong && isCurved && principal.area < 1.15 * least ? principal.yaw : snuggest.yaw;
 }
 
 function circleThrough(points: Vec2[]): Circle {

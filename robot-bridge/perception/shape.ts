@@ -2,7 +2,7 @@ import { distance, dot, sub, vecAt } from "../math/vec";
 import type { Vec2, Vec3 } from "../protocol/geometry";
 import { centroidOf } from "./cloud";
 import { convexHull, enclosingArc, rectangleYaw } from "./outline";
-import { extent, LeastSquares } from "./statistics";
+import { extent, LeastSquares, median } from "./statistics";
 import { findSupport, type Footprint, type Support } from "./support";
 import type { Surface } from "./surface";
 
@@ -27,9 +27,9 @@ export function fitShape(surface: Surface): WholeShape {
     return along;
   };
   // Noise pushes the extremes outwards.
-  const trim = Math.floor(count * Math.min(0.012, noiseMeters > 0.0002 ? 8 * noiseMeters : 0));
+  const trim = Math.floor(Math.sqrt(count) * Math.min(0.3, 80 * noiseMeters));
   const zs = project(0, 0, 1);
-  const heights = extent(zs, trim);
+  const heights: Vec2 = [extent(zs, trim)[0], topOf(zs, noiseMeters)];
   const top = heights[1];
   const upright = (kind: WholeShape["kind"], [x, y]: Vec2, yaw: number, sides: Vec2) => {
     const support = findSupport(surface, footprintOf(kind, [x, y], yaw, sides), heights);
@@ -54,7 +54,7 @@ export function fitShape(surface: Surface): WholeShape {
   const hull = convexHull(project(1, 0, 0), project(0, 1, 0));
   const circle = enclosingArc(hull, tolerance);
   if (circle) {
-    const diameter = 2 * (circle.radius - 0.6 * noiseMeters);
+    const diameter = 2 * circle.radius + spacingMeters / 2;
     return upright("round", circle.center, 0, [diameter, diameter]);
   }
 
@@ -84,11 +84,17 @@ export function fitShape(surface: Surface): WholeShape {
     2 * section.radius < 1.5 * sides[1] &&
     fillsLength(rectangle.across, zs, section)
   ) {
-    const diameter = 2 * (section.radius - 0.6 * noiseMeters);
+    const diameter = 2 * section.radius + spacingMeters / 2;
     const axis: Vec3 = [...rectangle.pointAt(section.center[0]), section.center[1]];
     return curved("rod", axis, yaw, [sides[0], diameter, diameter]);
   }
   return upright("other", center, yaw, sides);
+}
+
+/** Under noise, the middle of the highest layer of points rather than its crest. */
+function topOf(zs: Float32Array, noiseMeters: number): number {
+  const [, crest] = extent(zs, noiseMeters > 0.0002 ? Math.floor(zs.length / 100) : 0);
+  return median(zs.filter((z) => z >= crest - 1.2 * Math.max(0, noiseMeters - 0.0002)));
 }
 
 /** Seen end on, a cylinder's points crowd on its circle; a tapering thing's fill the disc. */

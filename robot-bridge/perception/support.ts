@@ -28,17 +28,22 @@ export function findSupport(
   [lowest, top]: [number, number],
 ): Support {
   const slack = surface.spacingMeters + 2 * surface.noiseMeters;
-  const below = surface.surroundings().filter(([, , z]) => z < lowest + slack);
+  const below = surface.surroundings().filter(({ point }) => point[2] < lowest + slack);
   if (below.length === 0) return { bottom: lowest, isResting: false, floor: -Infinity };
 
-  const heights = below.map(([, , z]) => z);
+  const heights = below.map(({ point }) => point[2]);
   const lowLevel = quantile(heights, 0.2);
-  const floor = median(
-    heights.filter((z) => Math.abs(z - lowLevel) <= 0.001 + 3 * surface.noiseMeters),
-  );
-  const distances = below.map(([x, y]) => footprint.distanceTo(x, y));
-  const nearby = quantile(distances, 0.1) + 2 * slack;
-  const level = median(heights.filter((_, at) => distances[at]! <= nearby));
+  const floor = median(heights.filter((z) => Math.abs(z - lowLevel) <= 0.001 + 3 * surface.noiseMeters));
+
+  // A neighbour's top or side bears nothing, unless that side carries on from the thing's own.
+  const bearers = below.flatMap(({ point: [x, y, z], isLevel }) => {
+    const distance = footprint.distanceTo(x, y);
+    const isUnderEdge = distance < slack && z > lowest - 4 * slack;
+    return z < top - 2 * slack && (isLevel || isUnderEdge) ? [{ z, distance }] : [];
+  });
+  const nearby = quantile(bearers.map(({ distance }) => distance), 0.1) + 2 * slack;
+  const nearest = bearers.filter(({ distance }) => distance <= nearby);
+  const level = nearest.length > 0 ? median(nearest.map(({ z }) => z)) : floor;
 
   const gap = lowest - level;
   // What shows under an edge may be the side of the thing below, a little under its top.

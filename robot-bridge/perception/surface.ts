@@ -63,21 +63,35 @@ export class Surface {
     return facing === 0 ? undefined : scale(normal, Math.sign(facing) / norm(normal));
   }
 
-  /** World points just outside the mask, past the pixels that mix it with its background. */
-  surroundings(): Vec3[] {
-    const { grid, view } = this;
-    const { inside, columns } = grid;
-    const point = new Float32Array(3);
-    const found: Vec3[] = [];
+  /**
+   * What shows just outside the mask, past the pixels that mix the two, leaving out whatever
+   * stands in front of the thing.
+   */
+  surroundings(): { point: Vec3; isLevel: boolean }[] {
+    const { grid, view, spacingMeters, noiseMeters } = this;
+    const { inside, columns, stride } = grid;
+    const scratch = new Float32Array(3);
+    const pointAt = (u: number, v: number): Vec3 | undefined => {
+      const depth = view.depthMeters[v * view.width + u] ?? 0;
+      if (u < 0 || u >= view.width || !isMeasured(depth)) return undefined;
+      view.unproject(u, v, depth, scratch);
+      return vecAt(scratch, 0);
+    };
+    const steps = [1, -1, columns, -columns];
+    const found = [];
     for (const cell of this.cells) {
-      for (const step of [1, -1, columns, -columns]) {
-        if (inside[cell + 2 * step] || inside[cell + 3 * step]) continue;
+      for (const step of steps) {
+        if (inside[cell + step] || inside[cell + 2 * step] || inside[cell + 3 * step]) continue;
         const [u, v] = [columnOf(grid, cell + 3 * step), rowOf(grid, cell + 3 * step)];
-        if (u < 0 || v < 0 || u >= view.width || v >= view.height) continue;
-        const depth = view.depthMeters[v * view.width + u]!;
-        if (!isMeasured(depth)) continue;
-        view.unproject(u, v, depth, point);
-        found.push(vecAt(point, 0));
+        const point = pointAt(u, v);
+        const inFront = grid.depth[cell]! - view.depthMeters[v * view.width + u]!;
+        if (!point || inFront > 7 * spacingMeters + 3 * noiseMeters) continue;
+        const isLevelTo = (du: number, dv: number) =>
+          Math.abs((pointAt(u + du * stride, v + dv * stride)?.[2] ?? NaN) - point[2]) <
+          spacingMeters + noiseMeters;
+        const isLevel =
+          (isLevelTo(4, 0) || isLevelTo(-4, 0)) && (isLevelTo(0, 4) || isLevelTo(0, -4));
+        found.push({ point, isLevel });
       }
     }
     return found;
