@@ -87,3 +87,17 @@ export class Part {
     projectVertices(this.prepared.mesh, projection, this.vertices);
   }
 }
+
+/** Tells whether a drawing would come out as it did last time, even for another renderer. */
+export class Unchanged {
+  private last: unknown[] = [];
+
+  test(parts: Part[], settings: number[] = []): boolean {
+    const { last } = this;
+    const now: unknown[] = [parts.length, ...settings];
+    for (const { shape, firstTriangle, origin, axes } of parts)
+      now.push(shape.geometry, firstTriangle, ...origin, ...axes);
+    this.last = now;
+    return now.length === last.length && now.every((value, index) => value === last[index]);
+  }
+}

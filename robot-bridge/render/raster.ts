@@ -65,6 +65,8 @@ export function rasterize(
   vertices: Float64Array,
   firstTriangle: number,
 ): void {
+  const near = NEAR_METERS;
+  const maxNearness = 1 / near;
   for (let corner = 0, triangle = firstTriangle; corner < indices.length; corner += 3, triangle++) {
     const i = indices[corner]! * VERTEX_STRIDE;
     const j = indices[corner + 1]! * VERTEX_STRIDE;
@@ -88,7 +90,7 @@ export function rasterize(
 
     let top = 0;
     let bottom = height - 1;
-    if (w0 >= NEAR_METERS && w1 >= NEAR_METERS && w2 >= NEAR_METERS) {
+    if (w0 >= near && w1 >= near && w2 >= near) {
       const v0 = vertices[i + 5]!;
       const v1 = vertices[j + 5]!;
       const v2 = vertices[k + 5]!;
@@ -98,7 +100,7 @@ export function rasterize(
       if (low > 0) top = Math.ceil(low - 1e-9) | 0;
       if (high < bottom) bottom = (high + 1e-9) | 0;
       if (top > bottom) continue;
-    } else if (w0 < NEAR_METERS && w1 < NEAR_METERS && w2 < NEAR_METERS) continue;
+    } else if (w0 < near && w1 < near && w2 < near) continue;
 
     const a1 = y0 * w2 - w0 * y2;
     const b1 = w0 * x2 - x0 * w2;
@@ -114,29 +116,30 @@ export function rasterize(
     const perRow = b0 * n0 + b1 * n1 + b2 * n2;
     const atOrigin = c0 * n0 + c1 * n1 + c2 * n2;
 
+    // A level edge is tilted by next to nothing, so that it too bounds each row on one side.
+    const perA0 = -1 / (a0 || 1e-200);
+    const perA1 = -1 / (a1 || 1e-200);
+    const perA2 = -1 / (a2 || 1e-200);
+
     for (let v = top; v <= bottom; v++) {
       let left = 0;
       let right = width - 1;
-      const e0 = b0 * v + c0;
-      const e1 = b1 * v + c1;
-      const e2 = b2 * v + c2;
-      if ((a0 === 0 && e0 < 0) || (a1 === 0 && e1 < 0) || (a2 === 0 && e2 < 0)) continue;
-      const u0 = -e0 / a0;
-      const u1 = -e1 / a1;
-      const u2 = -e2 / a2;
-      if (a0 > 0 && u0 > left) left = u0;
-      else if (a0 < 0 && u0 < right) right = u0;
-      if (a1 > 0 && u1 > left) left = u1;
-      else if (a1 < 0 && u1 < right) right = u1;
-      if (a2 > 0 && u2 > left) left = u2;
-      else if (a2 < 0 && u2 < right) right = u2;
+      const u0 = (b0 * v + c0) * perA0;
+      const u1 = (b1 * v + c1) * perA1;
+      const u2 = (b2 * v + c2) * perA2;
+      if (perA0 < 0) left = u0 > left ? u0 : left;
+      else if (u0 < right) right = u0;
+      if (perA1 < 0) left = u1 > left ? u1 : left;
+      else if (u1 < right) right = u1;
+      if (perA2 < 0) left = u2 > left ? u2 : left;
+      else if (u2 < right) right = u2;
       if (left > right) continue;
 
       const first = Math.ceil(left) | 0;
       const last = v * width + (right | 0);
       let value = perColumn * first + perRow * v + atOrigin;
       for (let pixel = v * width + first; pixel <= last; pixel++, value += perColumn) {
-        if (value > nearness[pixel]! && value <= 1 / NEAR_METERS) {
+        if (value > nearness[pixel]! && value <= maxNearness) {
           nearness[pixel] = value;
           triangles[pixel] = triangle;
         }

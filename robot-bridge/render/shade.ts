@@ -47,7 +47,11 @@ export class Shader {
     );
     const fill = scale(forward, -1);
     const halfway = add(KEY_LIGHT, fill);
-    this.lights = Float64Array.of(...KEY_LIGHT, ...fill, ...scale(halfway, 1 / (norm(halfway) || 1)));
+    this.lights = Float64Array.of(
+      ...KEY_LIGHT,
+      ...fill,
+      ...scale(halfway, 1 / (norm(halfway) || 1)),
+    );
   }
 
   shade({ width, height, nearness, triangles }: Surface, partOfTriangle: Part[]): void {
@@ -156,10 +160,15 @@ export class Shader {
   }
 
   private shadeCurved({ prepared: { albedo, gloss } }: Part, first: number, end: number): void {
-    for (let pixel = first; pixel < end; pixel++) {
+    let light = LIT;
+    for (let pixel = first, nextSample = first; pixel < end; pixel++) {
       this.probeNormal(pixel);
       let direct = STRENGTH.key * this.facing(0);
-      if (direct > 0) direct *= this.lightAt(pixel, true, true) / LIT;
+      if (direct > 0 && pixel >= nextSample) {
+        light = this.lightAt(pixel, true, true);
+        nextSample = pixel + (light === LIT || light === 0 ? STEP - 1 : 1);
+      }
+      direct *= light / LIT;
       const lit = this.indirectLight() + direct;
       // Schlick's stand-in for a high power of the cosine.
       const cosine = this.facing(6);
@@ -195,7 +204,9 @@ export class Shader {
   private facing(offset: number): number {
     const { probe, lights } = this;
     const cosine =
-      probe[6]! * lights[offset]! + probe[7]! * lights[offset + 1]! + probe[8]! * lights[offset + 2]!;
+      probe[6]! * lights[offset]! +
+      probe[7]! * lights[offset + 1]! +
+      probe[8]! * lights[offset + 2]!;
     return cosine > 0 ? cosine : 0;
   }
 

@@ -1,5 +1,5 @@
 import { KEY_LIGHT } from "./light";
-import type { Part } from "./parts";
+import { type Part, Unchanged } from "./parts";
 import { type Projection, rasterize, type Surface } from "./raster";
 
 const X_PER_Z = KEY_LIGHT[0] / KEY_LIGHT[2];
@@ -28,6 +28,7 @@ export class ShadowMap {
   };
   /** The greatest height in each tile of texels. */
   private readonly tiles = new Float32Array((MAX_TEXELS >> TILE_SHIFT) ** 2);
+  private readonly inputs = new Unchanged();
   private texelsPerMeter = 1;
   private firstColumn = 0;
   private firstRow = 0;
@@ -38,6 +39,7 @@ export class ShadowMap {
 
   draw(parts: Part[]): void {
     const casters = parts.filter(({ center }) => Math.hypot(...center) < RANGE_METERS);
+    if (this.inputs.test(casters)) return;
     const { surface, tiles } = this;
     surface.width = surface.height = 0;
     this.topMeters = -Infinity;

@@ -54,7 +54,8 @@ async function pictureOf(trace: OpenTrace, params: Params<"picture">): Promise<P
   const camera = cameraNamed(scene.cameras, params.camera, params.trace);
   const width = params.width ?? camera.intrinsics.width;
   const before = call?.startSeconds ?? 0;
-  const seconds = when === "before" ? before : (call?.endSeconds ?? (await reader.durationSeconds()));
+  const seconds =
+    when === "before" ? before : (call?.endSeconds ?? (await reader.durationSeconds()));
   const drawnWidth = Math.max(width, Math.min(2 * width, MAX_SUPERSAMPLED_WIDTH));
   const bodyPoses = await reader.bodyPosesAt(seconds);
   trace.renderer ??= new Renderer(scene);
