@@ -39,7 +39,10 @@ const programs = {
 
 const extension = {
   ...common,
-  entryPoints: present({ extension: "extension/editor/activate.ts" }),
+  entryPoints: present({
+    extension: "extension/editor/activate.ts",
+    "typescript-plugin": "extension/editor/language/plugin.ts",
+  }),
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   platform: "node",

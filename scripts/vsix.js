@@ -1,0 +1,50 @@
+import { createVSIX, listFiles, PackageManager } from "@vscode/vsce";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+const root = join(import.meta.dirname, "..");
+const writeJson = (path, value) => writeFileSync(path, `${JSON.stringify(value, null, 2)}\n`);
+
+/**
+ * Lays the built extension out in `folder` as it is installed. The TypeScript server looks for
+ * plugins only in node_modules, and vsce packs that folder only for declared dependencies, so the
+ * plugin becomes the one dependency.
+ */
+export async function stageExtension(folder) {
+  rmSync(folder, { recursive: true, force: true });
+  for (const file of await listFiles({ cwd: root, packageManager: PackageManager.None }))
+    cpSync(join(root, file), join(folder, file));
+
+  const { scripts, devDependencies, ...manifest } = JSON.parse(
+    readFileSync(join(root, "package.json"), "utf8"),
+  );
+  const { version } = manifest;
+  const [{ name }] = manifest.contributes.typescriptServerPlugins;
+  const plugin = join(folder, "node_modules", name);
+  mkdirSync(plugin, { recursive: true });
+  writeJson(join(plugin, "package.json"), { name, version, main: "index.js" });
+  writeFileSync(
+    join(plugin, "index.js"),
+    'module.exports = require("../../dist/typescript-plugin.cjs").default;\n',
+  );
+  writeJson(join(folder, "package.json"), { ...manifest, dependencies: { [name]: version } });
+  writeFileSync(join(folder, ".vscodeignore"), ".vscodeignore\n");
+}
+
+/** Packs what is in dist/ now. */
+export async function packExtension(vsixPath) {
+  const folder = mkdtempSync(join(tmpdir(), "etude-vsix-"));
+  try {
+    await stageExtension(folder);
+    await createVSIX({
+      cwd: folder,
+      packagePath: vsixPath,
+      useYarn: false,
+      allowMissingRepository: true,
+      rewriteRelativeLinks: false,
+    });
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,20 @@
+// `npm run test:editor -- [NAMES] [-t TITLE] [--download]` tests the packaged extension in a real
+// editor. NAMES choose among test/editor/*.test.ts; other options go to Vitest.
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+
+const root = join(import.meta.dirname, "..", "..");
+const given = process.argv.slice(2);
+if (given.includes("--download")) process.env.ETUDE_DOWNLOAD_VSCODE = "1";
+
+const { status } = spawnSync(
+  process.execPath,
+  [
+    join(root, "node_modules", "vitest", "vitest.mjs"),
+    "run",
+    `--config=${join(import.meta.dirname, "vitest.config.js")}`,
+    ...given.filter((argument) => argument !== "--download"),
+  ],
+  { cwd: root, stdio: "inherit" },
+);
+process.exitCode = status ?? 1;

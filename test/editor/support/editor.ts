@@ -1,0 +1,206 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Page } from "playwright-core";
+import { onTestFinished } from "vitest";
+import { codeServerUrl } from "../../../scripts/editors.js";
+import { makeProject } from "../../support/project";
+import { codeServer, openPage, writeSettings } from "./browser";
+
+const THEMES = {
+  dark: { name: "Dark Modern", className: "vs-dark" },
+  light: { name: "Light Modern", className: "vs" },
+  highContrast: { name: "Default High Contrast", className: "hc-black" },
+  highContrastLight: { name: "Default High Contrast Light", className: "hc-light" },
+};
+
+const ACTIVE_EDITOR = ".editor-group-container.active .editor-instance > .monaco-editor";
+
+export interface EditorOptions {
+  /** The project's files, by relative path. */
+  files?: Record<string, string>;
+  /** A project that exists already, in place of `files`. */
+  project?: string;
+  /** The file to show. */
+  open?: string;
+  /** User settings. */
+  settings?: Record<string, unknown>;
+  trusted?: boolean;
+  viewport?: { width: number; height: number };
+  scale?: number;
+}
+
+/** A window on a new project, closed when the test ends. A failure leaves a screenshot. */
+export async function openEditor(options: EditorOptions = {}) {
+  const { files, project = makeProject(files), open, trusted = true } = options;
+  const settings = { "security.workspace.trust.enabled": !trusted, ...options.settings };
+  writeSettings(settings);
+  const { page, close } = await openPage(options.viewport, options.scale);
+  const editor = new Editor(page, project, settings);
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === "fail") {
+      const picture = await editor.screenshot(`failed ${task.name}`).catch(String);
+      console.error(`Screenshot: ${picture}\n${editor.log()}`);
+    }
+    await close();
+  });
+
+  const payload = open ? { openFile: join(project, open) } : {};
+  await page.goto(codeServerUrl(codeServer().port, project, payload));
+  await page.locator(open ? `${ACTIVE_EDITOR} .view-line` : ".explorer-folders-view").first().waitFor();
+  return editor;
+}
+
+/** Methods that read return what is there now: wrap them in `expect.poll`. */
+export class Editor {
+  constructor(
+    readonly page: Page,
+    readonly project: string,
+    private settings: Record<string, unknown>,
+  ) {}
+
+  /** Runs a command by its title in the palette: "Etude: Run Policy". */
+  async command(title: string) {
+    const input = this.page.locator(".quick-input-widget input[type=text]");
+    const row = this.#quickPickRow(title);
+    // The palette lists what exists as it opens, and the extension may still be starting.
+    for (let attempt = 1; ; attempt++) {
+      try {
+        // A webview that has the focus may swallow the key.
+        if (await this.page.evaluate(() => document.activeElement?.tagName === "IFRAME"))
+          await this.page.locator(".part.statusbar").focus();
+        await this.page.keyboard.press("F1");
+        await input.fill(`>${title}`, { timeout: 3000 });
+        return await row.click({ timeout: 3000 });
+      } catch (error) {
+        if (attempt === 15) throw error;
+        await this.page.keyboard.press("Escape");
+      }
+    }
+  }
+
+  /** Chooses from the open quick pick. */
+  async pick(label: string) {
+    await this.#quickPickRow(label).click();
+  }
+
+  /** Answers the input box whose prompt or title holds `prompt`. */
+  async answer(prompt: string, text: string) {
+    const input = this.page.locator(".quick-input-widget", { hasText: prompt }).locator("input[type=text]");
+    await input.fill(text);
+    await input.press("Enter");
+  }
+
+  async openFile(path: string) {
+    await this.command("Go to File...");
+    await this.page.locator(".quick-input-widget input[type=text]").fill(join(this.project, path));
+    await this.pick(basename(path));
+    await this.page.locator(`${ACTIVE_EDITOR}[data-uri$="${encodeURIComponent(basename(path))}"]`).waitFor();
+  }
+
+  /** Puts the cursor at the end of a line. */
+  async goToLine(line: number) {
+    await this.line(line).then((element) => element.click({ position: { x: 1, y: 5 } }));
+    await this.page.keyboard.press("End");
+  }
+
+  /** A visible line of the active editor, counted from 1. */
+  async line(line: number) {
+    const top = await this.page
+      .locator(`${ACTIVE_EDITOR} .margin-view-overlays > div`)
+      .filter({ hasText: new RegExp(`^${line}$`) })
+      .evaluate((row) => row.style.top);
+    return this.page.locator(`${ACTIVE_EDITOR} .view-line[style*="top:${top}"], ${ACTIVE_EDITOR} .view-line[style*="top: ${top}"]`);
+  }
+
+  /** What follows the visible lines of the active editor, by line number. */
+  annotations(): Promise<Record<number, { text: string; color: string; stale: boolean }>> {
+    return this.page.locator(ACTIVE_EDITOR).evaluate((editor) => {
+      const rows = [...editor.querySelectorAll<HTMLElement>(".margin-view-overlays > div")];
+      const found = {};
+      for (const span of editor.querySelectorAll('.view-line span[class*="ced-"]')) {
+        const { content, color, fontStyle } = getComputedStyle(span, "::after");
+        const { top } = span.closest<HTMLElement>(".view-line")!.style;
+        const line = rows.find((row) => row.style.top === top)?.textContent;
+        if (!line || !content.startsWith('"')) continue;
+        const text = content.slice(1, -1).replace(/\\(.)/g, "$1");
+        found[line] = { text, color, stale: fontStyle === "italic" };
+      }
+      return found;
+    });
+  }
+
+  /** The inline text of each annotated line: `{ 4: "✓ red cube at …" }`. */
+  async inlineText(): Promise<Record<number, string>> {
+    const entries = Object.entries(await this.annotations());
+    return Object.fromEntries(entries.map(([line, { text }]) => [line, text]));
+  }
+
+  /** Rests the mouse on a line's annotation, and returns the hover. */
+  async hover(line: number) {
+    const hover = this.page.locator(`${ACTIVE_EDITOR} .monaco-hover:not(.hidden)`).first();
+    await this.page.mouse.move(0, 0);
+    await hover.waitFor({ state: "hidden" });
+    const annotation = (await this.line(line)).locator('span[class*="ced-"]').last();
+    const { x, y, height } = (await annotation.boundingBox())!;
+    await this.page.mouse.move(x + 50, y + height / 2, { steps: 3 });
+    await hover.waitFor();
+    return hover;
+  }
+
+  lens(text: string | RegExp) {
+    return this.page.locator(`${ACTIVE_EDITOR} .codelens-decoration a`).filter({ hasText: text });
+  }
+
+  lenses = () => this.#texts(`${ACTIVE_EDITOR} .codelens-decoration a`);
+  notifications = () => this.#texts(".notification-list-item-message");
+  status = async () => (await this.#texts('.statusbar-item[id^="etude."]')).join(" ");
+
+  /** The page in the only visible webview, or in the one of that `index`. */
+  webview(index = 0) {
+    return this.page
+      .locator("iframe.webview.ready:visible")
+      .nth(index)
+      .contentFrame()
+      .frameLocator("#active-frame");
+  }
+
+  /** Changes user settings. The window picks them up shortly. */
+  configure(settings: Record<string, unknown>) {
+    this.settings = { ...this.settings, ...settings };
+    writeSettings(this.settings);
+  }
+
+  async theme(theme: keyof typeof THEMES) {
+    this.configure({ "workbench.colorTheme": THEMES[theme].name });
+    await this.page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
+  }
+
+  /** Saves the window as test-results/NAME.png, and returns that path. */
+  async screenshot(name: string) {
+    const path = join("test-results", `${name.replace(/\W+/g, "-")}.png`);
+    await this.page.screenshot({ path });
+    return path;
+  }
+
+  /** The Etude output channel of the newest window. */
+  log() {
+    const logs = join(codeServer().home, "data", "logs");
+    const newest = readdirSync(logs, { recursive: true, encoding: "utf8" })
+      .filter((path) => basename(path) === "Etude.log")
+      .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
+      .at(-1);
+    return newest ? readFileSync(join(logs, newest), "utf8") : "";
+  }
+
+  #quickPickRow(label: string) {
+    return this.page
+      .locator(".quick-input-list .monaco-list-row .label-name")
+      .getByText(label, { exact: true })
+      .first();
+  }
+
+  async #texts(selector: string) {
+    const texts = await this.page.locator(selector).allInnerTexts();
+    return texts.map((text) => text.replace(/\s+/g, " ").trim());
+  }
+}
