@@ -41,7 +41,9 @@ export function writeSettings(settings: Record<string, unknown> = {}) {
 export async function openPage(viewport = { width: 1400, height: 900 }, deviceScaleFactor = 1) {
   const executablePath =
     process.env.ETUDE_CHROMIUM ??
-    ["chromium", "chromium-browser", "google-chrome"].map((name) => findProgram(name)).find(Boolean);
+    ["chromium", "chromium-browser", "google-chrome"]
+      .map((name) => findProgram(name))
+      .find(Boolean);
   if (!executablePath)
     throw new Error("These tests need Chromium: put it on the PATH or set ETUDE_CHROMIUM.");
   const browser = await chromium.launch({

@@ -46,7 +46,10 @@ export async function openEditor(options: EditorOptions = {}) {
 
   const payload = open ? { openFile: join(project, open) } : {};
   await page.goto(codeServerUrl(codeServer().port, project, payload));
-  await page.locator(open ? `${ACTIVE_EDITOR} .view-line` : ".explorer-folders-view").first().waitFor();
+  await page
+    .locator(open ? `${ACTIVE_EDITOR} .view-line` : ".explorer-folders-view")
+    .first()
+    .waitFor();
   return editor;
 }
 
@@ -85,7 +88,9 @@ export class Editor {
 
   /** Answers the input box whose prompt or title holds `prompt`. */
   async answer(prompt: string, text: string) {
-    const input = this.page.locator(".quick-input-widget", { hasText: prompt }).locator("input[type=text]");
+    const input = this.page
+      .locator(".quick-input-widget", { hasText: prompt })
+      .locator("input[type=text]");
     await input.fill(text);
     await input.press("Enter");
   }
@@ -94,7 +99,9 @@ export class Editor {
     await this.command("Go to File...");
     await this.page.locator(".quick-input-widget input[type=text]").fill(join(this.project, path));
     await this.pick(basename(path));
-    await this.page.locator(`${ACTIVE_EDITOR}[data-uri$="${encodeURIComponent(basename(path))}"]`).waitFor();
+    await this.page
+      .locator(`${ACTIVE_EDITOR}[data-uri$="${encodeURIComponent(basename(path))}"]`)
+      .waitFor();
   }
 
   /** Puts the cursor at the end of a line. */
@@ -109,7 +116,9 @@ export class Editor {
       .locator(`${ACTIVE_EDITOR} .margin-view-overlays > div`)
       .filter({ hasText: new RegExp(`^${line}$`) })
       .evaluate((row) => row.style.top);
-    return this.page.locator(`${ACTIVE_EDITOR} .view-line[style*="top:${top}"], ${ACTIVE_EDITOR} .view-line[style*="top: ${top}"]`);
+    return this.page.locator(
+      `${ACTIVE_EDITOR} .view-line[style*="top:${top}"], ${ACTIVE_EDITOR} .view-line[style*="top: ${top}"]`,
+    );
   }
 
   /** What follows the visible lines of the active editor, by line number. */

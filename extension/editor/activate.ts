@@ -1,0 +1,37 @@
+import { dirname } from "node:path";
+import * as vscode from "vscode";
+import { registerAnnotations } from "./annotations";
+import { createBridge } from "./bridge";
+import { registerLook } from "./look";
+import { registerPolicies } from "./policies";
+import { registerProject } from "./project";
+import { RunStore } from "./runs/store";
+import type { EditorServices } from "./services";
+import { registerStatus } from "./status";
+
+const FEATURES = [
+  registerPolicies,
+  registerAnnotations,
+  registerStatus,
+  registerLook,
+  registerProject,
+];
+
+function projectOf(uri?: vscode.Uri): string | undefined {
+  const file = uri ?? vscode.window.activeTextEditor?.document.uri;
+  const owner = file && vscode.workspace.getWorkspaceFolder(file);
+  if (owner) return owner.uri.fsPath;
+  const beside = file?.scheme === "file" ? dirname(file.fsPath) : undefined;
+  const first = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+  return uri ? (beside ?? first) : (first ?? beside);
+}
+
+/** Only registers: nothing starts, shows or is written until Etude is used. */
+export function activate(context: vscode.ExtensionContext): EditorServices {
+  const log = vscode.window.createOutputChannel("Etude", { log: true });
+  const runs = new RunStore(createBridge({ context, log }));
+  context.subscriptions.push(runs, log);
+  const services = { context, log, runs, bridge: runs.bridge, projectOf };
+  for (const register of FEATURES) register(services);
+  return services;
+}

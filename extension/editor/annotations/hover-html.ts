@@ -1,0 +1,95 @@
+import type { Picture } from "../../../robot-bridge/protocol/image";
+import { plural } from "../../../robot-bridge/protocol/text";
+import type { CallRecord } from "../../../robot-bridge/protocol/trace";
+import { durationOf } from "../../annotations/lines";
+import type { Run } from "../runs/job";
+import { escapeHtml } from "../text";
+import type { Mark } from "./marks";
+import { clip, formatValue } from "./values";
+
+/** The editor cuts a longer hover, which would break its picture. */
+export const MAX_HOVER_CHARACTERS = 100_000;
+/** A hover scrolls beyond 250 pixels of height, so the picture goes beside the text. */
+const PICTURE_WIDTH = 300;
+const MAX_LISTED = 5;
+
+const text = (value: string, limit = 300): string => escapeHtml(clip(value, limit));
+const row = (label: string, value: string): string => `<b>${text(label)}</b> ${text(value)}`;
+const code = (label: string, value: string): string =>
+  `<b>${label}</b> <code>${text(value, 220)}</code>`;
+const sign = ({ status }: CallRecord): string => (status === "ok" ? "✓" : "✗");
+
+function callRows(call: CallRecord): string[] {
+  const rows = [
+    `<b>${sign(call)} ${text(call.call)}</b> ${text(`${call.summary} · ${durationOf(call)}`)}`,
+  ];
+  if (call.args.length > 0)
+    rows.push(code("Arguments", call.args.map((value) => formatValue(value)).join(", ")));
+  if (call.result !== undefined && call.result !== null)
+    rows.push(code("Result", formatValue(call.result)));
+  return rows;
+}
+
+function problemRows({ file, line, shown, failures }: Mark, run: Run | undefined): string[] {
+  const isHere = (place?: { file?: string; line?: number; step?: number }) =>
+    place !== undefined &&
+    ((place.file === file && place.line === line) ||
+      (shown !== undefined && place.step === shown.index));
+  const error = shown?.error ?? (isHere(run?.end?.error) ? run?.end?.error : undefined);
+  const diagnosis = isHere(run?.end?.diagnosis) ? run?.end?.diagnosis : undefined;
+  const rows: string[] = [];
+  if (error) rows.push(row(error.code, error.message));
+  if (error?.hint) rows.push(row("Hint", error.hint));
+  if (diagnosis && !(error && diagnosis.message.includes(error.message)))
+    rows.push(row("Diagnosis", diagnosis.message));
+  if (diagnosis?.truth) rows.push(row("In the simulator", diagnosis.truth));
+  for (const { cause, seeds } of failures)
+    rows.push(row(`${plural(seeds.length, "seed")}: ${cause}`, seeds.join(", ")));
+  return rows;
+}
+
+function historyRows({ calls, logs }: Mark): string[] {
+  const last = <T>(items: T[], noun: string, describe: (item: T) => string): string[] => [
+    `<b>${plural(items.length, noun)}${items.length > MAX_LISTED ? `, the last ${MAX_LISTED}` : ""}</b>`,
+    ...items.slice(-MAX_LISTED).map((item) => text(describe(item))),
+  ];
+  return [
+    ...(calls.length > 1
+      ? last(calls, "call", (call) => `${sign(call)} ${call.call}: ${call.summary}`)
+      : []),
+    ...(logs.length > 0 ? last(logs, "message", (log) => log.text) : []),
+  ];
+}
+
+function contextRow({ shown }: Mark, { header }: Run, picture?: Picture): string[] {
+  if (!header) return [];
+  const facts = [`Seed ${header.seed}`];
+  if (shown) facts.push(`step ${shown.index} at ${shown.startSeconds.toFixed(1)} s`);
+  if (picture) facts.push(`${picture.camera} camera`);
+  if (header.perception.oracle) facts.push("oracle perception");
+  return [`<i>${text(facts.join(" · "))}</i>`];
+}
+
+/** One line of HTML, so that no part of it is read as Markdown. */
+export function hoverHtml(
+  mark: Mark,
+  run: Run | undefined,
+  stale: boolean,
+  picture?: Picture,
+): string {
+  const body = [
+    stale ? ["<i>This line has changed since it ran.</i>"] : [],
+    mark.shown ? callRows(mark.shown) : [],
+    problemRows(mark, run),
+    historyRows(mark),
+    run ? contextRow(mark, run, picture) : [],
+  ]
+    .filter((rows) => rows.length > 0)
+    .map((rows) => `<p>${rows.join("<br>")}</p>`)
+    .join("");
+  if (!picture) return `<div>${body}</div>`;
+  const height = Math.round((PICTURE_WIDTH * picture.height) / picture.width);
+  const source = `data:${picture.mimeType};base64,${picture.base64}`;
+  const image = `<img src="${source}" width="${PICTURE_WIDTH}" height="${height}" alt="The camera's view">`;
+  return `<table><tr><td width="${PICTURE_WIDTH + 10}">${image}</td><td>${body}</td></tr></table>`;
+}

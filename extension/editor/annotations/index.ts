@@ -1,0 +1,30 @@
+import * as vscode from "vscode";
+import { registerCommands } from "../commands";
+import type { EditorServices } from "../services";
+import { throttle } from "../throttle";
+import { createPainter } from "./decorations";
+import { createHoverProvider } from "./hover";
+import { placeMarks } from "./placement";
+import { showProblems } from "./problems";
+
+export function registerAnnotations(services: EditorServices): void {
+  const { context, runs } = services;
+  const paint = createPainter(context);
+  const problems = vscode.languages.createDiagnosticCollection("etude");
+  const redraw = throttle(context, () => {
+    for (const editor of vscode.window.visibleTextEditors)
+      paint(editor, placeMarks(runs, editor.document));
+    showProblems(problems, runs.jobs);
+  });
+  const redrawIfRan = ({ uri }: vscode.TextDocument) => runs.latestWith(uri.fsPath) && redraw();
+
+  context.subscriptions.push(
+    problems,
+    runs.onDidChange(redraw),
+    vscode.window.onDidChangeVisibleTextEditors(() => runs.jobs.length > 0 && redraw()),
+    vscode.workspace.onDidOpenTextDocument(redrawIfRan),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => redrawIfRan(document)),
+    vscode.languages.registerHoverProvider({ scheme: "file" }, createHoverProvider(services)),
+  );
+  registerCommands(services, { "etude.clearResults": () => runs.clear() });
+}

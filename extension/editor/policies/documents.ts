@@ -1,0 +1,28 @@
+import * as vscode from "vscode";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { declaredTask } from "../../task-directive";
+import { importsEtude } from "../language/imports";
+
+export const POLICY_SELECTOR = { scheme: "file", language: "typescript" };
+
+/** It imports "etude", or names a task and leaves the calls to its helpers. */
+export function isPolicy(document: vscode.TextDocument): boolean {
+  if (!vscode.languages.match(POLICY_SELECTOR, document)) return false;
+  const text = document.getText();
+  return importsEtude(text) || declaredTask(text, document.uri.fsPath) !== undefined;
+}
+
+/** The file that a command was given, or else the one being edited. */
+export async function policyAt(uri: unknown): Promise<vscode.TextDocument> {
+  const document =
+    uri instanceof vscode.Uri
+      ? await vscode.workspace.openTextDocument(uri)
+      : vscode.window.activeTextEditor?.document;
+  if (document && isPolicy(document)) return document;
+  throw new EtudeError(
+    "BAD_INPUT",
+    document?.isUntitled
+      ? "Save this file as a .ts file first."
+      : 'Open a policy first: a TypeScript file that imports "etude".',
+  );
+}

@@ -1,0 +1,53 @@
+import * as vscode from "vscode";
+import { registerCommands } from "../commands";
+import type { EditorServices } from "../services";
+import { throttle } from "../throttle";
+import { chooseSeed, chooseSeeds, chooseTask } from "./choices";
+import { isPolicy, POLICY_SELECTOR, policyAt } from "./documents";
+import { evaluatePolicy, runPolicy } from "./launch";
+import { lensesOf } from "./lenses";
+
+export function registerPolicies(services: EditorServices): void {
+  const { context, runs } = services;
+  const lensesChanged = new vscode.EventEmitter<void>();
+  const refreshLenses = throttle(context, () => lensesChanged.fire());
+
+  // By path, so that each editor group's title shows the buttons for its own file.
+  let published = "[]";
+  const publishPolicies = throttle(context, () => {
+    const paths = vscode.window.visibleTextEditors
+      .filter(({ document }) => isPolicy(document))
+      .flatMap(({ document: { uri } }) => [uri.fsPath, uri.path]);
+    if (JSON.stringify(paths) === published) return;
+    published = JSON.stringify(paths);
+    void vscode.commands.executeCommand("setContext", "etude.policies", paths);
+  });
+  publishPolicies();
+
+  const onPolicy =
+    (action: (services: EditorServices, policy: vscode.TextDocument) => Promise<unknown>) =>
+    async (uri?: unknown) =>
+      action(services, await policyAt(uri)).finally(refreshLenses);
+  registerCommands(services, {
+    "etude.run": onPolicy(runPolicy),
+    "etude.evaluate": onPolicy(evaluatePolicy),
+    "etude.chooseTask": onPolicy(chooseTask),
+    "etude.chooseSeed": onPolicy(chooseSeed),
+    "etude.chooseSeeds": onPolicy(chooseSeeds),
+    "etude.stop": () => runs.stop(),
+  });
+
+  context.subscriptions.push(
+    lensesChanged,
+    runs.onDidChange(refreshLenses),
+    vscode.workspace.onDidGrantWorkspaceTrust(refreshLenses),
+    vscode.window.onDidChangeVisibleTextEditors(publishPolicies),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      if (vscode.languages.match(POLICY_SELECTOR, document)) publishPolicies();
+    }),
+    vscode.languages.registerCodeLensProvider(POLICY_SELECTOR, {
+      onDidChangeCodeLenses: lensesChanged.event,
+      provideCodeLenses: (document) => lensesOf(services, document),
+    }),
+  );
+}

@@ -1,0 +1,71 @@
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import type { EvalEvent } from "../../../robot-bridge/protocol/requests";
+import type { EditorServices } from "../services";
+import { withoutLinks } from "../text";
+import { choicesOf, chooseTask } from "./choices";
+
+const SCRIPT_LANGUAGES = ["typescript", "javascript"];
+
+/** The text that the user sees is the text that runs. */
+function unsavedScripts(): Record<string, string> {
+  return Object.fromEntries(
+    vscode.workspace.textDocuments
+      .filter(
+        ({ isDirty, uri, languageId }) =>
+          isDirty && uri.scheme === "file" && SCRIPT_LANGUAGES.includes(languageId),
+      )
+      .map((document) => [document.uri.fsPath, document.getText()]),
+  );
+}
+
+/** The bridge reads a task from disk, so one that is being edited is saved first. */
+export async function sceneParams(project: string, task: string) {
+  await vscode.workspace.textDocuments
+    .find(({ isDirty, uri }) => isDirty && uri.fsPath === task)
+    ?.save();
+  const settings = vscode.workspace.getConfiguration("etude", vscode.Uri.file(project));
+  return { project, task, perception: settings.get<string>("perception") || undefined };
+}
+
+/** Undefined if the user declined to choose a task. */
+async function prepare(services: EditorServices, policy: vscode.TextDocument) {
+  const task = choicesOf(services, policy).task ?? (await chooseTask(services, policy));
+  if (task === undefined) return undefined;
+  const scene = await sceneParams(services.projectOf(policy.uri)!, task);
+  services.runs.stop(policy.uri.fsPath);
+  return { ...scene, policy: policy.uri.fsPath, overlay: unsavedScripts() };
+}
+
+export async function runPolicy(services: EditorServices, policy: vscode.TextDocument) {
+  const params = await prepare(services, policy);
+  return (
+    params && services.bridge.request("run", { ...params, seed: choicesOf(services, policy).seed })
+  );
+}
+
+export async function evaluatePolicy(services: EditorServices, policy: vscode.TextDocument) {
+  const params = await prepare(services, policy);
+  if (!params) return undefined;
+  const { seeds } = choicesOf(services, policy);
+  const workers =
+    vscode.workspace.getConfiguration("etude", policy.uri).get<number>("workers") || undefined;
+  const title = withoutLinks(`Evaluating ${basename(params.policy)}`);
+  const location = vscode.ProgressLocation.Notification;
+
+  return vscode.window.withProgress({ title, location, cancellable: true }, (progress, token) => {
+    const cancel = new AbortController();
+    token.onCancellationRequested(() => cancel.abort());
+    let total = 0;
+    let done = 0;
+    const onEvent = (event: EvalEvent) => {
+      if (event.type === "started") total = event.seeds.length;
+      else progress.report({ message: `${++done} of ${total} seeds`, increment: 100 / total });
+    };
+    return services.bridge.request(
+      "evaluate",
+      { ...params, seeds, workers },
+      { onEvent, signal: cancel.signal },
+    );
+  });
+}

@@ -1,0 +1,84 @@
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import { oneLine } from "../../annotations/lines";
+import { openDocument } from "../annotations/placement";
+import type { Job } from "../runs/job";
+import { editorPath } from "../runs/store";
+import { summarize } from "../runs/summary";
+import type { EditorServices } from "../services";
+import { withoutIcons } from "../text";
+import { choicesOf } from "./choices";
+import { isPolicy } from "./documents";
+
+type Action = [title: string, command: string, tooltip: string];
+
+function actionsOf(services: EditorServices, policy: vscode.TextDocument): Action[] {
+  if (!vscode.workspace.isTrusted)
+    return [
+      [
+        "$(shield) Trust this workspace to run policies",
+        "workbench.trust.manage",
+        "Policies and tasks are code",
+      ],
+    ];
+  const { task, seed, seeds = "debug" } = choicesOf(services, policy);
+  return [
+    services.runs.latestOf(policy.uri.fsPath)?.running
+      ? ["$(debug-stop) Stop", "etude.stop", "Stop; the trace so far is kept"]
+      : ["$(play) Run", "etude.run", "Run one seed and show each call on its line"],
+    ["$(run-all) Evaluate", "etude.evaluate", "Run many seeds and group the failures"],
+    ["$(eye) Look", "etude.look", "See what the cameras see, without moving"],
+    [
+      withoutIcons(`task: ${task ? oneLine(basename(task)) : "choose…"}`),
+      "etude.chooseTask",
+      "Change the task",
+    ],
+    [
+      `run on: ${seed === undefined ? "first debug seed" : `seed ${seed}`}`,
+      "etude.chooseSeed",
+      "Change the seed",
+    ],
+    [withoutIcons(`evaluate on: ${oneLine(seeds)}`), "etude.chooseSeeds", "Change the seeds"],
+  ];
+}
+
+function wasEdited({ program }: Job): boolean {
+  const plain = (text: string) => text.replaceAll("\r", "").trim();
+  return (program?.files ?? []).some(({ path, text }) => {
+    const document = openDocument(editorPath(program!.root, path));
+    return document !== undefined && plain(document.getText()) !== plain(text);
+  });
+}
+
+function summaryOf(job: Job, path: string): Action {
+  const { icon, headline, facts, details } = summarize(job);
+  const parts = [headline, ...facts.map(oneLine)];
+  if (job.policy !== path) parts.push(`from ${basename(job.policy)}`);
+  if (wasEdited(job)) parts.push("edited since");
+  return [`$(${icon}) ${withoutIcons(parts.join(" · "))}`, "etude.showResult", details.join("\n")];
+}
+
+/** The summary gets a row of its own, above the first statement after the imports. */
+function bodyStart(document: vscode.TextDocument): number {
+  const imports = [...document.getText().matchAll(/^import\b[^;]*?["'][^"'\n]+["'].*\s*/gm)].at(-1);
+  return imports ? document.positionAt(imports.index + imports[0].length).line : 0;
+}
+
+export function lensesOf(
+  services: EditorServices,
+  document: vscode.TextDocument,
+): vscode.CodeLens[] {
+  const { uri } = document;
+  const lens = (line: number, [title, command, tooltip]: Action) =>
+    new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
+      title,
+      command,
+      tooltip,
+      arguments: command.startsWith("etude.") ? [uri] : [],
+    });
+  const lenses = isPolicy(document)
+    ? actionsOf(services, document).map((action) => lens(0, action))
+    : [];
+  const job = services.runs.latestFor(uri.fsPath);
+  return job ? [...lenses, lens(bodyStart(document), summaryOf(job, uri.fsPath))] : lenses;
+}

@@ -1,0 +1,49 @@
+import * as vscode from "vscode";
+import { plural } from "../../../robot-bridge/protocol/text";
+import { initProject } from "../../project/init";
+import { registerCommands } from "../commands";
+import type { EditorServices } from "../services";
+import { withoutIcons, withoutLinks } from "../text";
+
+async function pickFolder(): Promise<vscode.Uri | undefined> {
+  const title = "Where should the project go?";
+  const open = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => ({
+    label: withoutIcons(uri.fsPath),
+    description: "Existing files are kept",
+    uri,
+  }));
+  if (open.length > 0) {
+    const picked = await vscode.window.showQuickPick(
+      [...open, { label: "Another folder…", uri: undefined }],
+      { title },
+    );
+    if (picked === undefined || picked.uri) return picked?.uri;
+  }
+  const options = {
+    title,
+    canSelectFolders: true,
+    canSelectFiles: false,
+    openLabel: "Create Project",
+  };
+  return (await vscode.window.showOpenDialog(options))?.[0];
+}
+
+async function newProject(given?: unknown): Promise<void> {
+  const folder = given instanceof vscode.Uri ? given : await pickFolder();
+  if (!folder) return;
+  const { created, kept } = initProject(folder.fsPath);
+  if (!vscode.workspace.getWorkspaceFolder(folder)) {
+    const forceNewWindow = vscode.workspace.workspaceFolders !== undefined;
+    return vscode.commands.executeCommand("vscode.openFolder", folder, { forceNewWindow });
+  }
+  const policy = [...created, ...kept].find((path) => /(?<!\.d)\.ts$/.test(path));
+  if (policy) await vscode.window.showTextDocument(vscode.Uri.joinPath(folder, policy));
+  const keptNote = kept.length > 0 ? ` Kept your ${kept.join(", ")}.` : "";
+  void vscode.window.showInformationMessage(
+    withoutLinks(`Created ${plural(created.length, "file")}.${keptNote}`),
+  );
+}
+
+export function registerProject(services: EditorServices): void {
+  registerCommands(services, { "etude.newProject": newProject });
+}

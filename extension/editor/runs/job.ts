@@ -1,0 +1,47 @@
+import type { ErrorInfo } from "../../../robot-bridge/protocol/errors";
+import type { ProgramSource } from "../../../robot-bridge/protocol/program";
+import type { EvalReport, Trial } from "../../../robot-bridge/protocol/reports";
+import type {
+  CallRecord,
+  CallStart,
+  LogRecord,
+  RunEnd,
+  TraceHeader,
+} from "../../../robot-bridge/protocol/trace";
+
+interface JobState {
+  /** Absolute path. */
+  policy: string;
+  running: boolean;
+  /** Absent until the bridge has read it. */
+  program?: ProgramSource;
+  /** Why there is no result: bad input, a fault, or CANCELLED. */
+  problem?: ErrorInfo;
+}
+
+/** One episode, live or read from a trace. */
+export interface Run extends JobState {
+  kind: "run";
+  trace?: string;
+  header?: TraceHeader;
+  /** The finished calls, in order of index. */
+  calls: CallRecord[];
+  /** The calls under way: more than one when arms overlap. */
+  pending: CallStart[];
+  logs: LogRecord[];
+  end?: RunEnd;
+}
+
+export interface Evaluation extends JobState {
+  kind: "evaluation";
+  seeds: number[];
+  /** In the order they finished. */
+  trials: Trial[];
+  report?: EvalReport;
+  /** The trial whose calls are shown on the code. */
+  sample?: Run;
+}
+
+export type Job = Run | Evaluation;
+
+export const shownRunOf = (job: Job): Run | undefined => (job.kind === "run" ? job : job.sample);

@@ -1,0 +1,181 @@
+import { resolve } from "node:path";
+import * as vscode from "vscode";
+import { errorInfoOf } from "../../../robot-bridge/protocol/errors";
+import type {
+  Bridge,
+  Params,
+  RequestOptions,
+  RunEvent,
+} from "../../../robot-bridge/protocol/requests";
+import type { Evaluation, Job, Run } from "./job";
+
+export interface JobChange {
+  job: Job;
+  type: "added" | "updated" | "ended" | "removed";
+}
+
+/** Spelled as the editor spells it, which matters for a drive letter. */
+export const editorPath = (root: string, path: string): string =>
+  vscode.Uri.file(resolve(root, path)).fsPath;
+
+function applyEvent(run: Run, event: RunEvent): void {
+  if (event.type === "started") {
+    run.trace = event.trace;
+    run.header = event.header;
+    run.program = event.header.program;
+  } else if (event.type === "callStarted") {
+    run.pending.push(event.call);
+  } else if (event.type === "callEnded") {
+    const { call } = event;
+    run.pending = run.pending.filter(({ index }) => index !== call.index);
+    run.calls.splice(run.calls.findLastIndex(({ index }) => index < call.index) + 1, 0, call);
+  } else if (event.type === "log") {
+    run.logs.push(event.log);
+  }
+}
+
+/**
+ * This window's runs and evaluations: those under way and the latest of each policy. Features read
+ * it and listen to it; they do not talk to one another.
+ */
+export class RunStore implements vscode.Disposable {
+  #jobs: Job[] = [];
+  readonly #stops = new Map<Job, AbortController>();
+  readonly #changes = new vscode.EventEmitter<JobChange>();
+  readonly onDidChange = this.#changes.event;
+
+  /** Passes requests on, and records the runs and evaluations among them. */
+  readonly bridge: Bridge = {
+    request: (method, params, options = {}) => {
+      const recorded = { run: this.#run, evaluate: this.#evaluate }[method as string];
+      return recorded
+        ? (recorded.call<this, never[], unknown>(this, params as never, options as never) as never)
+        : this.source.request(method, params, options);
+    },
+  };
+
+  constructor(private readonly source: Bridge) {}
+
+  /** Newest first. */
+  get jobs(): readonly Job[] {
+    return this.#jobs;
+  }
+
+  latestOf(policy: string): Job | undefined {
+    return this.#jobs.find((job) => job.policy === policy);
+  }
+
+  /** The newest job that ran a file, as its policy or as an import. */
+  latestWith(path: string): Job | undefined {
+    return this.#jobs.find(({ program }) =>
+      program?.files.some((file) => editorPath(program.root, file.path) === path),
+    );
+  }
+
+  /** The same, or a newer job of that policy which has not read it, or never could. */
+  latestFor(path: string): Job | undefined {
+    const reader = this.latestWith(path);
+    return this.#jobs.find((job) => job === reader || job.policy === path);
+  }
+
+  /** Stops the jobs of one policy, or all. */
+  stop(policy?: string): void {
+    for (const [job, stop] of this.#stops)
+      if (policy === undefined || job.policy === policy) stop.abort();
+  }
+
+  /** Forgets the finished jobs. Their traces stay on disk. */
+  clear(): void {
+    this.#removeFinished(() => true);
+  }
+
+  async showTrial(evaluation: Evaluation, trace: string): Promise<void> {
+    const record = await this.source.request("readTrace", { trace });
+    const { policy, program } = evaluation;
+    evaluation.sample = {
+      kind: "run",
+      policy,
+      program,
+      running: false,
+      pending: [],
+      trace,
+      ...record,
+    };
+    this.#changes.fire({ job: evaluation, type: "updated" });
+  }
+
+  dispose(): void {
+    this.stop();
+    this.#changes.dispose();
+  }
+
+  #run(params: Params<"run">, { onEvent, signal }: RequestOptions<"run">) {
+    const policy = editorPath(params.project, params.policy);
+    const run: Run = { kind: "run", policy, running: true, calls: [], pending: [], logs: [] };
+    return this.#record(run, signal, async (signal) => {
+      const report = await this.source
+        .request("run", params, {
+          signal,
+          onEvent: (event) => {
+            applyEvent(run, event);
+            this.#changes.fire({ job: run, type: "updated" });
+            onEvent?.(event);
+          },
+        })
+        .finally(() => (run.pending = []));
+      run.end = report;
+      return report;
+    });
+  }
+
+  #evaluate(params: Params<"evaluate">, { onEvent, signal }: RequestOptions<"evaluate">) {
+    const policy = editorPath(params.project, params.policy);
+    const job: Evaluation = { kind: "evaluation", policy, running: true, seeds: [], trials: [] };
+    return this.#record(job, signal, async (signal) => {
+      const report = await this.source.request("evaluate", params, {
+        signal,
+        onEvent: (event) => {
+          if (event.type === "trial") job.trials.push(event.trial);
+          else Object.assign(job, { seeds: event.seeds, program: event.program });
+          this.#changes.fire({ job, type: "updated" });
+          onEvent?.(event);
+        },
+      });
+      job.report = report;
+      const worstSeed = report.failures[0]?.seeds[0];
+      const sample = report.results.find(({ seed }) => seed === worstSeed) ?? report.results[0];
+      // The score stands even if that trace cannot be read.
+      if (sample) await this.showTrial(job, sample.trace).catch(() => {});
+      return report;
+    });
+  }
+
+  async #record<T>(
+    job: Job,
+    outer: AbortSignal | undefined,
+    work: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const stop = new AbortController();
+    this.#removeFinished(({ policy }) => policy === job.policy);
+    this.#jobs = [job, ...this.#jobs];
+    this.#stops.set(job, stop);
+    this.#changes.fire({ job, type: "added" });
+    try {
+      return await work(outer ? AbortSignal.any([outer, stop.signal]) : stop.signal);
+    } catch (error) {
+      job.problem = errorInfoOf(error);
+      throw error;
+    } finally {
+      job.running = false;
+      this.#stops.delete(job);
+      this.#changes.fire({ job, type: "ended" });
+      this.#removeFinished((other) => other !== this.latestOf(other.policy));
+    }
+  }
+
+  #removeFinished(matches: (job: Job) => boolean): void {
+    const removed = this.#jobs.filter((job) => !job.running && matches(job));
+    this.#jobs = this.#jobs.filter((job) => !removed.includes(job));
+    for (const job of removed) this.#changes.fire({ job, type: "removed" });
+  }
+}

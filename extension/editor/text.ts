@@ -1,0 +1,11 @@
+// Each surface of the editor has markup of its own. These keep a user's text out of it.
+
+/** Notifications and progress turn `[label](command:…)` into a link. */
+export const withoutLinks = (text: string): string => text.replaceAll("](", "]\u200b(");
+
+/** Lenses, the status bar and quick picks turn `$(name)` into an icon. */
+export const withoutIcons = (text: string): string => text.replaceAll("$(", "$\u200b(");
+
+/** Leaves nothing that HTML or Markdown would read as markup. */
+export const escapeHtml = (text: string): string =>
+  text.replace(/[\n\r!-+/:-@[-`{-~]/g, (character) => `&#${character.charCodeAt(0)};`);
