@@ -30,7 +30,7 @@ export function codeServer() {
   throw new Error("These tests need code-server: put it on the PATH or set ETUDE_CODE_SERVER.");
 }
 
-/** Replaces the user's settings. Open windows pick them up. */
+/** Replaces the user's settings. A window reads them as it opens. */
 export function writeSettings(settings: Record<string, unknown> = {}) {
   const folder = join(codeServer().home, "data", "User");
   mkdirSync(folder, { recursive: true });

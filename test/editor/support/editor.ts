@@ -9,8 +9,8 @@ import { codeServer, openPage, writeSettings } from "./browser";
 const THEMES = {
   dark: { name: "Dark Modern", className: "vs-dark" },
   light: { name: "Light Modern", className: "vs" },
-  highContrast: { name: "Default High Contrast", className: "hc-black" },
-  highContrastLight: { name: "Default High Contrast Light", className: "hc-light" },
+  highContrast: { name: "Dark High Contrast", className: "hc-black" },
+  highContrastLight: { name: "Light High Contrast", className: "hc-light" },
 };
 
 const ACTIVE_EDITOR = ".editor-group-container.active .editor-instance > .monaco-editor";
@@ -35,7 +35,7 @@ export async function openEditor(options: EditorOptions = {}) {
   const settings = { "security.workspace.trust.enabled": !trusted, ...options.settings };
   writeSettings(settings);
   const { page, close } = await openPage(options.viewport, options.scale);
-  const editor = new Editor(page, project, settings);
+  const editor = new Editor(page, project);
   onTestFinished(async ({ task }) => {
     if (task.result?.state === "fail") {
       const picture = await editor.screenshot(`failed ${task.name}`).catch(String);
@@ -58,7 +58,6 @@ export class Editor {
   constructor(
     readonly page: Page,
     readonly project: string,
-    private settings: Record<string, unknown>,
   ) {}
 
   /** Runs a command by its title in the palette: "Etude: Run Policy". */
@@ -173,14 +172,9 @@ export class Editor {
       .frameLocator("#active-frame");
   }
 
-  /** Changes user settings. The window picks them up shortly. */
-  configure(settings: Record<string, unknown>) {
-    this.settings = { ...this.settings, ...settings };
-    writeSettings(this.settings);
-  }
-
   async theme(theme: keyof typeof THEMES) {
-    this.configure({ "workbench.colorTheme": THEMES[theme].name });
+    await this.command("Preferences: Color Theme");
+    await this.pick(THEMES[theme].name);
     await this.page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
   }
 
