@@ -113,46 +113,42 @@ const only = <Key extends string, Value extends z.ZodType>(
   description: string,
 ) => z.strictObject({ [key]: value.describe(description) } as Record<Key, Value>);
 
+const nested: z.ZodType<Predicate> = z.lazy(() => Predicate);
+
 export const Predicate: z.ZodType<Predicate> = z
-  .lazy(() =>
-    z.union([
-      only("all", z.array(Predicate).min(1), "Every one holds."),
-      only("any", z.array(Predicate).min(1), "At least one holds."),
-      only("not", Predicate, "It does not hold."),
-      only(
-        "sequence",
-        z.array(Predicate).min(1),
-        "Each held at some moment of the run, in this order.",
-      ),
-      only("never", Predicate, "It held at no moment of the run."),
-      only("on", pair, "The first rests on the second."),
-      only("in", pair, "The first is inside the second."),
-      only("around", pair, "The first encircles the second, as a nut does a peg."),
-      only(
-        "near",
-        z.union([pair, z.tuple([thing, thing, extent])]),
-        "Centres within this many metres in x and y; 0.1 by default.",
-      ),
-      only(
-        "lifted",
-        z.tuple([thing, extent]),
-        "Its lowest point is this many metres above where it started.",
-      ),
-      only("released", thing, "The robot does not touch it."),
-      only("upright", thing, "Tilted less than 15°."),
-      only(
-        "holding",
-        z.union([thing, z.tuple([thing, z.string()])]),
-        "Both fingers press on it: an object, or [object, arm].",
-      ),
-      only(
-        "joint",
-        z.tuple([thing, z.number(), z.number()]),
-        "A part's joint lies in [part, min, max].",
-      ),
-      only("function", z.string(), "A TypeScript file whose default export judges the scene."),
-    ]),
-  )
+  .union([
+    only("all", z.array(nested).min(1), "Every one holds."),
+    only("any", z.array(nested).min(1), "At least one holds."),
+    only("not", nested, "It does not hold."),
+    only("sequence", z.array(nested).min(1), "Each held at some moment of the run, in this order."),
+    only("never", nested, "It held at no moment of the run."),
+    only("on", pair, "The first rests on the second."),
+    only("in", pair, "The first is inside the second."),
+    only("around", pair, "The first encircles the second, as a nut does a peg."),
+    only(
+      "near",
+      z.union([pair, z.tuple([thing, thing, extent])]),
+      "Centres within this many metres in x and y; 0.1 by default.",
+    ),
+    only(
+      "lifted",
+      z.tuple([thing, extent]),
+      "Its lowest point is this many metres above where it started.",
+    ),
+    only("released", thing, "The robot does not touch it."),
+    only("upright", thing, "Tilted less than 15°."),
+    only(
+      "holding",
+      z.union([thing, z.tuple([thing, z.string()])]),
+      "Both fingers press on it: an object, or [object, arm].",
+    ),
+    only(
+      "joint",
+      z.tuple([thing, z.number(), z.number()]),
+      "A part's joint lies in [part, min, max].",
+    ),
+    only("function", z.string(), "A TypeScript file whose default export judges the scene."),
+  ])
   .meta({ id: "Predicate" });
 
 const seedSet = z

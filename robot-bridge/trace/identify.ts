@@ -18,7 +18,11 @@ export function identify(file: McapFile): number {
   const bytes = file.read(0, OPENING_BYTES);
   if (bytes.length === 0) throw badTrace(path, "The file is empty, so it is not a trace.");
   if (!bytes.subarray(0, MAGIC.length).equals(MAGIC.subarray(0, bytes.length)))
-    throw badTrace(path, "This is not an MCAP file.", "Traces are the .mcap files of Etude's runs.");
+    throw badTrace(
+      path,
+      "This is not an MCAP file.",
+      "Traces are the .mcap files of Etude's runs.",
+    );
 
   let offset = MAGIC.length;
   const next = (opcode: Opcode) =>

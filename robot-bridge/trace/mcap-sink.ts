@@ -90,7 +90,7 @@ export class McapSink {
 
   private put(data: Uint8Array): void {
     try {
-      for (let done = 0; done < data.length; ) done += writeSync(this.descriptor!, data, done);
+      for (let done = 0; done < data.length;) done += writeSync(this.descriptor!, data, done);
       this.position += data.length;
     } catch (error) {
       this.release();

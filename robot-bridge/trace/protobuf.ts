@@ -59,13 +59,15 @@ function descriptorSetOf(name: MessageName): Uint8Array {
     const file = fullName.startsWith("google.") ? fullName.toLowerCase() : fullName;
     const path = `${file.replaceAll(".", "/")}.proto`;
     const dependency = new Set<string>();
-    const field = Object.entries<Fields[string]>(MESSAGES[fullName]).map(([key, [number, type]]) => {
-      const label = type.endsWith("[]") ? "LABEL_REPEATED" : "LABEL_OPTIONAL";
-      if (!type.startsWith("."))
-        return { name: key, number, label, type: `TYPE_${type.replace("[]", "").toUpperCase()}` };
-      dependency.add(add(type.slice(1) as MessageName));
-      return { name: key, number, label, type: "TYPE_MESSAGE", typeName: type };
-    });
+    const field = Object.entries<Fields[string]>(MESSAGES[fullName]).map(
+      ([key, [number, type]]) => {
+        const label = type.endsWith("[]") ? "LABEL_REPEATED" : "LABEL_OPTIONAL";
+        if (!type.startsWith("."))
+          return { name: key, number, label, type: `TYPE_${type.replace("[]", "").toUpperCase()}` };
+        dependency.add(add(type.slice(1) as MessageName));
+        return { name: key, number, label, type: "TYPE_MESSAGE", typeName: type };
+      },
+    );
     files.set(path, {
       name: path,
       package: parts.slice(0, -1).join("."),
@@ -77,7 +79,9 @@ function descriptorSetOf(name: MessageName): Uint8Array {
   };
   add(name);
   const { FileDescriptorSet } = descriptor;
-  return FileDescriptorSet.encode(FileDescriptorSet.fromObject({ file: [...files.values()] })).finish();
+  return FileDescriptorSet.encode(
+    FileDescriptorSet.fromObject({ file: [...files.values()] }),
+  ).finish();
 }
 
 const root = new protobuf.Root();

@@ -123,7 +123,11 @@ export class TraceReader {
       return image;
     });
     if (!color || !depth || info.id !== this.frames.length)
-      throw damaged(this.file.path, entry.chunk.offset, `frame ${this.frames.length} is incomplete`);
+      throw damaged(
+        this.file.path,
+        entry.chunk.offset,
+        `frame ${this.frames.length} is incomplete`,
+      );
     this.frames.push(info);
     this.images.push({ color, depth });
   }

@@ -47,9 +47,18 @@ export class Streams {
       });
     }
     return {
-      timesSeconds: joined(Float64Array, pieces.map((piece) => piece.timesSeconds)),
-      signals: joined(Float32Array, pieces.map((piece) => piece.signals)),
-      bodyPoses: joined(Float32Array, pieces.map((piece) => piece.bodyPoses)),
+      timesSeconds: joined(
+        Float64Array,
+        pieces.map((piece) => piece.timesSeconds),
+      ),
+      signals: joined(
+        Float32Array,
+        pieces.map((piece) => piece.signals),
+      ),
+      bodyPoses: joined(
+        Float32Array,
+        pieces.map((piece) => piece.bodyPoses),
+      ),
     };
   }
 
@@ -58,7 +67,10 @@ export class Streams {
     if (this.entries.length === 0) return undefined;
     const index = this.batchAt(seconds);
     const batch = this.batch(index);
-    const row = Math.max(0, batch.timesSeconds.findLastIndex((time) => time <= seconds));
+    const row = Math.max(
+      0,
+      batch.timesSeconds.findLastIndex((time) => time <= seconds),
+    );
     const before = this.row(batch, row);
     if (seconds <= before.seconds) return before.poses;
     let after;
@@ -134,7 +146,10 @@ function blendPoses(from: Float32Array, to: Float32Array, fraction: number): Flo
     const sign = a.reduce((dot, value, axis) => dot + value * b[axis]!, 0) < 0 ? -1 : 1;
     const wxyz = a.map((value, axis) => value + (sign * b[axis]! - value) * fraction);
     const norm = Math.hypot(...wxyz) || 1;
-    poses.set(wxyz.map((value) => value / norm), at);
+    poses.set(
+      wxyz.map((value) => value / norm),
+      at,
+    );
   }
   return poses;
 }

@@ -92,7 +92,8 @@ export class TraceWriter {
   }
 
   private write(messages: OutgoingMessage[]): Promise<void> {
-    if (this.closing) throw new EtudeError("FAULT", "The trace was written to after it was closed.");
+    if (this.closing)
+      throw new EtudeError("FAULT", "The trace was written to after it was closed.");
     return (this.queue = this.queue.then(async () => {
       for (const message of messages) await this.sink.add(message);
     }));

@@ -16,7 +16,14 @@ export function sampleHeader({ bodies = 3, signals = 4 } = {}): any {
       files: [{ path: "lift.ts", text: 'await locate("würfel 🎲");\n' }],
       hash: "abc",
     },
-    task: { name: "lift", reference: "lift", instruction: "Lift", robot: "panda", hash: "d", text: "" },
+    task: {
+      name: "lift",
+      reference: "lift",
+      instruction: "Lift",
+      robot: "panda",
+      hash: "d",
+      text: "",
+    },
     seed: 51,
     target: "sim",
     perception: { provider: "labels", oracle: true },
@@ -25,7 +32,9 @@ export function sampleHeader({ bodies = 3, signals = 4 } = {}): any {
       bodies: Array.from({ length: bodies }, (_, index) => ({
         name: `body ${index}`,
         kind: "object",
-        shapes: [{ geometry: { type: "box", size: [1, 1, 1] }, bodyFromShape: pose, rgb: [1, 0, 0] }],
+        shapes: [
+          { geometry: { type: "box", size: [1, 1, 1] }, bodyFromShape: pose, rgb: [1, 0, 0] },
+        ],
       })),
       cameras: [],
     },

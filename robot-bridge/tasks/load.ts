@@ -1,0 +1,78 @@
+import { createHash } from "node:crypto";
+import { dirname, resolve } from "node:path";
+import { EtudeError, isInputError, messageOf } from "../protocol/errors";
+import type { Program } from "../protocol/program";
+import type { ObjectSpec, PartSpec, Task } from "../protocol/task";
+import { isMapping } from "./issues";
+import { locateTask } from "./locate";
+import { parseTask, type ParsedTask } from "./parse";
+import { TaskSource } from "./source";
+import { readTaskText } from "./text";
+
+/** `reference` is a built-in name, a name in the project's tasks/ folder, or a YAML file's path. */
+export async function loadTask(project: string, reference: string): Promise<Task> {
+  const { file, ...identity } = await locateTask(project, reference);
+  const source = new TaskSource(file, await readTaskText(file));
+  const { functionFiles, ...parsed } = parseTask(source);
+  const functions = await compileFunctions(project, source, functionFiles);
+  const task = { ...identity, text: source.text, ...parsed, functions };
+  return { ...task, hash: hashOf(task) };
+}
+
+async function compileFunctions(
+  project: string,
+  source: TaskSource,
+  files: ParsedTask["functionFiles"],
+): Promise<Record<string, Program>> {
+  if (files.length === 0) return {};
+  // The compiler takes long to load, and most tasks never need it.
+  const { compileProgram } = await import("../policy/typescript/compile").catch((error) => {
+    throw new EtudeError("FAULT", `The compiler cannot be loaded: ${messageOf(error)}`);
+  });
+  const programs = new Map<string, Program>();
+  for (const { file, path } of files) {
+    if (programs.has(file)) continue;
+    let program: Program;
+    try {
+      program = compileProgram({ project, policy: resolve(dirname(source.file), file) });
+    } catch (error) {
+      if (!(error instanceof EtudeError) || !isInputError(error.code)) throw error;
+      const hint = "Its path starts at the task file's folder.";
+      throw source.error(path, `The function "${file}" cannot be loaded: ${error.message}`, hint);
+    }
+    if (program.error) {
+      const { file: faulty = program.source.entry, line, column, message, hint } = program.error;
+      const place = { file: resolve(program.source.root, faulty), line, column, hint };
+      throw new EtudeError("BAD_TASK", `The task's function does not compile: ${message}`, place);
+    }
+    programs.set(file, program);
+  }
+  return Object.fromEntries(programs);
+}
+
+/** Defaults are filled in first, so writing one out changes nothing. */
+function hashOf({ spec, seeds, colors, functions }: Omit<Task, "hash">): string {
+  const plain = (thing: ObjectSpec | PartSpec) => ({
+    ...thing,
+    label: thing.label ?? thing.name,
+    color: undefined,
+  });
+  const meaning = {
+    ...spec,
+    version: spec.version ?? 1,
+    objects: spec.objects.map((object) => ({
+      ...plain(object),
+      fixed: object.fixed ?? false,
+      parts: (object.parts ?? []).map(plain),
+    })),
+    seeds,
+    colors,
+    functions: Object.values(functions).map(({ source }) => source.hash),
+  };
+  const canonical = JSON.stringify(meaning, (_, value: unknown) =>
+    isMapping(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value,
+  );
+  return createHash("sha256").update(canonical).digest("hex");
+}

@@ -1,0 +1,61 @@
+import { readdir, stat } from "node:fs/promises";
+import { basename, join, resolve } from "node:path";
+import { installedPath } from "../installation";
+import { EtudeError } from "../protocol/errors";
+import { suggest } from "../protocol/text";
+
+export interface TaskFile {
+  name: string;
+  /** A built-in name or the file's absolute path. */
+  reference: string;
+  file: string;
+}
+
+const YAML_SUFFIX = /\.ya?ml$/i;
+
+const taskFile = (file: string): TaskFile => ({
+  name: basename(file).replace(YAML_SUFFIX, ""),
+  reference: file,
+  file,
+});
+
+const isFile = (path: string) =>
+  stat(path).then(
+    (stats) => stats.isFile(),
+    () => false,
+  );
+
+async function filesIn(folder: string): Promise<TaskFile[]> {
+  const names = await readdir(folder).catch(() => []);
+  const files: TaskFile[] = [];
+  for (const name of names.sort())
+    if (YAML_SUFFIX.test(name) && !name.startsWith(".") && (await isFile(join(folder, name))))
+      files.push(taskFile(join(folder, name)));
+  return files;
+}
+
+/** The built-in tasks, then those in the project's tasks/ folder. */
+export async function findTasks(project: string): Promise<TaskFile[]> {
+  const builtIn = await filesIn(installedPath("tasks"));
+  const own = await filesIn(resolve(project, "tasks"));
+  return [
+    ...builtIn.map((task) => ({ ...task, reference: task.name })),
+    ...own.filter(({ file }) => !builtIn.some((task) => task.file === file)),
+  ];
+}
+
+/** A built-in name wins over the project's, so that it means the same task everywhere. */
+export async function locateTask(project: string, reference: string): Promise<TaskFile> {
+  const isPath = YAML_SUFFIX.test(reference) || /[/\\]/.test(reference);
+  const file = resolve(project, reference);
+  if (isPath && (await isFile(file))) return taskFile(file);
+
+  const tasks = await findTasks(project);
+  const named = tasks.find(({ name }) => name === reference);
+  if (named) return named;
+
+  const { name } = taskFile(file);
+  const hint = suggest(isPath ? name : reference, [...new Set(tasks.map((task) => task.name))]);
+  const message = isPath ? `There is no task file ${file}.` : `There is no task "${reference}".`;
+  throw new EtudeError("UNKNOWN_TASK", message, { hint, value: reference });
+}

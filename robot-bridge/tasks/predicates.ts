@@ -1,0 +1,125 @@
+import { Predicate, type ObjectSpec, type PartSpec } from "../protocol/task";
+import { suggest } from "../protocol/text";
+import { isMapping, shown } from "./issues";
+import type { Path, TaskSource } from "./source";
+
+type KeysOf<Union> = Union extends unknown ? keyof Union : never;
+type PredicateName = KeysOf<Predicate>;
+
+const USAGE: Record<PredicateName, string> = {
+  all: "a list of predicates",
+  any: "a list of predicates",
+  not: "one predicate",
+  sequence: "a list of predicates",
+  never: "one predicate",
+  on: "[object, support]",
+  in: "[object, container]",
+  around: "[object, peg]",
+  near: "[object, other] or [object, other, metres], from 0.001 to 3 m",
+  lifted: "[object, metres], from 0.001 to 3 m",
+  released: "one object",
+  upright: "one object",
+  holding: "an object, or [object, arm]",
+  joint: "[object/part, min, max]",
+  function: "the path of a TypeScript file",
+};
+
+export interface Leaf {
+  predicate: Predicate;
+  path: Path;
+}
+
+/** Checks the form of a predicate and of all inside it. Returns those that hold no others. */
+export function leavesOf(source: TaskSource, value: unknown, path: Path): Leaf[] {
+  if (Array.isArray(value))
+    throw source.error(
+      path,
+      "This is a list, where one predicate belongs.",
+      "Put it under `all` or `any`.",
+    );
+  const entries = isMapping(value) ? Object.entries(value) : [];
+  if (!entries[0])
+    throw source.error(
+      path,
+      `A predicate belongs here, and this is ${shown(value)}.`,
+      "An example: `on: [block, plate]`.",
+    );
+  for (const [key] of entries)
+    if (!Object.hasOwn(USAGE, key))
+      throw source.error(
+        [...path, key],
+        `There is no predicate "${key}".`,
+        suggest(key, Object.keys(USAGE)),
+      );
+  const [name, operand] = entries[0] as [PredicateName, unknown];
+  if (entries[1]) {
+    const [other] = entries[1];
+    const hint = "List them under `all`, each after its own dash.";
+    throw source.error([...path, other], `"${name}" and "${other}" stand in one predicate.`, hint);
+  }
+
+  const inner = [...path, name];
+  if (name === "not" || name === "never") return leavesOf(source, operand, inner);
+  if (name === "all" || name === "any" || name === "sequence") {
+    if (Array.isArray(operand) && operand.length > 0)
+      return operand.flatMap((item, index) => leavesOf(source, item, [...inner, index]));
+  } else {
+    const { data: predicate } = Predicate.safeParse(value);
+    if (predicate) return [{ predicate, path: inner }];
+  }
+  throw source.error(inner, `"${name}" takes ${USAGE[name]}, and this is ${shown(operand)}.`);
+}
+
+/** Checks that a predicate speaks of things that the task has. */
+export function checkReferences(source: TaskSource, leaf: Leaf, objects: ObjectSpec[]): void {
+  const { predicate, path } = leaf;
+  if ("function" in predicate) return;
+  const [operand] = Object.values(predicate) as (string | [string, ...(string | number)[]])[];
+  const [first, second] = typeof operand === "string" ? [operand] : operand!;
+  const things =
+    typeof second === "string" && !("holding" in predicate) ? [first, second] : [first];
+  things.forEach((thing, index) => checkThing(source, [...path, index], thing, objects));
+  if (things[0] === things[1])
+    throw source.error(path, `"${String(path.at(-1))}" compares "${first}" with itself.`);
+
+  if (!("joint" in predicate)) return;
+  const [, min, max] = predicate.joint;
+  const joints = new Map<string, NonNullable<PartSpec["joint"]>>(
+    objects.flatMap(({ name, parts = [] }) =>
+      parts.flatMap((part) => (part.joint ? [[`${name}/${part.name}`, part.joint] as const] : [])),
+    ),
+  );
+  const range = joints.get(first)?.range;
+  if (!range)
+    throw source.error(
+      path,
+      `"${first}" is not a part with a joint.`,
+      suggest(first, [...joints.keys()]),
+    );
+  if (min > max) throw source.error(path, `The bounds ${min} and ${max} are in the wrong order.`);
+  if (min > range[1] || max < range[0])
+    throw source.error(
+      path,
+      `"${first}" moves from ${range[0]} to ${range[1]}, so it never lies from ${min} to ${max}.`,
+      "Joints are in metres or radians.",
+    );
+}
+
+function checkThing(source: TaskSource, path: Path, thing: string, objects: ObjectSpec[]): void {
+  const names = objects.flatMap(({ name, parts = [] }) => [
+    name,
+    ...parts.map((part) => `${name}/${part.name}`),
+  ]);
+  if (names.includes(thing)) return;
+  const labelled = objects.filter(({ label }) => label === thing).map(({ name }) => name);
+  const owned = names.find((name) => name.endsWith(`/${thing}`));
+  const hint =
+    labelled.length > 0
+      ? `That is a label, and predicates go by name: ${labelled.join(", ")}.`
+      : suggest(owned ?? thing, names);
+  throw source.error(
+    path,
+    `The task has no ${thing.includes("/") ? "part" : "object"} "${thing}".`,
+    hint,
+  );
+}

@@ -1,0 +1,32 @@
+import { readFile, stat } from "node:fs/promises";
+import { EtudeError, messageOf } from "../protocol/errors";
+
+const MAX_BYTES = 256 * 1024;
+
+/** The text of a task file, in UTF-8 or UTF-16, without a BOM and with Unix line endings. */
+export async function readTaskText(file: string): Promise<string> {
+  const refuse = (message: string, line = 1, hint?: string) =>
+    new EtudeError("BAD_TASK", message, { file, line, hint });
+  const unreadable = (error: unknown): never => {
+    throw refuse(`The task file cannot be read: ${messageOf(error)}.`);
+  };
+
+  const { size } = await stat(file).catch(unreadable);
+  if (size > MAX_BYTES)
+    throw refuse(
+      `The task file takes ${Math.ceil(size / 1024)} KB, and the limit is ${MAX_BYTES / 1024} KB.`,
+    );
+  const bytes = await readFile(file).catch(unreadable);
+
+  // Windows PowerShell writes UTF-16 when output is redirected to a file.
+  const mark = bytes.toString("hex", 0, 2);
+  const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
+  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n").normalize();
+  const lineOf = (index: number) => text.slice(0, index).split("\n").length;
+
+  const garbled = text.search(/[\0\uFFFD]/);
+  if (garbled >= 0)
+    throw refuse("This line is not UTF-8 text.", lineOf(garbled), "Save the file as UTF-8.");
+  // Text copied from a web page is often indented with no-break spaces.
+  return text.replaceAll("\u00A0", " ");
+}
