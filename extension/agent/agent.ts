@@ -126,7 +126,8 @@ export class Agent {
   private async fit(fixed: Omit<Prompt, "messages">, model: ModelClient, left: Budget) {
     const { session, bench } = this;
     const promptOf = (events: SessionEvent[]) => ({ ...fixed, messages: messagesOf(events) });
-    const share = (events: SessionEvent[]) => estimatePrompt(promptOf(events)) / model.contextTokens;
+    const share = (events: SessionEvent[]) =>
+      estimatePrompt(promptOf(events)) / model.contextTokens;
     if (share(session.events) <= FULL) return promptOf(session.events);
 
     const draft = bench.hasJob ? bench.job.draft : undefined;
@@ -138,19 +139,26 @@ export class Agent {
       `Scores so far: ${scored.map(describeVersion).join(", ") || "none"}.`,
       current ? `Now at v${current.number}:\n${describeFiles(current.files)}` : "",
     ].join("\n");
-    const options = cutPoints(session.events).map(
-      (keepFrom): SessionEvent => ({ type: "compacted", keepFrom, summary }),
-    );
+    const options = cutPoints(session.events).map((keepFrom): SessionEvent => ({
+      type: "compacted",
+      keepFrom,
+      summary,
+    }));
     const within = (limit: number) => (event: SessionEvent) =>
       share([...session.events, event]) <= limit;
     // The latest exchange is worth a fuller window: without it the model would repeat its call.
-    const chosen = options.slice(0, -1).find(within(COMPACTED)) ?? options.slice(-2).find(within(FULL));
+    const chosen =
+      options.slice(0, -1).find(within(COMPACTED)) ?? options.slice(-2).find(within(FULL));
     if (!chosen) {
-      const needed = Math.ceil((share([...session.events, options.at(-1)!]) * model.contextTokens) / FULL);
+      const needed = Math.ceil(
+        (share([...session.events, options.at(-1)!]) * model.contextTokens) / FULL,
+      );
       throw new EtudeError(
         "BAD_INPUT",
         `The instructions, task and policy need a context of ${needed} tokens, and the model has ${model.contextTokens}.`,
-        { hint: "Use a model with a larger context, or raise the context size that Etude assumes." },
+        {
+          hint: "Use a model with a larger context, or raise the context size that Etude assumes.",
+        },
       );
     }
     session.add(chosen);

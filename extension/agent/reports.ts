@@ -136,7 +136,9 @@ function describeEvidence(evidence: Evidence): string[] {
     case "path": {
       const { goal, actual, trackingErrorMeters, peakForceNewtons } = evidence;
       const [from, reached] = [actual[0], actual.at(-1)];
-      return [`Path: ${brief({ from, goal, reached, trackingErrorMeters, peakForceNewtons }, 400)}`];
+      return [
+        `Path: ${brief({ from, goal, reached, trackingErrorMeters, peakForceNewtons }, 400)}`,
+      ];
     }
     case "grip": {
       const { event, widthBeforeMeters, widthMeters, tool } = evidence;

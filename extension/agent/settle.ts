@@ -46,7 +46,11 @@ export async function settle(session: Session, bench: Workbench, { draft }: Job)
 
   const mention = (version: Version, text: string): void => {
     const path = draft.versions.pathOf(version, draft.entry);
-    session.add({ type: "notice", text: `${text} ${bench.nameOf(path)}.`, place: { path, line: 1 } });
+    session.add({
+      type: "notice",
+      text: `${text} ${bench.nameOf(path)}.`,
+      place: { path, line: 1 },
+    });
   };
   if (better)
     mention(better, `Your edit stays. The best before it, ${describeVersion(better)}, is kept in`);

@@ -60,7 +60,9 @@ async function change(
   const wrote = `Wrote ${basename(path)}${version ? ` as v${version.number}` : ""}`;
   const errors = plural(problems.length, "type error");
   return {
-    text: problems.length ? `${wrote}, with ${errors}:\n${describeProblems(problems)}` : `${wrote}.`,
+    text: problems.length
+      ? `${wrote}, with ${errors}:\n${describeProblems(problems)}`
+      : `${wrote}.`,
     card: {
       status: problems.length ? "failed" : "ok",
       summary: `+${added} −${diff.length - added}${problems.length ? ` · ${errors}` : ""}`,
@@ -88,7 +90,8 @@ export const editPolicy = defineTool({
     change(context, file, (before) => {
       if (before === undefined)
         throw new EtudeError("FILE_NOT_FOUND", "There is no such file yet: use write_policy.");
-      const endings = (text: string) => text.replace(/\r?\n/g, before.includes("\r") ? "\r\n" : "\n");
+      const endings = (text: string) =>
+        text.replace(/\r?\n/g, before.includes("\r") ? "\r\n" : "\n");
       const pieces = before.split(endings(find));
       if (pieces.length === 2) return pieces.join(endings(replace));
       const count = plural(pieces.length - 1, "time");

@@ -102,7 +102,9 @@ export const evaluate = defineTool({
       const score = `${report.successes}/${report.trials} ${set} seeds passed`;
       const result = set === "debug" ? describeEvaluation(report, program) : `${score}.`;
       const best = describeVersion(job.draft.best ?? version);
-      const left = Number.isFinite(bench.rolloutsLeft) ? ` Rollouts left: ${bench.rolloutsLeft}.` : "";
+      const left = Number.isFinite(bench.rolloutsLeft)
+        ? ` Rollouts left: ${bench.rolloutsLeft}.`
+        : "";
       return {
         text: `v${version.number}: ${result}\nBest so far: ${best}.${left}`,
         card: {
@@ -126,7 +128,10 @@ export const inspect = defineTool({
   input: z.object({
     seed: debugSeed,
     step: z.number().optional().describe("By default the step that was blamed, or the last."),
-    when: z.enum(["before", "after"]).optional().describe("The picture's moment; after by default."),
+    when: z
+      .enum(["before", "after"])
+      .optional()
+      .describe("The picture's moment; after by default."),
     camera: z.string().optional(),
   }),
   async run({ when, camera, ...input }, { bench, signal }) {

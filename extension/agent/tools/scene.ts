@@ -14,7 +14,9 @@ export const listTasks = defineTool({
   async run(_input, { bench, signal }) {
     const tasks = await bench.bridge.request("tasks", { project: bench.project }, { signal });
     return {
-      text: tasks.map((task) => `${task.reference} (${task.robot}): ${task.instruction}`).join("\n"),
+      text: tasks
+        .map((task) => `${task.reference} (${task.robot}): ${task.instruction}`)
+        .join("\n"),
       card: { status: "ok", summary: plural(tasks.length, "task") },
     };
   },

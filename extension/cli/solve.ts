@@ -1,0 +1,152 @@
+import type { Command } from "commander";
+import { resolve } from "node:path";
+import { EtudeError } from "../../robot-bridge/protocol/errors";
+import { plural } from "../../robot-bridge/protocol/text";
+import { Agent, DEFAULT_BUDGET, type Ending } from "../agent/agent";
+import { diskFiles } from "../agent/files";
+import { DEFAULT_CONTEXT_TOKENS } from "../agent/model/client";
+import { policyOf, scoreOf } from "../agent/rollouts";
+import type { Session } from "../agent/session";
+import { Workbench } from "../agent/workbench";
+import type { Budget, Score } from "../protocol/session";
+import { EXIT } from "./exit-codes";
+import {
+  fraction,
+  integer,
+  jsonOption,
+  perceptionOption,
+  targetOption,
+  taskOption,
+} from "./options";
+import { perform, type CommandContext, type CommandResult } from "./perform";
+import type { Progress } from "./progress";
+import { displayPath, table } from "./terminal";
+
+interface SolveOptions {
+  task: string;
+  out?: string;
+  model?: string;
+  target?: string;
+  perception?: string;
+  maxTurns: number;
+  maxRollouts: number;
+  maxTokens: number;
+  contextTokens: number;
+  minRate?: number;
+  json?: boolean;
+}
+
+const SEED_SETS = ["debug", "validation", "heldout"] as const;
+
+export function registerSolve(program: Command): void {
+  const { turns, rollouts, tokens } = DEFAULT_BUDGET;
+  program
+    .command("solve")
+    .description("have a model write and repair a policy, then score it on held-out seeds")
+    .addOption(taskOption().makeOptionMandatory())
+    .option("-o, --out <file>", "the policy to write or improve (default: a new file in policies/)")
+    .option("-m, --model <name>", "the model, at OPENAI_BASE_URL with OPENAI_API_KEY")
+    .option("--max-turns <n>", "requests to the model", integer(1), turns)
+    .option("--max-rollouts <n>", "episodes, without the final scoring", integer(1), rollouts)
+    .option("--max-tokens <n>", "tokens sent and received in all", integer(1), tokens)
+    .option("--context-tokens <n>", "the model's context size", integer(1), DEFAULT_CONTEXT_TOKENS)
+    .option("--min-rate <rate>", "exit 1 below this held-out rate (default: at 0 only)", fraction)
+    .addOption(targetOption())
+    .addOption(perceptionOption())
+    .addOption(jsonOption())
+    .action((options: SolveOptions) => perform(options, (context) => solve(options, context)));
+}
+
+async function solve(options: SolveOptions, context: CommandContext): Promise<CommandResult> {
+  const { project, bridge, signal, progress } = context;
+  const { task, out, target, perception, minRate } = options;
+  // The client library is large, and no other command needs it.
+  const { modelFromEnvironment } = await import("../agent/model/environment");
+  const model = await modelFromEnvironment(options);
+  const budget: Budget = {
+    turns: options.maxTurns,
+    rollouts: options.maxRollouts,
+    tokens: options.maxTokens,
+  };
+  const bench = new Workbench({ project, bridge, files: diskFiles, target, perception });
+  const agent = new Agent(bench);
+  narrate(agent.session, progress);
+  const text = "Write a policy that does the task reliably. Nobody is here to answer questions.";
+  const policy = out === undefined ? undefined : resolve(project, out);
+  const ending = await agent.ask({ text, task, policy, model, budget, signal });
+  if (ending.error) throw EtudeError.from(ending.error);
+
+  const { scores, judged, oracle, exists } = await finalScores(bench, ending, context);
+  const { spent } = agent.session;
+  const rate = scores.heldout?.rate ?? 0;
+  const passed = minRate === undefined ? rate > 0 || !judged : rate >= minRate;
+  const path = exists ? bench.job.draft.path : null;
+  return {
+    json: { policy: path, scores, ...spent, model: model.name, ended: ending.reason, oracle },
+    exitCode: scores.heldout && passed ? EXIT.ok : EXIT.failed,
+    text: ({ columns, colors }) => [
+      path ? colors.bold(displayPath(path)) : "The model wrote no policy.",
+      ...table(Object.entries(scores).map(scoreRow), columns),
+      colors.dim(
+        [
+          plural(spent.turns, "turn"),
+          plural(spent.rollouts, "rollout"),
+          plural(spent.tokens, "token"),
+          ...(oracle ? ["oracle perception"] : []),
+        ].join(" · "),
+      ),
+    ],
+  };
+}
+
+/** Scores the frozen program. The agent has ended, so nothing here can reach it. */
+async function finalScores(bench: Workbench, { reason }: Ending, context: CommandContext) {
+  const { bridge, signal, progress } = context;
+  const version = bench.hasJob ? await bench.job.draft.current() : undefined;
+  const scores: Partial<Record<(typeof SEED_SETS)[number], Score>> = { ...version?.scores };
+  let judged = true;
+  let oracle: boolean | undefined;
+  for (const seeds of version && reason !== "stopped" ? SEED_SETS : []) {
+    if (scores[seeds] || !version) continue;
+    const { job } = bench;
+    let done = 0;
+    const report = await bridge.request(
+      "evaluate",
+      { ...bench.sceneOf(job), ...policyOf(bench, job, version), seeds },
+      {
+        signal,
+        onEvent({ type }) {
+          if (type === "trial") done++;
+          progress.status(`Scoring on ${seeds} seeds: ${done} of ${job.task.seeds[seeds].length}`);
+        },
+      },
+    );
+    scores[seeds] = scoreOf(report);
+    if (seeds !== "heldout") await job.draft.versions.score(version, seeds, scoreOf(report));
+    judged = report.results.every(({ outcome }) => outcome !== "unjudged");
+    oracle = report.perception.oracle;
+  }
+  return { scores, judged, oracle, exists: version !== undefined };
+}
+
+function scoreRow([set, { successes, trials, interval }]: [string, Score]): string[] {
+  const [low, high] = interval.map((bound) => Math.round(bound * 100));
+  return [set, `${successes}/${trials}`, `95% interval ${low}–${high}%`];
+}
+
+function narrate(session: Session, progress: Progress): void {
+  session.subscribe((event) => {
+    const { activity } = session;
+    if (activity?.type === "tool") progress.status(`${activity.title} ${activity.card.summary}`);
+    else if (activity) progress.status("Waiting for the model");
+    if (event?.type === "assistant" && event.text.trim()) progress.note(event.text.trim());
+    if (event?.type === "notice") progress.note(event.text);
+    if (event?.type === "compacted") progress.note("Dropped earlier messages to fit the context.");
+    if (event?.type === "tool") {
+      const { status, summary } = event.result.card;
+      progress.note(`${status === "ok" ? "✓" : "✗"} ${event.title}: ${summary}`);
+    }
+    if (event?.type === "ended" && event.reason in DEFAULT_BUDGET)
+      progress.note(`The budget of ${event.reason} is spent (--max-${event.reason}).`);
+  });
+}

@@ -1,0 +1,107 @@
+import * as vscode from "vscode";
+import { DEFAULT_BUDGET } from "../../agent/agent";
+import { DEFAULT_CONTEXT_TOKENS, type ModelClient } from "../../agent/model/client";
+import { isHttpUrl, listModels, OPENAI_URL, OpenAiClient } from "../../agent/model/openai";
+import type { Budget } from "../../protocol/session";
+
+/** The user's own value: a workspace must not send the key elsewhere, or spend more with it. */
+function userSetting(key: string): unknown {
+  return vscode.workspace.getConfiguration("etude").inspect(key)?.globalValue;
+}
+
+function text(key: string): string {
+  const value = userSetting(key);
+  return typeof value === "string" ? value.trim() : "";
+}
+
+function count(key: string, fallback: number): number {
+  const value = userSetting(key);
+  return typeof value === "number" && value >= 1 ? Math.floor(value) : fallback;
+}
+
+/** A key belongs to the server that it was entered for. */
+const secretName = (baseUrl: string): string =>
+  `etude.apiKey ${isHttpUrl(baseUrl) ? new URL(baseUrl).origin : ""}`;
+
+/** Empty unless both a name and a server are set. */
+export const modelName = (): string => (text("model.baseUrl") ? text("model.name") : "");
+
+export const configuredBudget = (): Budget => ({
+  turns: count("agent.maxTurns", DEFAULT_BUDGET.turns),
+  rollouts: count("agent.maxRollouts", DEFAULT_BUDGET.rollouts),
+  tokens: count("agent.maxTokens", DEFAULT_BUDGET.tokens),
+});
+
+export async function configuredModel(secrets: vscode.SecretStorage): Promise<ModelClient> {
+  const baseUrl = text("model.baseUrl");
+  return new OpenAiClient({
+    baseUrl,
+    model: modelName(),
+    apiKey: await secrets.get(secretName(baseUrl)),
+    contextTokens: count("model.contextTokens", DEFAULT_CONTEXT_TOKENS),
+  });
+}
+
+const SERVERS = [
+  { label: "OpenAI", description: OPENAI_URL },
+  { label: "OpenRouter", description: "https://openrouter.ai/api/v1" },
+  { label: "Ollama", description: "http://localhost:11434/v1" },
+  { label: "llama.cpp", description: "http://localhost:8080/v1" },
+  { label: "Another OpenAI-compatible server", description: "" },
+];
+
+const step = (number: number) => ({ title: `Set up a model (${number}/4)`, ignoreFocusOut: true });
+
+/** Asks for a server, a key and a model. Nothing is stored unless it is finished. */
+export async function setUpModel(secrets: vscode.SecretStorage): Promise<void> {
+  const { showInputBox, showQuickPick, withProgress } = vscode.window;
+  const present = text("model.baseUrl");
+  const servers = present ? [{ label: "Current server", description: present }] : [];
+  const server = await showQuickPick([...servers, ...SERVERS], {
+    ...step(1),
+    placeHolder: "Where does the model run?",
+  });
+  if (!server) return;
+  const typedUrl = await showInputBox({
+    ...step(2),
+    prompt: "The server's base URL. Your messages, policies and camera pictures go there.",
+    placeHolder: "http://localhost:8000/v1",
+    value: server.description,
+    validateInput: (value) => (isHttpUrl(value.trim()) ? null : "Enter an http or https URL."),
+  });
+  if (!typedUrl) return;
+  const baseUrl = typedUrl.trim();
+
+  const storedKey = await secrets.get(secretName(baseUrl));
+  const typedKey = await showInputBox({
+    ...step(3),
+    password: true,
+    prompt: `The API key, kept in the editor's secret storage. Leave it empty ${storedKey ? "to keep the one there" : "if the server needs none"}.`,
+  });
+  if (typedKey === undefined) return;
+  const apiKey = typedKey.trim() || storedKey;
+
+  let problem = "";
+  const names = await withProgress(
+    { location: vscode.ProgressLocation.Window, title: "Asking the server for its models" },
+    () =>
+      listModels({ baseUrl, apiKey }).catch((error: Error) => {
+        // A prompt renders Markdown links, and this text is the server's.
+        problem = ` ${error.message.replace(/[[\]]/g, "")}`;
+        return [];
+      }),
+  );
+  const name = await (names.length > 0
+    ? showQuickPick(names, { ...step(4), placeHolder: "Choose a model that can call tools" })
+    : showInputBox({ ...step(4), prompt: `The model's name.${problem}` }));
+  if (!name?.trim()) return;
+
+  if (apiKey) await secrets.store(secretName(baseUrl), apiKey);
+  const settings = vscode.workspace.getConfiguration("etude");
+  await settings.update("model.baseUrl", baseUrl, vscode.ConfigurationTarget.Global);
+  await settings.update("model.name", name.trim(), vscode.ConfigurationTarget.Global);
+}
+
+export async function forgetKey(secrets: vscode.SecretStorage): Promise<void> {
+  await secrets.delete(secretName(text("model.baseUrl")));
+}

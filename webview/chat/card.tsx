@@ -1,0 +1,102 @@
+import { useState } from "react";
+import type { Card, Place, SeedResult } from "../../extension/protocol/session";
+import type { Picture } from "../../robot-bridge/protocol/image";
+import { Icon } from "../shared/icon";
+import { Spinner } from "../toolkit";
+import { host } from "./host";
+
+const MAX_FINDINGS = 5;
+
+const reveal = (place: Place) => host.post({ type: "reveal", place });
+
+export function PlaceLink({ place, label }: { place: Place; label?: string }) {
+  const file = place.path.split(/[\\/]/).at(-1);
+  return (
+    <button className="link place" title={place.path} onClick={() => reveal(place)}>
+      {label ?? `${file}${place.line > 1 ? `:${place.line}` : ""}`}
+    </button>
+  );
+}
+
+function Seed({ seed, outcome, cause, place }: SeedResult) {
+  const label = `Seed ${seed}: ${cause ?? outcome ?? "waiting"}${place ? `, line ${place.line}` : ""}`;
+  return (
+    <button
+      className={`seed ${outcome ?? ""}`}
+      title={label}
+      aria-label={label}
+      disabled={!place}
+      onClick={() => place && reveal(place)}
+    >
+      {seed}
+    </button>
+  );
+}
+
+interface Props {
+  title: string;
+  card: Card;
+  pictures?: Picture[];
+  /** What the model was told. */
+  report?: string;
+}
+
+export function ToolCard({ title, card, pictures, report }: Props) {
+  const [open, setOpen] = useState(false);
+  const { status, summary, place, seeds, findings, diff } = card;
+  return (
+    <section className={`card ${status}`} aria-label={title}>
+      <header>
+        <span className="mark" role="img" aria-label={status}>
+          {status === "running" ? <Spinner /> : <Icon name={status === "ok" ? "check" : "cross"} />}
+        </span>
+        <span className="heading">
+          <b>{title}</b> {place && <PlaceLink place={place} />}{" "}
+          <span className="muted">{summary}</span>
+        </span>
+        {report && (
+          <button
+            className="toggle"
+            title="What the model was told"
+            aria-label="What the model was told"
+            aria-expanded={open}
+            onClick={() => setOpen(!open)}
+          >
+            <Icon name="chevron" />
+          </button>
+        )}
+      </header>
+      {seeds && (
+        <div className="seeds">
+          {seeds.map((seed) => (
+            <Seed key={seed.seed} {...seed} />
+          ))}
+        </div>
+      )}
+      {findings?.slice(0, MAX_FINDINGS).map(({ text, place }, index) => (
+        <p key={index} className="finding">
+          {place && <PlaceLink place={place} />} {text}
+        </p>
+      ))}
+      {diff && diff.length > 0 && (
+        <pre className="diff">
+          {diff.map((line, index) => (
+            <div key={index} className={line.startsWith("+") ? "added" : "removed"}>
+              {line[0]} {line.slice(1)}
+            </div>
+          ))}
+        </pre>
+      )}
+      {pictures?.map(({ mimeType, base64, width, height, camera }, index) => (
+        <img
+          key={index}
+          alt={`The ${camera} camera`}
+          width={width}
+          height={height}
+          src={`data:${mimeType};base64,${base64}`}
+        />
+      ))}
+      {open && <pre className="report">{report}</pre>}
+    </section>
+  );
+}
