@@ -54,9 +54,9 @@ export class Agent {
     const { signal } = request;
     const failure = (error: unknown): Ending =>
       signal.aborted ? { reason: "stopped" } : { reason: "error", error: errorInfoOf(error) };
-    const activity = (job: Job) => `${job.draft.versions.all.length}:${[...job.traces.values()]}`;
+    const activity = (job: Job) => `${job.draft.writes}:${[...job.traces.values()]}`;
     const before = new Map(bench.jobs.map((job) => [job, activity(job)]));
-    const touched = () => bench.jobs.filter((job) => before.get(job) !== activity(job));
+    const touched = () => bench.jobs.filter((job) => (before.get(job) ?? "0:") !== activity(job));
 
     session.add({ type: "user", text: request.text });
     let ending: Ending;

@@ -18,6 +18,8 @@ export interface Settlement {
 export class Draft {
   readonly folder: string;
   readonly entry: string;
+  /** How often the agent has written. */
+  writes = 0;
   /** Each file as it last stood; one that is absent or deleted has no entry. */
   private texts: Snapshot = {};
   private readonly owned: Set<string>;
@@ -94,6 +96,7 @@ export class Draft {
     }
     const before = this.texts[key];
     const after = await this.put(key, change(before));
+    this.writes++;
     await this.current();
     return { path, before: before ?? "", after };
   }

@@ -4,6 +4,7 @@ import { EtudeError, messageOf } from "../../../robot-bridge/protocol/errors";
 import { ReplyBuilder } from "./chunks";
 import {
   DEFAULT_CONTEXT_TOKENS,
+  estimatePrompt,
   parseArguments,
   type Message,
   type ModelClient,
@@ -28,6 +29,8 @@ export interface OpenAiOptions extends Endpoint {
 
 export const OPENAI_URL = "https://api.openai.com/v1";
 const MAX_RETRY_AFTER_MS = 60_000;
+/** No tokenizer falls this far below the estimate. */
+const LEAST_SHARE_READ = 0.4;
 
 export const isHttpUrl = (text: string): boolean =>
   URL.canParse(text) && /^https?:$/.test(new URL(text).protocol);
@@ -67,6 +70,7 @@ export class OpenAiClient implements ModelClient {
   private readonly openai: OpenAI;
   private sendsPictures = true;
   private asksForUsage = true;
+  private warnedOfCut = false;
 
   constructor(private readonly options: OpenAiOptions) {
     this.name = options.model;
@@ -79,7 +83,9 @@ export class OpenAiClient implements ModelClient {
     const delaysMs = [...(this.options.retryDelaysMs ?? [500, 2000, 6000])];
     for (;;) {
       try {
-        return await this.stream(prompt, options);
+        const reply = await this.stream(prompt, options);
+        this.watchForCut(prompt, reply, onNotice);
+        return reply;
       } catch (error) {
         signal.throwIfAborted();
         if (this.adaptTo(error, prompt, onNotice)) continue;
@@ -90,6 +96,16 @@ export class OpenAiClient implements ModelClient {
         await sleep(Math.max(delayMs, retryAfterMs(error)), undefined, { signal });
       }
     }
+  }
+
+  /** Ollama drops what exceeds its window without a word; only its token count shows it. */
+  private watchForCut(prompt: Prompt, { usage }: Reply, onNotice: (text: string) => void): void {
+    const sent = estimatePrompt(prompt);
+    if (this.warnedOfCut || !usage || usage.inputTokens > sent * LEAST_SHARE_READ) return;
+    this.warnedOfCut = true;
+    onNotice(
+      `The server counted ${usage.inputTokens} tokens of a prompt of about ${sent}, so it may be cutting prompts short. Raise its context size, or tell Etude the true one.`,
+    );
   }
 
   /** Gives up an optional feature that the server refused. */
