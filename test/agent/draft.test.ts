@@ -1,0 +1,113 @@
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Draft } from "../../extension/agent/draft";
+import { defaultFolder, diskFiles, freePath } from "../../extension/agent/files";
+import { VersionStore } from "../../extension/agent/versions";
+import { makeProject } from "../support/project";
+
+function setUp(files: Record<string, string> = {}) {
+  const root = makeProject({ "policies/other.ts": "theirs", "tasks/judge.ts": "judge", ...files });
+  const path = join(root, "policies", "p.ts");
+  const store = new VersionStore(join(root, ".etude", "v"), { task: "t", policy: "policies/p.ts" });
+  const draft = new Draft(path, diskFiles, store);
+  const write = async (text: string, scores: Record<string, number> = {}, name = "p.ts") => {
+    await draft.write(name, () => text);
+    const version = (await draft.current())!;
+    for (const [set, successes] of Object.entries(scores))
+      await store.score(version, set as "debug", {
+        trials: 15,
+        successes,
+        rate: successes / 15,
+        interval: [0, 1],
+      });
+  };
+  const read = (name = "policies/p.ts") => readFileSync(join(root, name), "utf8");
+  return { root, path, draft, write, read };
+}
+
+test("the best version comes back with its helpers, and all stay on disk", async () => {
+  const { draft, write, read } = setUp();
+  await write("good helper", {}, "helper.ts");
+  await write("good", { debug: 12 });
+  await write("bad helper", {}, "helper.ts");
+  await write("bad", { debug: 3 });
+  await write("untried");
+  expect(await draft.settle()).toMatchObject({ restored: true, held: { number: 1 } });
+  expect([read(), read("policies/helper.ts")]).toEqual(["good", "good helper"]);
+  expect(read(".etude/v/v4/p.ts")).toBe("untried");
+  const index = JSON.parse(read(".etude/v/versions.json"));
+  expect(index).toMatchObject({ formatVersion: 1, best: 1 });
+  expect(index.versions[2].scores.debug.successes).toBe(3);
+});
+
+test("validation outranks the debug seeds", async () => {
+  const { draft, write, read } = setUp();
+  await write("general", { debug: 14, validation: 14 });
+  await write("overfitted", { debug: 15, validation: 9 });
+  await draft.settle();
+  expect(read()).toBe("general");
+});
+
+test("an edit by hand is neither overwritten unseen nor rolled back", async () => {
+  const { draft, write, read, path } = setUp();
+  await write("good", { debug: 15 });
+  writeFileSync(path, "by hand");
+  await expect(write("blind")).rejects.toThrow(/has edited p.ts/);
+  expect(await draft.settle()).toMatchObject({ restored: false, better: { number: 1 } });
+  expect(read()).toBe("by hand");
+
+  expect(await draft.takeUnseen()).toEqual({ "p.ts": "by hand" });
+  await write("by hand, mended", { debug: 10 });
+  await draft.settle();
+  expect(read()).toBe("by hand, mended");
+});
+
+test("a file that was there returns unless a scored version replaces it, and is kept even then", async () => {
+  const { draft, write, read } = setUp({ "policies/p.ts": "mine" });
+  await draft.takeUnseen();
+  await write("untried");
+  await draft.settle();
+  expect(read()).toBe("mine");
+  await write("good", { debug: 15 });
+  expect(await draft.settle()).toMatchObject({ replaced: { number: 1, author: "person" } });
+  expect([read(), read(".etude/v/v1/p.ts")]).toEqual(["good", "mine"]);
+});
+
+test("only .ts files of its own, inside the folder, can be written or read", async () => {
+  const { root, draft, write, read } = setUp();
+  symlinkSync(join(root, "tasks"), join(root, "policies", "link"), "junction");
+  const names = [
+    "../x.ts",
+    "a/../../x.ts",
+    join(root, "x.ts"),
+    "../policies-2/x.ts",
+    "x.yaml",
+    "etude.d.ts",
+    ".git/x.ts",
+    "link/judge.ts",
+    "link/x.ts",
+    "other.ts",
+    "x\0.ts",
+  ];
+  if (process.platform !== "win32") {
+    symlinkSync(join(root, "x.ts"), join(root, "policies", "dangling.ts"));
+    names.push("dangling.ts");
+  }
+  for (const name of names) {
+    await expect(write("x", {}, name), name).rejects.toMatchObject({ code: "BAD_INPUT" });
+    await expect(draft.read(name), name).rejects.toMatchObject({ name: "EtudeError" });
+  }
+  expect([read("tasks/judge.ts"), read("policies/other.ts")]).toEqual(["judge", "theirs"]);
+  expect(["x.ts", "tasks/x.ts"].filter((name) => existsSync(join(root, name)))).toEqual([]);
+});
+
+test("a new policy takes no file's name, and does not follow a link out of the project", async () => {
+  const { root } = setUp();
+  expect(await freePath(diskFiles, await defaultFolder(root), "other")).toBe(
+    join(root, "policies", "other-2.ts"),
+  );
+  const project = makeProject();
+  symlinkSync(root, join(project, "policies"), "junction");
+  await expect(defaultFolder(project)).rejects.toThrow(/leads out of the project/);
+});
