@@ -36,7 +36,7 @@ export interface Fit {
 type Axes = [Vec3, Vec3, Vec3];
 
 /** The least room, in all, between the open fingers and the thing. */
-const PLAY_METERS = 0.004;
+const PLAY_METERS = 0.005;
 const RIM_DEPTH_METERS = 0.024;
 const LEAST_GRIP = 0.08;
 
@@ -76,7 +76,11 @@ export function fitGrasp(scene: GraspScene, site: Site): Fit | undefined {
 
     if (low > high) return reject("too flat for the fingers to get beside it");
     if (width + PLAY_METERS > gripper.maxWidth) return reject("wider than the gripper opens");
-    const grip = gripOf(gripper, strip, placement, width);
+    // A rim's fitted wall says more than the few points at its edge.
+    const grip =
+      site.wallFacing === undefined
+        ? gripOf(gripper, strip, placement, width)
+        : squareness(site.wallFacing) * Math.min(1, (tipZ - entry) / RIM_DEPTH_METERS);
     if (grip < LEAST_GRIP) return reject("no opposing faces to grip");
 
     const drop = dropBelowTips(gripper, axes, 0);
@@ -168,6 +172,9 @@ function spanAt(points: number[], tipZ: number, gapMeters: number): [number, num
   return [sorted[low]!, sorted[high]!];
 }
 
+/** 1 for a face square to the pad, and nothing beyond 45°, the edge of a generous friction cone. */
+const squareness = (cosine: number): number => Math.max(0, (cosine - 0.7) / 0.3) ** 2;
+
 /** Divides each pad into cells, and credits a cell for surface that touches it squarely. */
 function gripOf(
   { fingerWidth }: GripperShape,
@@ -183,9 +190,8 @@ function gripOf(
       const inset = width / 2 - side * (points[at + 1]! - y);
       if (row < 0 || row >= ROWS || inset < -1e-6 || inset > TOUCH_METERS) continue;
       const column = clamp(Math.floor((points[at]! / fingerWidth + 0.5) * COLUMNS), 0, COLUMNS - 1);
-      // Nothing beyond 45°, the edge of a generous friction cone.
-      const squareness = Math.max(0, (facing[at / 3]! - 0.7) / 0.3) ** 2;
-      cells[row * COLUMNS + column] = Math.max(cells[row * COLUMNS + column]!, squareness);
+      const cell = row * COLUMNS + column;
+      cells[cell] = Math.max(cells[cell]!, squareness(facing[at / 3]!));
     }
     return cells.reduce((sum, cell) => sum + cell) / cells.length;
   }) as [number, number];

@@ -10,6 +10,8 @@ export interface Site {
   closing: Vec3;
   /** "across" spans the whole thing; "part" and "rim" take only what is at the anchor. */
   kind: "across" | "part" | "rim";
+  /** At a rim: the cosine between the wall's normal and the closing direction. */
+  wallFacing?: number;
 }
 
 export const DOWN: Vec3 = [0, 0, -1];
@@ -90,6 +92,7 @@ export function rimSites(
       approach: leaning(DOWN, out, -radians),
       closing: leaning(out, DOWN, radians),
       kind: "rim",
+      wallFacing: Math.cos(rim.leanRadians - radians),
     })),
   );
 }

@@ -11,7 +11,7 @@ const VOXEL_METERS = 0.004;
  * The target, the robot and flying pixels are left out.
  */
 export function obstaclesAround(
-  { view, noiseMeters }: Surface,
+  { view, noiseMeters, isNoisy }: Surface,
   region: { center: Vec3; radius: number; floor: number },
   mask: MaskRuns,
   robotMask?: Uint8Array,
@@ -55,7 +55,7 @@ export function obstaclesAround(
       const across = agrees(pixel - 1) + agrees(pixel + 1);
       const down = agrees(pixel - width) + agrees(pixel + width);
       // A flying pixel agrees only with others along the same edge.
-      const leastAgreeing = noiseMeters > 0.0002 ? 3 : 2;
+      const leastAgreeing = isNoisy ? 3 : 2;
       if (across === 0 || down === 0 || across + down < leastAgreeing) continue;
       voxels.add(voxel);
       found.push(point[0]!, point[1]!, point[2]!);

@@ -80,7 +80,9 @@ export function rectangleYaw(hull: Vec2[]): number {
   if (snuggest.slack < 0.002 * samples.length) return snuggest.yaw;
 
   // Around a mug or a pan every direction is much alike, and the long axis means the most.
-  const [meanX, meanY] = [0, 1].map((axis) => samples.reduce((sum, point) => sum + point[axis]!, 0) / samples.length) as Vec2;
+  const [meanX, meanY] = [0, 1].map(
+    (axis) => samples.reduce((sum, point) => sum + point[axis]!, 0) / samples.length,
+  ) as Vec2;
   let [stretch, shear, spread] = [0, 0, 0];
   for (const [x, y] of samples) {
     stretch += (x - meanX) ** 2 - (y - meanY) ** 2;
@@ -89,12 +91,16 @@ export function rectangleYaw(hull: Vec2[]): number {
   }
   const principal = rectangleAt(Math.atan2(shear, stretch) / 2);
   const isLong = Math.hypot(stretch, shear) > 0.08 * spread;
-  const filled = hull.reduce((sum, point, at) => sum + turn(hull[0]!, hull.at(at - 1)!, point) / 2, 0);
+  const filled = hull.reduce(
+    (sum, point, at) => sum + turn(hull[0]!, hull.at(at - 1)!, point) / 2,
+    0,
+  );
   const isCurved = filled > 0.6 * least && filled < 0.9 * least;
   return isLong && isCurved && principal.area < 1.15 * least ? principal.yaw : snuggest.yaw;
 }
 
-function circleThrough(points: Vec2[]): Circle {
+/** By least squares. */
+export function circleThrough(points: Vec2[]): Circle {
   const [x0, y0] = points[0]!;
   const fit = new LeastSquares(3);
   for (const [x, y] of points) fit.add([2 * (x - x0), 2 * (y - y0), 1, gap([x, y], [x0, y0]) ** 2]);

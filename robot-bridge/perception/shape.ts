@@ -1,8 +1,7 @@
-import { distance, dot, sub, vecAt } from "../math/vec";
 import type { Vec2, Vec3 } from "../protocol/geometry";
-import { centroidOf } from "./cloud";
+import { fitSection, fitSphere } from "./curved";
 import { convexHull, enclosingArc, rectangleYaw } from "./outline";
-import { extent, LeastSquares, median } from "./statistics";
+import { extent, median } from "./statistics";
 import { findSupport, type Footprint, type Support } from "./support";
 import type { Surface } from "./surface";
 
@@ -29,7 +28,7 @@ export function fitShape(surface: Surface): WholeShape {
   // Noise pushes the extremes outwards.
   const trim = Math.floor(Math.sqrt(count) * Math.min(0.3, 80 * noiseMeters));
   const zs = project(0, 0, 1);
-  const heights: Vec2 = [extent(zs, trim)[0], topOf(zs, noiseMeters)];
+  const heights: Vec2 = [extent(zs, trim)[0], topOf(zs, surface)];
   const top = heights[1];
   const upright = (kind: WholeShape["kind"], [x, y]: Vec2, yaw: number, sides: Vec2) => {
     const support = findSupport(surface, footprintOf(kind, [x, y], yaw, sides), heights);
@@ -60,15 +59,15 @@ export function fitShape(surface: Surface): WholeShape {
 
   const rectangleAt = (yaw: number) => {
     const [cos, sin] = [Math.cos(yaw), Math.sin(yaw)];
-    const across = project(-sin, cos, 0);
-    const [back, front] = extent(project(cos, sin, 0), trim);
+    const [along, across] = [project(cos, sin, 0), project(-sin, cos, 0)];
+    const [back, front] = extent(along, trim);
     const [right, left] = extent(across, trim);
     const pointAt = (v: number): Vec2 => {
       const u = (back + front) / 2;
       return [u * cos - v * sin, u * sin + v * cos];
     };
     const sides: Vec2 = [front - back, left - right];
-    return { yaw, sides, across, pointAt, center: pointAt((left + right) / 2) };
+    return { yaw, sides, along, across, pointAt, center: pointAt((left + right) / 2) };
   };
   // Within ±45° when the sides are equal; otherwise along the longer, within ±90°.
   const anySide = rectangleYaw(hull);
@@ -78,13 +77,9 @@ export function fitShape(surface: Surface): WholeShape {
   }
   const { yaw, sides, center } = rectangle;
 
-  const section = enclosingArc(convexHull(rectangle.across, zs), tolerance);
-  if (
-    section &&
-    2 * section.radius < 1.5 * sides[1] &&
-    fillsLength(rectangle.across, zs, section)
-  ) {
-    const diameter = 2 * section.radius + spacingMeters / 2;
+  const section = fitSection(surface, rectangle.along, rectangle.across);
+  if (section) {
+    const diameter = 2 * section.radius;
     const axis: Vec3 = [...rectangle.pointAt(section.center[0]), section.center[1]];
     return curved("rod", axis, yaw, [sides[0], diameter, diameter]);
   }
@@ -92,21 +87,10 @@ export function fitShape(surface: Surface): WholeShape {
 }
 
 /** Under noise, the middle of the highest layer of points rather than its crest. */
-function topOf(zs: Float32Array, noiseMeters: number): number {
-  const [, crest] = extent(zs, noiseMeters > 0.0002 ? Math.floor(zs.length / 100) : 0);
-  return median(zs.filter((z) => z >= crest - 1.2 * Math.max(0, noiseMeters - 0.0002)));
-}
-
-/** Seen end on, a cylinder's points crowd on its circle; a tapering thing's fill the disc. */
-function fillsLength(
-  across: Float32Array,
-  zs: Float32Array,
-  { center, radius }: { center: Vec2; radius: number },
-): boolean {
-  const onMantle = across.filter(
-    (v, at) => Math.hypot(v - center[0], zs[at]! - center[1]) > 0.85 * radius - 0.001,
-  );
-  return onMantle.length > 0.6 * across.length;
+function topOf(zs: Float32Array, { isNoisy, noiseMeters }: Surface): number {
+  if (!isNoisy) return extent(zs)[1];
+  const [, crest] = extent(zs, Math.floor(zs.length / 100));
+  return median(zs.filter((z) => z >= crest - noiseMeters));
 }
 
 function footprintOf(kind: WholeShape["kind"], center: Vec2, yaw: number, sides: Vec2): Footprint {
@@ -123,33 +107,4 @@ function footprintOf(kind: WholeShape["kind"], center: Vec2, yaw: number, sides:
       );
     },
   };
-}
-
-function fitSphere({ points, view, noiseMeters }: Surface) {
-  const samples: Vec3[] = [];
-  const step = 3 * Math.ceil(points.length / 3 / 400);
-  for (let at = 0; at < points.length; at += step) samples.push(vecAt(points, at));
-  if (samples.length < 12) return undefined;
-  const origin = centroidOf(points);
-  const fit = new LeastSquares(4);
-  for (const sample of samples) {
-    const offset = sub(sample, origin);
-    fit.add([2 * offset[0], 2 * offset[1], 2 * offset[2], 1, dot(offset, offset)]);
-  }
-  const [x, y, z, rest] = fit.solve() as [number, number, number, number];
-  const center: Vec3 = [origin[0] + x, origin[1] + y, origin[2] + z];
-  const radius = Math.sqrt(rest + x * x + y * y + z * z);
-
-  let [squares, facing, spread] = [0, 0, 0];
-  for (const sample of samples) {
-    squares += (distance(sample, center) - radius) ** 2;
-    spread = Math.max(spread, distance(sample, origin));
-    if (distance(sample, view.eye) < distance(center, view.eye) + 0.1 * radius) facing++;
-  }
-  // A bowl's inside faces the wrong way, and anything flat fits a sphere far larger than itself.
-  const isSphere =
-    Math.sqrt(squares / samples.length) < 0.015 * radius + 0.4 * noiseMeters &&
-    facing > 0.97 * samples.length &&
-    spread > 0.7 * radius;
-  return isSphere ? { center, radius } : undefined;
 }

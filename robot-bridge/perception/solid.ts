@@ -149,7 +149,7 @@ function rimOf(profile: ProfilePoint[], top: number, height: number): Solid["rim
 /** Keeps what was seen, and hangs a wall from each edge for as far as it stays out of sight. */
 function extruded(
   surface: Surface,
-  { center, size, yaw, bottom }: WholeShape,
+  { center, size, yaw, bottom, isResting }: WholeShape,
   step: number,
 ): Solid {
   const { points, view } = surface;
@@ -180,6 +180,7 @@ function extruded(
     const height = Math.max(top - bottom, 0.001);
     moment = addScaled(moment, [x, y, (top + bottom) / 2], height);
     volume += height;
+    if (!isResting && !view.seesPast(x, y, bottom, margin)) skin.add([x, y, bottom], [0, 0, 1]);
     const asHigh = (offset: number) => {
       const other = columns.get(key + offset);
       return other && other.top > top - 2 * step ? other : undefined;

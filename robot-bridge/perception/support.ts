@@ -29,19 +29,28 @@ export function findSupport(
 ): Support {
   const slack = surface.spacingMeters + 2 * surface.noiseMeters;
   const below = surface.surroundings().filter(({ point }) => point[2] < lowest + slack);
-  if (below.length === 0) return { bottom: lowest, isResting: false, floor: -Infinity };
-
-  const heights = below.map(({ point }) => point[2]);
+  const heights = below.filter(({ isLevel }) => isLevel).map(({ point }) => point[2]);
   const lowLevel = quantile(heights, 0.2);
-  const floor = median(heights.filter((z) => Math.abs(z - lowLevel) <= 0.001 + 3 * surface.noiseMeters));
+  const band = 0.001 + 3 * surface.noiseMeters;
+  // Under noise a few points of any wall pass for level.
+  const isFloorSeen = heights.length > below.length / 10;
+  const floor = isFloorSeen
+    ? median(heights.filter((z) => Math.abs(z - lowLevel) <= band))
+    : -Infinity;
 
   // A neighbour's top or side bears nothing, unless that side carries on from the thing's own.
+  const showsSides = top - lowest > 4 * slack;
   const bearers = below.flatMap(({ point: [x, y, z], isLevel }) => {
     const distance = footprint.distanceTo(x, y);
-    const isUnderEdge = distance < slack && z > lowest - 4 * slack;
+    const isUnderEdge = showsSides && distance < 0.015 && z > lowest - 4 * slack;
     return z < top - 2 * slack && (isLevel || isUnderEdge) ? [{ z, distance }] : [];
   });
-  const nearby = quantile(bearers.map(({ distance }) => distance), 0.1) + 2 * slack;
+  const nearby =
+    quantile(
+      bearers.map(({ distance }) => distance),
+      0.1,
+    ) +
+    2 * slack;
   const nearest = bearers.filter(({ distance }) => distance <= nearby);
   const level = nearest.length > 0 ? median(nearest.map(({ z }) => z)) : floor;
 

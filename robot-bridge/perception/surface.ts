@@ -18,6 +18,8 @@ export class Surface {
   readonly points: Float32Array;
   /** The standard deviation of the raw depth. */
   readonly noiseMeters: number;
+  /** Whether that is more than a curved surface alone would suggest. */
+  readonly isNoisy: boolean;
   /** The distance between neighbouring points on a face that looks at the camera. */
   readonly spacingMeters: number;
 
@@ -34,10 +36,11 @@ export class Surface {
     for (let cell = 0; cell < grid.depth.length; cell++) if (grid.depth[cell]) measured.push(cell);
 
     this.noiseMeters = noiseOf(grid, measured);
+    this.isNoisy = this.noiseMeters > 0.0002;
     const typicalDepth = grid.depth.reduce((sum, depth) => sum + depth, 0) / measured.length;
     this.spacingMeters = view.pixelMeters(typicalDepth) * grid.stride;
     this.cells = withoutStrays(grid, measured, 3 * this.spacingMeters + 3 * this.noiseMeters);
-    if (this.noiseMeters > 0.0002) smooth(grid, this.cells, this.noiseMeters);
+    if (this.isNoisy) smooth(grid, this.cells, this.noiseMeters);
 
     this.points = new Float32Array(3 * this.cells.length);
     this.pointOfCell = new Int32Array(grid.depth.length).fill(-1);
@@ -78,6 +81,7 @@ export class Surface {
       return vecAt(scratch, 0);
     };
     const steps = [1, -1, columns, -columns];
+    const reach = this.isNoisy ? 4 * stride : 1;
     const found = [];
     for (const cell of this.cells) {
       for (const step of steps) {
@@ -87,10 +91,10 @@ export class Surface {
         const inFront = grid.depth[cell]! - view.depthMeters[v * view.width + u]!;
         if (!point || inFront > 7 * spacingMeters + 3 * noiseMeters) continue;
         const isLevelTo = (du: number, dv: number) =>
-          Math.abs((pointAt(u + du * stride, v + dv * stride)?.[2] ?? NaN) - point[2]) <
-          spacingMeters + noiseMeters;
+          Math.abs((pointAt(u + du * reach, v + dv * reach)?.[2] ?? NaN) - point[2]) <
+          0.3 * reach * view.pixelMeters(grid.depth[cell]!) + noiseMeters;
         const isLevel =
-          (isLevelTo(4, 0) || isLevelTo(-4, 0)) && (isLevelTo(0, 4) || isLevelTo(0, -4));
+          (isLevelTo(1, 0) || isLevelTo(-1, 0)) && (isLevelTo(0, 1) || isLevelTo(0, -1));
         found.push({ point, isLevel });
       }
     }
@@ -100,7 +104,7 @@ export class Surface {
   private tangentAt(index: number, step: number): Vec3 | undefined {
     const { depth } = this.grid;
     const cell = this.cells[index]!;
-    const reach = this.noiseMeters > 0.0002 ? 2 : 1;
+    const reach = this.isNoisy ? 2 : 1;
     const linked = (other: number) =>
       this.pointOfCell[other]! >= 0 &&
       Math.abs(depth[other]! - depth[cell]!) < 4 * reach * this.spacingMeters + this.noiseMeters
