@@ -1,0 +1,57 @@
+import { createHash } from "node:crypto";
+import { posix } from "node:path";
+import { API } from "../../primitives/index";
+import { EtudeError, type ErrorInfo } from "../../protocol/errors";
+import type { Program, SourceFile } from "../../protocol/program";
+import type { ApiFunction } from "../runtime";
+import { SourceTree, type PolicyFiles } from "./files";
+import { verifyLinks, type Links } from "./imports";
+import { API_MODULE, SITES_KEY, type Site } from "./sites";
+import { transpileCode, transpileJson } from "./transpile";
+
+/** The entry's own name is left out, so a copy of a policy is the same program. */
+function hashOf(files: SourceFile[], entry: string): string {
+  const named = files.map(({ path, text }) => [
+    path === entry ? "" : posix.relative(posix.dirname(`/${entry}`), `/${path}`),
+    text,
+  ]);
+  return createHash("sha256").update(JSON.stringify(named)).digest("hex");
+}
+
+/** A missing policy throws FILE_NOT_FOUND. Faults in its text go in the program's `error`. */
+export function compileProgram(input: PolicyFiles, api: ApiFunction[] = API): Program {
+  const tree = new SourceTree(input);
+  const texts = new Map([[tree.entry, tree.read(tree.entry)]]);
+  const offers = [...api.map(({ name }) => name), "EtudeError"];
+  const links = new Map<string, Links>([[API_MODULE, { needs: [], offers, forwards: [] }]]);
+  const modules: Record<string, string> = {};
+  const sites: Site[] = [];
+  let error: ErrorInfo | undefined;
+
+  try {
+    // Iteration also reaches the files that `resolve` adds on the way.
+    for (const [file, text] of texts) {
+      const resolve = (specifier: string) => {
+        if (specifier === "etude") return API_MODULE;
+        const path = tree.resolve(specifier, file);
+        if (!texts.has(path)) texts.set(path, tree.read(path));
+        return path;
+      };
+      const module = file.endsWith(".json")
+        ? transpileJson(file, text)
+        : transpileCode(file, text, resolve, sites);
+      modules[file] = module.code;
+      links.set(file, module.links);
+    }
+    verifyLinks(links);
+  } catch (thrown) {
+    if (!(thrown instanceof EtudeError)) throw thrown;
+    error = thrown.info;
+  }
+
+  const { root, entry } = tree;
+  const files = [...texts].map(([path, text]) => ({ path, text }));
+  const source = { language: "typescript" as const, root, entry, files, hash: hashOf(files, entry) };
+  if (error) return { source, modules: {}, error };
+  return { source, modules: { ...modules, [SITES_KEY]: JSON.stringify(sites) } };
+}

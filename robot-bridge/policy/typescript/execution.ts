@@ -1,0 +1,197 @@
+import { seededRandom } from "../../math/random";
+import { ErrorInfo, isCallError, messageOf } from "../../protocol/errors";
+import type { SourceLocation } from "../../protocol/program";
+import type { CallReply, CallRequest, PolicyLog } from "../runtime";
+import { decode, encode } from "./codec";
+import { explain, OUT_OF_MEMORY, STACK_OVERFLOW, TIMEOUT } from "./failures";
+import type { Failure, RawFrame, Setup } from "./guest/boundary";
+import { LIMITS } from "./limits";
+import type { FromWorker, Job } from "./messages";
+import type { Sandbox, Tenant } from "./sandbox";
+import { SiteTable } from "./site-table";
+import { API_MODULE, HOOKS, SITES_KEY } from "./sites";
+import { Stopwatch } from "./stopwatch";
+
+const BUDGET_MILLISECONDS = LIMITS.computeSeconds * 1000;
+/** A debugger may hold an "immediate" call for any time, so each is charged a flat rate. */
+const IMMEDIATE_CHARGE_MILLISECONDS = 0.25;
+
+/** The worker's line to the thread that owns the session. */
+export interface Channel {
+  send(message: FromWorker): void;
+  /** Blocks. Gives nothing if the session was closed instead. */
+  awaitReplies(): CallReply[] | undefined;
+  publishSite(site: number): void;
+}
+
+/** One run of one program, on the worker's side. */
+export class Execution implements Tenant {
+  isOver = false;
+  private readonly sites: SiteTable;
+  private readonly stopwatch = new Stopwatch();
+  /** The errors that calls were answered with, to tell them from ones that the policy made. */
+  private readonly codesSeen = new Set<string>();
+  private calls: CallRequest[] = [];
+  private lastSite = 0;
+  private halfway?: RawFrame[];
+  private isSampling = false;
+  private logged = { lines: 0, characters: 0 };
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    private readonly job: Job,
+    private readonly channel: Channel,
+  ) {
+    this.sites = new SiteTable(job.modules, job.entry);
+    sandbox.admit(this);
+  }
+
+  start(): void {
+    const { api, entry, seed, args } = this.job;
+    const random = seededRandom("policy", seed);
+    const words = Array.from({ length: 4 }, () => (random() * 2 ** 32) | 0);
+    this.turn("start", encode({ api, entry, args, random: words } satisfies Setup));
+  }
+
+  resume(replies: CallReply[]): void {
+    this.turn("resume", encode(this.noteErrors(replies)));
+  }
+
+  moduleText(name: string): string | undefined {
+    const { api, modules } = this.job;
+    if (name === API_MODULE)
+      return `export const { ${[...api.map((it) => it.name), "EtudeError"].join()} } = ${HOOKS}.api;`;
+    return name !== SITES_KEY && Object.hasOwn(modules, name) ? modules[name] : undefined;
+  }
+
+  poll(): void {
+    if (this.isOver || this.isSampling) return;
+    if (this.sandbox.isOutOfMemory) return this.fail(OUT_OF_MEMORY, this.currentPlace());
+    if (!this.stopwatch.hasPassed(BUDGET_MILLISECONDS / 2)) return;
+    this.halfway ??= this.sample();
+    if (this.stopwatch.hasPassed(BUDGET_MILLISECONDS))
+      this.fail(TIMEOUT, this.sites.spinningPlace(this.halfway, this.sample()));
+  }
+
+  readonly host: Tenant["host"] = {
+    call: (id, name, args, stack) => this.call(id, name, args, stack),
+    log: (level, text, site) => Number(this.log(level as PolicyLog["level"], text, site)),
+    reach: (site) => {
+      this.channel.publishSite((this.lastSite = site));
+      if (this.sandbox.isOutOfMemory) this.fail(OUT_OF_MEMORY, this.sites.location(site));
+    },
+    fail: (text) => {
+      const failure = decode(text) as Failure;
+      this.fail(this.explain(failure), this.sites.location(failure.site));
+    },
+    finish: (result) =>
+      this.end({ type: "turn", turn: { state: "finished", calls: [] }, result: decode(result) }),
+  };
+
+  private turn(method: "start" | "resume", text: string): void {
+    this.stopwatch.start();
+    this.halfway = undefined;
+    try {
+      this.sandbox.invoke(method, text);
+      this.sandbox.runJobs();
+      this.poll();
+      if (!this.isOver) this.sandbox.invoke("rest");
+    } catch (error) {
+      if (!this.isOver) this.crash(error);
+    }
+    if (!this.isOver)
+      this.channel.send({ type: "turn", turn: { state: "awaiting", calls: this.calls.splice(0) } });
+  }
+
+  private call(id: number, name: string, args: string, stack: string): string | undefined {
+    this.poll();
+    if (this.isOver) return undefined;
+    const [top, ...callers] = JSON.parse(stack) as RawFrame[];
+    const innermost = top ?? { site: -1, activation: 0, iterations: [], locals: {} };
+    this.calls.push({
+      id,
+      name,
+      args: decode(args) as unknown[],
+      stack: [this.sites.frame(innermost), ...callers.map((raw) => this.sites.frame(raw))],
+    });
+    const kind = this.job.api.find((it) => it.name === name)?.kind;
+    if (kind === "call") return undefined;
+
+    const spent = kind === "immediate" ? this.stopwatch.milliseconds : undefined;
+    const calls = this.calls.splice(0);
+    this.channel.send({ type: "turn", turn: { state: "immediate", calls } });
+    const replies = this.channel.awaitReplies();
+    if (!replies) return void this.end();
+    if (spent !== undefined) this.stopwatch.start(spent + IMMEDIATE_CHARGE_MILLISECONDS);
+    return encode(this.noteErrors(replies)[0]);
+  }
+
+  /** Returns whether more output is wanted. */
+  private log(level: PolicyLog["level"], text: string, site: number): boolean {
+    const { file, line } = this.sites.location(site);
+    const { logLines, logCharacters, logLineCharacters } = LIMITS;
+    if (text.length > logLineCharacters) text = `${text.slice(0, logLineCharacters - 1)}…`;
+    const { logged } = this;
+    const fits = ++logged.lines <= logLines && (logged.characters += text.length) <= logCharacters;
+    if (!fits) {
+      level = "warn";
+      text = `Further output is dropped: the limit is ${logLines} lines or ${logCharacters} characters.`;
+    }
+    this.channel.send({ type: "log", log: { level, text, file, line } });
+    return fits;
+  }
+
+  private noteErrors(replies: CallReply[]): CallReply[] {
+    for (const reply of replies) if ("error" in reply) this.codesSeen.add(reply.error.code);
+    return replies;
+  }
+
+  private explain(failure: Failure): ErrorInfo {
+    if (this.sandbox.isOutOfMemory) return OUT_OF_MEMORY;
+    if (failure.kind === "info") {
+      // A policy that makes its own EtudeError must not pass for a fault of the machinery.
+      const { code, message } = failure.info;
+      const isGenuine = isCallError(code) || this.codesSeen.has(code);
+      if (!isGenuine || !ErrorInfo.safeParse(failure.info).success)
+        return { code: "EXCEPTION", message: `${String(code)}: ${message}` };
+    }
+    const apiNames = this.job.api.map(({ name }) => name);
+    return explain(failure, this.sites.get(failure.site).callee, apiNames);
+  }
+
+  private sample(): RawFrame[] {
+    this.isSampling = true;
+    try {
+      return JSON.parse(this.sandbox.invoke("sample")!) as RawFrame[];
+    } catch {
+      // The engine has no stack or memory left to answer with.
+      return [{ site: this.lastSite, activation: 0, iterations: [], locals: {} }];
+    } finally {
+      this.isSampling = false;
+    }
+  }
+
+  private currentPlace(): SourceLocation {
+    this.sandbox.releaseReserve();
+    return this.sites.location(this.sample()[0]?.site ?? this.lastSite);
+  }
+
+  /** The engine or the guest gave way, which only the policy can have caused. */
+  private crash(error: unknown): void {
+    if (this.sandbox.isOutOfMemory) return this.fail(OUT_OF_MEMORY, this.currentPlace());
+    const info: ErrorInfo =
+      error instanceof RangeError ? STACK_OVERFLOW : { code: "EXCEPTION", message: messageOf(error) };
+    this.fail(info, this.sites.location(this.lastSite));
+  }
+
+  /** Calls that were not handed over yet never are. */
+  private fail(info: ErrorInfo, place: SourceLocation): void {
+    this.end({ type: "turn", turn: { state: "failed", calls: [], error: { ...info, ...place } } });
+  }
+
+  private end(message?: FromWorker): void {
+    if (message && !this.isOver) this.channel.send(message);
+    this.isOver = true;
+    this.sandbox.halt();
+  }
+}

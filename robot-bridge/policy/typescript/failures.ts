@@ -1,0 +1,86 @@
+// The wording of a policy's own faults.
+import type { ErrorInfo } from "../../protocol/errors";
+import type { Failure, Misuse } from "./guest/boundary";
+import { LIMITS } from "./limits";
+
+export const TIMEOUT: ErrorInfo = {
+  code: "TIMEOUT",
+  message: `The policy computed for ${LIMITS.computeSeconds} s without waiting for the robot.`,
+  hint: "Look for a loop that never ends. Time passes only in awaited calls, such as wait().",
+};
+
+export const OUT_OF_MEMORY: ErrorInfo = {
+  code: "OUT_OF_MEMORY",
+  message: `The policy used up its ${LIMITS.memoryMegabytes} MB of memory.`,
+  hint: "Look for an array or string that grows without end.",
+};
+
+export const STACK_OVERFLOW: ErrorInfo = {
+  code: "STACK_OVERFLOW",
+  message: "Function calls are nested too deeply.",
+  hint: "Look for a function that calls itself without end.",
+};
+
+export const CANCELLED: ErrorInfo = { code: "CANCELLED", message: "The run was stopped." };
+
+const NEVER_RESOLVES: ErrorInfo = {
+  code: "NEVER_RESOLVES",
+  message: "This waits for a promise that nothing can settle.",
+  hint: "To let time pass, use await wait(seconds).",
+};
+
+function missingAwait(misuse: Misuse, callee: string | undefined): ErrorInfo {
+  const call = callee === undefined ? "this call" : `${callee}(…)`;
+  if (misuse.how === "callback")
+    return {
+      code: "MISSING_AWAIT",
+      message: `Nothing awaits the robot calls that the callback of ${call} makes.`,
+      hint: "Use a for…of loop with await inside it.",
+    };
+  const fate =
+    misuse.how === "read"
+      ? `"${misuse.key}" was read from it`
+      : {
+          dropped: "it was thrown away",
+          argument: "it was passed as an argument",
+          unpacked: "it was used as if it were the result",
+          never: "the policy ended without awaiting it",
+        }[misuse.how];
+  return {
+    code: "MISSING_AWAIT",
+    message: `An await is missing: ${call} returns a promise, and ${fate}.`,
+    hint: `Put await before ${call}.`,
+  };
+}
+
+function hintForUndefined(name: string, apiNames: string[]): string | undefined {
+  if (apiNames.includes(name)) return `Import it: import { ${name} } from "etude".`;
+  if (["setTimeout", "setInterval", "performance", "sleep"].includes(name))
+    return "A policy has no clock. To let time pass, use await wait(seconds).";
+  if (["process", "fetch", "require", "window", "document"].includes(name))
+    return "A policy has no file system, network or environment.";
+  return undefined;
+}
+
+function exception(name: string | undefined, message: string, apiNames: string[]): ErrorInfo {
+  if (name === "InternalError" && /out of memory|string too long/.test(message))
+    return OUT_OF_MEMORY;
+  if (name !== "Error" && message === "stack overflow") return STACK_OVERFLOW;
+  const missing = name === "ReferenceError" && /^'?(\w+)'? is not defined/.exec(message)?.[1];
+  const hint = missing ? hintForUndefined(missing, apiNames) : undefined;
+  const text = name === undefined ? `The policy threw ${message}` : `${name}: ${message}`;
+  return { code: "EXCEPTION", message: text.slice(0, LIMITS.logLineCharacters), ...(hint && { hint }) };
+}
+
+export function explain(failure: Failure, callee: string | undefined, apiNames: string[]): ErrorInfo {
+  switch (failure.kind) {
+    case "info":
+      return failure.info;
+    case "thrown":
+      return exception(failure.name, failure.message, apiNames);
+    case "await":
+      return missingAwait(failure.misuse, callee);
+    case "stalled":
+      return NEVER_RESOLVES;
+  }
+}

@@ -1,0 +1,112 @@
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { EtudeError, messageOf } from "../../protocol/errors";
+import { LIMITS } from "./limits";
+
+export interface PolicyFiles {
+  project: string;
+  policy: string;
+  /** Text to use in place of what is on disk, by absolute path. */
+  overlay?: Record<string, string>;
+}
+
+const CODE_EXTENSIONS = [".ts", ".mts", ".js", ".mjs"];
+const ROOT_MARKERS = [".etude", "package.json", ".git"];
+
+/** With symlinks resolved as far as the path exists. */
+function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    const parent = dirname(path);
+    return parent === path ? path : join(realPath(parent), basename(path));
+  }
+}
+
+function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+function rootOf(project: string, policy: string): string {
+  if (isInside(project, policy)) return project;
+  for (let folder = dirname(policy); ; folder = dirname(folder)) {
+    if (ROOT_MARKERS.some((marker) => existsSync(join(folder, marker)))) return folder;
+    if (dirname(folder) === folder) return dirname(policy);
+  }
+}
+
+function candidatesFor(path: string): string[] {
+  const asTypeScript = path.replace(/\.(m?)js$/, ".$1ts");
+  return [
+    ...(/\.(m?[jt]s|json)$/.test(path) ? [asTypeScript, path] : []),
+    ...[...CODE_EXTENSIONS, ".json"].map((extension) => path + extension),
+    ...CODE_EXTENSIONS.map((extension) => join(path, `index${extension}`)),
+  ];
+}
+
+/** The files that one policy may reach. Paths are relative to `root`, with forward slashes. */
+export class SourceTree {
+  readonly root: string;
+  readonly entry: string;
+  private readonly overlay: Map<string, string>;
+
+  constructor({ project, policy, overlay = {} }: PolicyFiles) {
+    this.overlay = new Map(
+      Object.entries(overlay).map(([path, text]) => [realPath(resolve(project, path)), text]),
+    );
+    const entry = realPath(resolve(project, policy));
+    if (!this.isFile(entry)) {
+      const message = existsSync(entry)
+        ? `${policy} is a folder, not a policy file.`
+        : `There is no file ${policy}.`;
+      throw new EtudeError("FILE_NOT_FOUND", message, { value: policy });
+    }
+    this.root = rootOf(realPath(resolve(project)), entry);
+    this.entry = this.nameOf(entry);
+  }
+
+  read(path: string): string {
+    const absolute = join(this.root, path);
+    return (this.overlay.get(absolute) ?? this.readFromDisk(absolute, path)).replace(/^\uFEFF/, "");
+  }
+
+  /** The file that `specifier` means in `importer`. Throws BAD_IMPORT, without a place. */
+  resolve(specifier: string, importer: string): string {
+    const refuse = (message: string, hint: string) =>
+      new EtudeError("BAD_IMPORT", message, { hint, value: specifier });
+    if (!/^\.\.?(\/|$)/.test(specifier))
+      throw refuse(
+        `A policy cannot import "${specifier}".`,
+        'It may import "etude", and files of its project by a relative path such as "./helpers".',
+      );
+    const target = resolve(this.root, dirname(importer), specifier);
+    const candidates = candidatesFor(target).map(realPath);
+    const found = candidates.find((path) => this.isFile(path));
+    if (!isInside(this.root, found ?? realPath(target)))
+      throw refuse(`"${specifier}" is outside the project.`, `Keep it under ${this.root}.`);
+    if (found === undefined)
+      throw refuse(
+        `There is no file for "${specifier}".`,
+        `The path starts from ${importer} and must lead to TypeScript, JavaScript or JSON.`,
+      );
+    return this.nameOf(found);
+  }
+
+  private readFromDisk(absolute: string, path: string): string {
+    try {
+      if (statSync(absolute).size <= LIMITS.sourceFileBytes) return readFileSync(absolute, "utf8");
+    } catch (error) {
+      throw new EtudeError("BAD_INPUT", `${path} cannot be read: ${messageOf(error)}`);
+    }
+    throw new EtudeError("BAD_INPUT", `${path} is larger than ${LIMITS.sourceFileBytes / 1e6} MB.`);
+  }
+
+  private isFile(path: string): boolean {
+    return this.overlay.has(path) || (existsSync(path) && statSync(path).isFile());
+  }
+
+  private nameOf(path: string): string {
+    return relative(this.root, path).split(sep).join("/");
+  }
+}

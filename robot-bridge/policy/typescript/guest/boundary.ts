@@ -1,0 +1,54 @@
+// The files of this folder run inside QuickJS: the build bundles them into dist/policy-guest.js.
+// This one describes what crosses between them and the worker. Values cross as codec.ts text.
+import type { ErrorInfo } from "../../../protocol/errors";
+import type { ApiFunction } from "../../runtime";
+
+export interface Setup {
+  api: ApiFunction[];
+  entry: string;
+  /** Four 32-bit words for Math.random. */
+  random: number[];
+  /** If given, the entry's default export is called with these. */
+  args?: unknown[];
+}
+
+/** A frame with its place still a site's index. */
+export interface RawFrame {
+  site: number;
+  activation: number;
+  iterations: number[];
+  locals: Record<string, unknown>;
+}
+
+export type Misuse =
+  | { how: "dropped" | "argument" | "unpacked" | "never" | "callback" }
+  | { how: "read"; key: string };
+
+export type Failure = { site: number } & (
+  | { kind: "info"; info: ErrorInfo }
+  | { kind: "thrown"; name?: string; message: string }
+  | { kind: "await"; misuse: Misuse }
+  | { kind: "stalled" }
+);
+
+/** Set as the global `host` while the guest loads. `fail` and `finish` never return. */
+export interface Host {
+  /** Returns the reply, unless the function's kind is "call". */
+  call(id: number, name: string, args: string, stack: string): string | undefined;
+  /** Returns 0 once no more output is wanted. */
+  log(level: string, text: string, site: number): number;
+  /** Says where the policy is, in case it never comes back from a built-in function. */
+  reach(site: number): void;
+  fail(failure: string): never;
+  finish(result: string): never;
+}
+
+/** What the guest offers the worker. */
+export interface Guest {
+  start(setup: string): void;
+  resume(replies: string): void;
+  /** No jobs are left: ends the run unless calls are under way. */
+  rest(): void;
+  /** The current stack without locals, as JSON. */
+  sample(): string;
+}

@@ -1,0 +1,80 @@
+import type { ApiFunction, CallReply } from "../../runtime";
+import { decode, encode } from "../codec";
+import { LIMITS } from "../limits";
+import { missingAwait, siteOfPromise, watchPromise } from "./awaits";
+import { here, type Position } from "./frames";
+import { fail, host } from "./host";
+import { errorOfCall } from "./origins";
+import { stackOf } from "./stack";
+
+interface InFlight {
+  site: number;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+const inFlight = new Map<number, InFlight>();
+let nextId = 0;
+
+export const countCallsInFlight = (): number => inFlight.size;
+
+function encodeArguments(name: string, args: unknown[], site: number): string {
+  const refuse = (why: string) =>
+    errorOfCall({ code: "BAD_ARGUMENT", message: `The arguments of ${name} ${why}.` }, site);
+  const tooLarge = () => refuse(`exceed ${LIMITS.argumentCharacters} characters as JSON`);
+  let items = 0;
+  let text: string;
+  try {
+    text = encode(args, (value) => {
+      if (value instanceof Promise) missingAwait(siteOfPromise(value) ?? site, { how: "argument" });
+      items += Array.isArray(value) ? value.length : 1;
+      if (items > LIMITS.argumentCharacters / 2) throw tooLarge();
+      return typeof value === "function" ? "[function]" : value;
+    });
+  } catch (error) {
+    throw error instanceof TypeError ? refuse(`are not plain data: ${error.message}`) : error;
+  }
+  if (text.length > LIMITS.argumentCharacters) throw tooLarge();
+  return text;
+}
+
+/** Tells each function on the stack that a robot call is made on its behalf. */
+function claim(top: Position | undefined): void {
+  for (let frame = top?.frame; frame; frame = frame.caller?.frame) {
+    if (frame.droppedAt !== undefined) missingAwait(frame.droppedAt, { how: "dropped" });
+    frame.makesCalls = true;
+  }
+}
+
+export function apiFunction({ name, kind, resultKeys }: ApiFunction) {
+  const call = (...args: unknown[]): unknown => {
+    const position = here();
+    const site = position?.site ?? 0;
+    const text = encodeArguments(name, args, site);
+    if (kind === "call") claim(position);
+    if (inFlight.size >= LIMITS.callsInFlight) {
+      const message = `More than ${LIMITS.callsInFlight} calls were under way at once.`;
+      fail({ site, kind: "info", info: { code: "LIMIT", message, hint: "Await each in turn." } });
+    }
+    const id = nextId++;
+    const answer = host.call(id, name, text, JSON.stringify(stackOf(position, kind !== "maths")));
+    if (answer !== undefined) {
+      const reply = decode(answer) as CallReply;
+      if ("error" in reply) throw errorOfCall(reply.error, site);
+      return reply.result;
+    }
+    const promise = new Promise((resolve, reject) => inFlight.set(id, { site, resolve, reject }));
+    watchPromise(promise, site, { makesCalls: true }, resultKeys);
+    return promise;
+  };
+  return Object.defineProperty(call, "name", { value: name });
+}
+
+export function settle(replies: CallReply[]): void {
+  for (const reply of replies) {
+    const call = inFlight.get(reply.id)!;
+    inFlight.delete(reply.id);
+    if ("error" in reply) call.reject(errorOfCall(reply.error, call.site));
+    else call.resolve(reply.result);
+  }
+}

@@ -1,0 +1,36 @@
+import type { MessagePort } from "node:worker_threads";
+import type { ApiFunction, CallReply, PolicyLog, Turn } from "../runtime";
+
+export interface Job {
+  entry: string;
+  modules: Record<string, string>;
+  api: ApiFunction[];
+  seed: number;
+  /** If given, the entry's default export is called with these. */
+  args?: unknown[];
+}
+
+export type ToWorker =
+  | { type: "start"; job: Job }
+  | { type: "resume"; replies: CallReply[] }
+  | { type: "close" };
+
+export type FromWorker =
+  | { type: "turn"; turn: Turn; result?: unknown }
+  | { type: "log"; log: PolicyLog }
+  | { type: "fault"; message: string };
+
+export interface WorkerData {
+  port: MessagePort;
+  /** Indexed by SLOT. */
+  shared: Int32Array;
+}
+
+export const SLOT = {
+  /** Counts the messages sent to the worker, which sleeps on it inside a synchronous call. */
+  sent: 0,
+  /** The site that the policy last reported. */
+  site: 1,
+  /** 1 while the policy's code is running. */
+  isComputing: 2,
+} as const;

@@ -1,0 +1,50 @@
+import { EtudeError } from "../../protocol/errors";
+import type { Program } from "../../protocol/program";
+import type { PolicyRuntime, SessionOptions } from "../runtime";
+import { Session, type ThreadLender } from "./session";
+import { PolicyThread } from "./thread";
+
+/** One for a policy, and one for a judge that is called while the policy waits. */
+const MAX_IDLE_THREADS = 2;
+
+/** Runs compiled programs in QuickJS, each open session on a thread of its own. */
+export function createTypeScriptRuntime(): PolicyRuntime {
+  const sessions = new Set<Session>();
+  // The first thread starts now, so that it loads while the caller builds its scene.
+  let idle = [new PolicyThread()];
+
+  const lender: ThreadLender = {
+    take() {
+      idle = idle.filter(({ isAlive }) => isAlive);
+      return idle.pop() ?? new PolicyThread();
+    },
+    giveBack(session, thread) {
+      sessions.delete(session);
+      if (!thread?.isAlive) return;
+      if (idle.length < MAX_IDLE_THREADS) idle.push(thread);
+      else void thread.terminate();
+    },
+  };
+
+  function open(program: Program, options: SessionOptions, args?: unknown[]): Session {
+    const session = new Session(program, options, lender, args);
+    sessions.add(session);
+    return session;
+  }
+
+  return {
+    open: (program, options) => open(program, options),
+
+    async callFunction(program, args) {
+      const session = open(program, { api: [], seed: 0, onLog() {} }, args);
+      const turn = await session.start();
+      if (turn.state === "failed") throw EtudeError.from(turn.error);
+      return session.result;
+    },
+
+    async dispose() {
+      for (const session of sessions) session.close();
+      await Promise.all(idle.splice(0).map((thread) => thread.terminate()));
+    },
+  };
+}

@@ -1,0 +1,135 @@
+import { readFileSync } from "node:fs";
+import {
+  newQuickJSWASMModuleFromVariant,
+  newVariant,
+  type QuickJSContext,
+  type QuickJSHandle,
+} from "quickjs-emscripten-core";
+import variant from "@jitl/quickjs-wasmfile-release-sync";
+import { installedPath } from "../../installation";
+import type { Guest, Host } from "./guest/boundary";
+import { LIMITS } from "./limits";
+
+const PAGE_BYTES = 65536;
+const PAGES_PER_MEGABYTE = 16;
+const INITIAL_PAGES = 256;
+/** Kept back so that the guest can still say where it is once memory has run out. */
+const RESERVE_PAGES = 64 * PAGES_PER_MEGABYTE;
+const HOST_FUNCTIONS = ["call", "log", "reach", "fail", "finish"] as const;
+
+/** What a sandbox needs from the run that uses it. */
+export interface Tenant {
+  host: { [Name in keyof Host]: (...args: Parameters<Host[Name]>) => string | number | void };
+  moduleText(name: string): string | undefined;
+  /** Called every few thousand instructions. */
+  poll(): void;
+}
+
+let engine: WebAssembly.Module | undefined;
+let guestCode: string | undefined;
+
+/** One QuickJS instance with memory of its own. It serves one run and is then dropped whole. */
+export class Sandbox {
+  isOutOfMemory = false;
+  private isHalted = false;
+  private pageLimit = LIMITS.memoryMegabytes * PAGES_PER_MEGABYTE;
+  private tenant?: Tenant;
+  private vm!: QuickJSContext;
+  private guest!: QuickJSHandle;
+
+  static async create(): Promise<Sandbox> {
+    const sandbox = new Sandbox();
+    await sandbox.load();
+    return sandbox;
+  }
+
+  admit(tenant: Tenant): void {
+    this.tenant = tenant;
+  }
+
+  /** Unwinds the engine as soon as control returns to it. A policy can catch an interrupt. */
+  halt(): void {
+    this.isHalted = true;
+  }
+
+  releaseReserve(): void {
+    this.pageLimit = Infinity;
+  }
+
+  invoke(method: keyof Guest, text?: string): string | undefined {
+    const { vm } = this;
+    using argument = text === undefined ? vm.undefined : vm.newString(text);
+    using result = vm.callMethod(this.guest, method, [argument]).unwrap();
+    return vm.typeof(result) === "string" ? vm.getString(result) : undefined;
+  }
+
+  runJobs(): void {
+    this.vm.runtime.executePendingJobs().unwrap();
+  }
+
+  // QuickJS's own memory limit does not bound the total, so the WebAssembly memory does.
+  private createMemory(): WebAssembly.Memory {
+    const maximum = this.pageLimit + RESERVE_PAGES;
+    const memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum });
+    const grow = memory.grow.bind(memory);
+    memory.grow = (pages) => {
+      this.isOutOfMemory = memory.buffer.byteLength / PAGE_BYTES + pages > this.pageLimit;
+      if (this.isOutOfMemory) throw new RangeError("The policy's memory is full.");
+      return grow(pages);
+    };
+    return memory;
+  }
+
+  private instantiate(imports: WebAssembly.Imports): WebAssembly.Instance {
+    for (const group of Object.values(imports))
+      for (const [name, original] of Object.entries(group)) {
+        if (typeof original !== "function") continue;
+        group[name] = (...args: unknown[]): unknown => {
+          const result: unknown = this.isHalted ? undefined : original(...args);
+          if (this.isHalted) throw new Error("The sandbox was halted.");
+          return result;
+        };
+      }
+    engine ??= new WebAssembly.Module(readFileSync(installedPath("dist", "emscripten-module.wasm")));
+    return new WebAssembly.Instance(engine, imports);
+  }
+
+  private async load(): Promise<void> {
+    const quickjs = await newQuickJSWASMModuleFromVariant(
+      newVariant(variant, {
+        wasmMemory: this.createMemory(),
+        emscriptenModule: {
+          instantiateWasm: (imports, onSuccess) => {
+            const instance = this.instantiate(imports);
+            onSuccess(instance);
+            return instance.exports;
+          },
+        },
+      }),
+    );
+    const runtime = quickjs.newRuntime();
+    runtime.setMaxStackSize(LIMITS.stackKilobytes * 1024);
+    runtime.setInterruptHandler(() => void this.tenant?.poll());
+    runtime.setModuleLoader(
+      (name) => this.tenant?.moduleText(name) ?? { error: new Error(`Cannot import "${name}".`) },
+      (_importer, name) => name,
+    );
+    const vm = (this.vm = runtime.newContext());
+
+    const host = vm.newObject();
+    for (const name of HOST_FUNCTIONS) {
+      const forward = (...handles: QuickJSHandle[]) => {
+        const args = handles.map((handle) =>
+          vm.typeof(handle) === "number" ? vm.getNumber(handle) : vm.getString(handle),
+        );
+        const result: unknown = Reflect.apply(this.tenant!.host[name], undefined, args);
+        if (typeof result === "string") return vm.newString(result);
+        return typeof result === "number" ? vm.newNumber(result) : undefined;
+      };
+      vm.setProp(host, name, vm.newFunction(name, forward));
+    }
+    vm.setProp(vm.global, "host", host);
+    guestCode ??= readFileSync(installedPath("dist", "policy-guest.js"), "utf8");
+    this.guest = vm.evalCode(guestCode, "etude", { type: "global" }).unwrap();
+  }
+}

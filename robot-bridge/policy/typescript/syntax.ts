@@ -1,0 +1,59 @@
+import ts from "typescript";
+import type { SourceLocation } from "../../protocol/program";
+
+export function locationAt(source: ts.SourceFile, file: string, offset: number): SourceLocation {
+  const { line, character } = source.getLineAndCharacterOfPosition(offset);
+  return { file, line: line + 1, column: character + 1 };
+}
+
+/** The node as the user wrote it; nothing for one that the compiler made up. */
+export const written = (node: ts.Node): ts.Node | undefined => ts.getParseTreeNode(node);
+
+/** Without parentheses and erased type assertions. */
+export function unwrap(node: ts.Expression): ts.Expression {
+  while (ts.isParenthesizedExpression(node) || ts.isPartiallyEmittedExpression(node))
+    node = node.expression;
+  return node;
+}
+
+export function namesBoundBy(name: ts.BindingName): string[] {
+  if (ts.isIdentifier(name)) return written(name) ? [name.text] : [];
+  return name.elements.flatMap((element) =>
+    ts.isBindingElement(element) ? namesBoundBy(element.name) : [],
+  );
+}
+
+export const variablesOf = (declarations: readonly { name: ts.BindingName }[]): string[] =>
+  declarations.flatMap(({ name }) => namesBoundBy(name));
+
+export const hasModifier = (node: ts.Node, kind: ts.SyntaxKind): boolean =>
+  ts.canHaveModifiers(node) && (ts.getModifiers(node)?.some((it) => it.kind === kind) ?? false);
+
+/** Whether evaluating it calls anything, leaving aside the functions that it only defines. */
+export function makesCall(node: ts.Node): boolean {
+  if (ts.isFunctionLike(node) || ts.isClassLike(node)) return false;
+  if (ts.isCallExpression(node) || ts.isNewExpression(node)) return true;
+  if (ts.isPartiallyEmittedExpression(node)) return makesCall(node.expression);
+  return ts.forEachChild(node, makesCall) ?? false;
+}
+
+/** What a stack calls this function. */
+export function functionName(node: ts.Node): string {
+  const original = written(node);
+  if (!original) return "(anonymous)";
+  const name = ts.isConstructorDeclaration(original)
+    ? "constructor"
+    : ts.getNameOfDeclaration(original as ts.Declaration)?.getText();
+  const { parent } = original;
+  if (name === undefined) return ts.isCallExpression(parent) ? "(callback)" : "(anonymous)";
+  return ts.isClassLike(parent) && parent.name ? `${parent.name.text}.${name}` : name;
+}
+
+/** A short name for what a call calls: `moveTo`, `arm.pick`, `forEach`. */
+export function calleeName(callee: ts.Expression): string | undefined {
+  const node = unwrap(callee);
+  if (ts.isIdentifier(node)) return node.text;
+  if (!ts.isPropertyAccessExpression(node)) return undefined;
+  const owner = unwrap(node.expression);
+  return ts.isIdentifier(owner) ? `${owner.text}.${node.name.text}` : node.name.text;
+}

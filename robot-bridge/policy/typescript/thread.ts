@@ -1,0 +1,58 @@
+import { MessageChannel, Worker, type MessagePort } from "node:worker_threads";
+import { installedPath } from "../../installation";
+import { messageOf } from "../../protocol/errors";
+import { SLOT, type FromWorker, type ToWorker, type WorkerData } from "./messages";
+
+/** Room for QuickJS's capped stack, whose frames are larger on the native one. */
+const NATIVE_STACK_MEGABYTES = 16;
+
+/** The owner's end of one policy worker. It keeps the process alive only while it is at work. */
+export class PolicyThread {
+  isAlive = true;
+  listener?: (message: FromWorker) => void;
+  private readonly shared = new Int32Array(new SharedArrayBuffer(3 * Int32Array.BYTES_PER_ELEMENT));
+  private readonly port: MessagePort;
+  private readonly worker: Worker;
+
+  constructor() {
+    const { port1, port2 } = new MessageChannel();
+    this.port = port1;
+    this.worker = new Worker(installedPath("dist", "policy-worker.js"), {
+      workerData: { port: port2, shared: this.shared } satisfies WorkerData,
+      transferList: [port2],
+      resourceLimits: { stackSizeMb: NATIVE_STACK_MEGABYTES },
+      execArgv: [],
+    });
+    this.port.on("message", (message: FromWorker) => this.listener?.(message));
+    this.worker.on("error", (error) => this.died(messageOf(error)));
+    this.worker.on("exit", (code) => this.died(`it exited with code ${code}`));
+    this.port.unref();
+    this.worker.unref();
+  }
+
+  get lastSite(): number {
+    return Atomics.load(this.shared, SLOT.site);
+  }
+
+  get isComputing(): boolean {
+    return Atomics.load(this.shared, SLOT.isComputing) === 1;
+  }
+
+  send(message: ToWorker): void {
+    this.port.postMessage(message);
+    Atomics.add(this.shared, SLOT.sent, 1);
+    Atomics.notify(this.shared, SLOT.sent);
+  }
+
+  async terminate(): Promise<void> {
+    this.isAlive = false;
+    this.listener = undefined;
+    this.port.close();
+    await this.worker.terminate();
+  }
+
+  private died(message: string): void {
+    this.isAlive = false;
+    this.listener?.({ type: "fault", message });
+  }
+}

@@ -1,0 +1,54 @@
+// The thread that policies run on, one after another. Built as dist/policy-worker.js.
+import { receiveMessageOnPort, workerData } from "node:worker_threads";
+import { messageOf } from "../../protocol/errors";
+import { Execution, type Channel } from "./execution";
+import { SLOT, type ToWorker, type WorkerData } from "./messages";
+import { Sandbox } from "./sandbox";
+
+const { port, shared } = workerData as WorkerData;
+
+const channel: Channel = {
+  send(message) {
+    if (message.type !== "log") Atomics.store(shared, SLOT.isComputing, 0);
+    port.postMessage(message);
+  },
+  awaitReplies() {
+    for (;;) {
+      const sent = Atomics.load(shared, SLOT.sent);
+      const message = receiveMessageOnPort(port)?.message as ToWorker | undefined;
+      if (message?.type === "resume") {
+        Atomics.store(shared, SLOT.isComputing, 1);
+        return message.replies;
+      }
+      if (message) return undefined;
+      Atomics.wait(shared, SLOT.sent, sent);
+    }
+  },
+  publishSite: (site) => void Atomics.store(shared, SLOT.site, site),
+};
+
+// The next run's sandbox is made while the thread is idle.
+let spare: Promise<Sandbox> | undefined = Sandbox.create();
+let execution: Execution | undefined;
+
+async function handle(message: ToWorker): Promise<void> {
+  if (message.type === "start") {
+    const sandbox = await (spare ?? Sandbox.create());
+    spare = undefined;
+    execution = new Execution(sandbox, message.job, channel);
+    Atomics.store(shared, SLOT.site, 0);
+    Atomics.store(shared, SLOT.isComputing, 1);
+    execution.start();
+  } else if (message.type === "resume") {
+    Atomics.store(shared, SLOT.isComputing, 1);
+    execution?.resume(message.replies);
+  }
+  if (message.type === "close" || execution?.isOver) {
+    execution = undefined;
+    spare ??= Sandbox.create();
+  }
+}
+
+port.on("message", (message: ToWorker) => {
+  handle(message).catch((error) => channel.send({ type: "fault", message: messageOf(error) }));
+});
