@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
-import { API } from "../../primitives/index";
 import { EtudeError, type ErrorInfo } from "../../protocol/errors";
 import type { Program, SourceFile } from "../../protocol/program";
 import type { ApiFunction } from "../runtime";
@@ -19,10 +18,10 @@ function hashOf(files: SourceFile[], entry: string): string {
 }
 
 /** A missing policy throws FILE_NOT_FOUND. Faults in its text go in the program's `error`. */
-export function compileProgram(input: PolicyFiles, api: ApiFunction[] = API): Program {
+export function compileProgram(input: PolicyFiles, api?: ApiFunction[]): Program {
   const tree = new SourceTree(input);
   const texts = new Map([[tree.entry, tree.read(tree.entry)]]);
-  const offers = [...api.map(({ name }) => name), "EtudeError"];
+  const offers = [...(api ?? []).map(({ name }) => name), "EtudeError"];
   const links = new Map<string, Links>([[API_MODULE, { needs: [], offers, forwards: [] }]]);
   const modules: Record<string, string> = {};
   const sites: Site[] = [];
@@ -43,7 +42,7 @@ export function compileProgram(input: PolicyFiles, api: ApiFunction[] = API): Pr
       modules[file] = module.code;
       links.set(file, module.links);
     }
-    verifyLinks(links);
+    if (api) verifyLinks(links);
   } catch (thrown) {
     if (!(thrown instanceof EtudeError)) throw thrown;
     error = thrown.info;
@@ -51,7 +50,13 @@ export function compileProgram(input: PolicyFiles, api: ApiFunction[] = API): Pr
 
   const { root, entry } = tree;
   const files = [...texts].map(([path, text]) => ({ path, text }));
-  const source = { language: "typescript" as const, root, entry, files, hash: hashOf(files, entry) };
+  const source = {
+    language: "typescript" as const,
+    root,
+    entry,
+    files,
+    hash: hashOf(files, entry),
+  };
   if (error) return { source, modules: {}, error };
   return { source, modules: { ...modules, [SITES_KEY]: JSON.stringify(sites) } };
 }

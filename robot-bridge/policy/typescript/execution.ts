@@ -180,7 +180,9 @@ export class Execution implements Tenant {
   private crash(error: unknown): void {
     if (this.sandbox.isOutOfMemory) return this.fail(OUT_OF_MEMORY, this.currentPlace());
     const info: ErrorInfo =
-      error instanceof RangeError ? STACK_OVERFLOW : { code: "EXCEPTION", message: messageOf(error) };
+      error instanceof RangeError
+        ? STACK_OVERFLOW
+        : { code: "EXCEPTION", message: messageOf(error) };
     this.fail(info, this.sites.location(this.lastSite));
   }
 

@@ -69,10 +69,18 @@ function exception(name: string | undefined, message: string, apiNames: string[]
   const missing = name === "ReferenceError" && /^'?(\w+)'? is not defined/.exec(message)?.[1];
   const hint = missing ? hintForUndefined(missing, apiNames) : undefined;
   const text = name === undefined ? `The policy threw ${message}` : `${name}: ${message}`;
-  return { code: "EXCEPTION", message: text.slice(0, LIMITS.logLineCharacters), ...(hint && { hint }) };
+  return {
+    code: "EXCEPTION",
+    message: text.slice(0, LIMITS.logLineCharacters),
+    ...(hint && { hint }),
+  };
 }
 
-export function explain(failure: Failure, callee: string | undefined, apiNames: string[]): ErrorInfo {
+export function explain(
+  failure: Failure,
+  callee: string | undefined,
+  apiNames: string[],
+): ErrorInfo {
   switch (failure.kind) {
     case "info":
       return failure.info;

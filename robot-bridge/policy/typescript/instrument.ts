@@ -3,26 +3,38 @@
 import ts from "typescript";
 import { HOOKS, type Site } from "./sites";
 import {
+  arrow,
+  awaitingClose,
+  block,
+  constant,
+  counterOf,
+  declareScope,
+  id,
+  invoke,
+  member,
+  number,
+  rethrow,
+  statementOf,
+  type Scope,
+} from "./snippets";
+import {
   calleeName,
   functionName,
   hasModifier,
+  isChoice,
+  isFunction,
+  isInert,
+  isOperand,
+  isPattern,
   locationAt,
   makesCall,
   unwrap,
   variablesOf,
   written,
+  type FunctionNode,
 } from "./syntax";
 
 const { factory: make, SyntaxKind: Kind } = ts;
-
-/** The variables of one block. Its getter is emitted only if some call can see it. */
-interface Scope {
-  id: string;
-  names: string[];
-  parent?: Scope;
-  isUsed: boolean;
-  isModule: boolean;
-}
 
 /** What surrounds the node being visited. */
 interface Place {
@@ -31,6 +43,8 @@ interface Place {
   owner: string;
   loops: number[];
   scope?: Scope;
+  /** The label to continue in place of each label. */
+  aliases?: Map<string, string>;
   /** The offset in the source that was last marked. */
   offset: number;
 }
@@ -38,98 +52,6 @@ type Framed = Place & { frame: string };
 
 /** What becomes of an expression's value. */
 type Use = "awaited" | "dropped" | "kept";
-
-type FunctionNode = ts.FunctionLikeDeclaration & { body: ts.ConciseBody };
-
-const id = make.createIdentifier;
-const number = make.createNumericLiteral;
-const statementOf = make.createExpressionStatement;
-const block = (statements: ts.Statement[]) => make.createBlock(statements, true);
-const member = (owner: string, name: string) =>
-  make.createPropertyAccessExpression(id(owner), name);
-const invoke = (owner: string, method: string, ...args: ts.Expression[]) =>
-  make.createCallExpression(member(owner, method), undefined, args);
-const arrow = (parameters: string[], body: ts.ConciseBody) =>
-  make.createArrowFunction(
-    undefined,
-    undefined,
-    parameters.map((name) => make.createParameterDeclaration(undefined, undefined, name)),
-    undefined,
-    undefined,
-    body,
-  );
-const constant = (name: string, value: ts.Expression) =>
-  make.createVariableStatement(
-    undefined,
-    make.createVariableDeclarationList(
-      [make.createVariableDeclaration(name, undefined, undefined, value)],
-      ts.NodeFlags.Const,
-    ),
-  );
-
-/** `catch (error) { throw frame.method(error) }` */
-const rethrow = (frame: string, method: string) =>
-  make.createCatchClause(
-    `${HOOKS}Error`,
-    block([make.createThrowStatement(invoke(frame, method, id(`${HOOKS}Error`)))]),
-  );
-
-/** `const scope = [parent, "a,b", (index) => { switch (index) { case 0: return a; … } }]` */
-function declareScope({ id: name, names, parent }: Scope): ts.Statement {
-  const cases = names.map((variable, index) =>
-    make.createCaseClause(number(index), [make.createReturnStatement(id(variable))]),
-  );
-  const index = `${HOOKS}Index`;
-  return constant(
-    name,
-    make.createArrayLiteralExpression([
-      parent ? id(parent.id) : make.createNull(),
-      make.createStringLiteral(names.join()),
-      arrow([index], block([make.createSwitchStatement(id(index), make.createCaseBlock(cases))])),
-    ]),
-  );
-}
-
-const isFunction = (node: ts.Node): node is FunctionNode =>
-  ts.isFunctionLike(node) && "body" in node && node.body !== undefined;
-
-const isInert = (node: ts.Expression) =>
-  isFunction(node) || ts.isClassExpression(node) || ts.isLiteralExpression(node);
-
-const isChoice = (node: ts.Node): node is ts.BinaryExpression =>
-  ts.isBinaryExpression(node) &&
-  [
-    Kind.AmpersandAmpersandToken,
-    Kind.BarBarToken,
-    Kind.QuestionQuestionToken,
-    Kind.CommaToken,
-  ].includes(node.operatorToken.kind);
-
-/** Whether `child` is only read by `parent`, so that `(mark, child)` means the same. */
-function isOperand(child: ts.Node, parent: ts.Node): boolean {
-  if (ts.isCallExpression(parent)) return child !== parent.expression;
-  if (ts.isBinaryExpression(parent)) return child === parent.right;
-  if (ts.isPropertyAssignment(parent) || ts.isVariableDeclaration(parent))
-    return child === parent.initializer;
-  return ts.isArrayLiteralExpression(parent) || ts.isConditionalExpression(parent);
-}
-
-/** Whether an object or array literal is, or is part of, the target of an assignment. */
-function isPattern(node: ts.Node | undefined): boolean {
-  const parent = node?.parent;
-  if (!parent) return false;
-  if (ts.isBinaryExpression(parent))
-    return parent.left === node && parent.operatorToken.kind === Kind.EqualsToken;
-  if (ts.isForOfStatement(parent) || ts.isForInStatement(parent))
-    return parent.initializer === node;
-  const isContainer =
-    ts.isArrayLiteralExpression(parent) ||
-    ts.isObjectLiteralExpression(parent) ||
-    ts.isPropertyAssignment(parent) ||
-    ts.isSpreadElement(parent) ||
-    ts.isSpreadAssignment(parent);
-  return isContainer && isPattern(parent);
-}
 
 class Instrumenter {
   private names = 0;
@@ -192,20 +114,31 @@ class Instrumenter {
     return block(this.statements(ts.isBlock(node) ? node.statements : [node], place, bound));
   }
 
-  private statement(node: ts.Statement, place: Framed): ts.Statement[] {
+  private statement(
+    node: ts.Statement,
+    place: Framed,
+    labels: ts.Identifier[] = [],
+  ): ts.Statement[] {
     if (ts.isImportDeclaration(node) || ts.isExportDeclaration(node)) return [node];
     if (node.kind === Kind.NotEmittedStatement) return [];
     if (ts.isFunctionDeclaration(node)) return [this.visit(node, place) as ts.Statement];
     if (ts.isLabeledStatement(node)) {
-      // The label must stay on the loop itself, so what comes before the loop goes before it.
-      const inner = this.statement(node.statement, this.at(node.statement, place));
-      const last = inner.pop() ?? make.createEmptyStatement();
-      return [...inner, make.updateLabeledStatement(node, node.label, last)];
+      // QuickJS can continue only the innermost of a loop's labels.
+      let innermost = node;
+      while (ts.isLabeledStatement(innermost.statement)) innermost = innermost.statement;
+      const aliases = new Map(place.aliases).set(node.label.text, innermost.label.text);
+      const inner = this.at(node.statement, { ...place, aliases });
+      return this.statement(node.statement, inner, [...labels, node.label]);
     }
+    const labelled = (inner: ts.Statement) =>
+      labels.reduceRight((body, label) => make.createLabeledStatement(label, body), inner);
     const mark = statementOf(this.mark(place));
-    return ts.isIterationStatement(node, false)
-      ? [mark, ...this.loop(node, place)]
-      : [mark, this.plainStatement(node, place)];
+    if (!ts.isIterationStatement(node, false))
+      return [mark, labelled(this.plainStatement(node, place))];
+    const reset = statementOf(make.createAssignment(counterOf(place), number(0)));
+    const loop = labelled(this.loop(node, place));
+    const isAsync = ts.isForOfStatement(node) && node.awaitModifier;
+    return [mark, reset, isAsync ? awaitingClose(loop, place.frame) : loop];
   }
 
   private plainStatement(node: ts.Statement, place: Framed): ts.Statement {
@@ -224,6 +157,8 @@ class Instrumenter {
         this.body(node.thenStatement, place),
         node.elseStatement && this.body(node.elseStatement, place),
       );
+    if (ts.isContinueStatement(node) && node.label)
+      return make.createContinueStatement(place.aliases?.get(node.label.text) ?? node.label);
     if (ts.isTryStatement(node)) return this.tryStatement(node, place);
     return this.children(node, place);
   }
@@ -247,11 +182,10 @@ class Instrumenter {
     );
   }
 
-  private loop(node: ts.IterationStatement, place: Framed): ts.Statement[] {
+  private loop(node: ts.IterationStatement, place: Framed): ts.Statement {
     const inner = { ...place, loops: [...place.loops, this.lineOf(place.offset)] };
-    const counter = () =>
-      make.createElementAccessExpression(member(place.frame, "loops"), place.loops.length);
-    const count = () => make.createComma(make.createPrefixIncrement(counter()), this.mark(inner));
+    const count = () =>
+      make.createComma(make.createPrefixIncrement(counterOf(place)), this.mark(inner));
     const header = "initializer" in node ? (node.initializer as ts.ForInitializer) : undefined;
     const isDeclaration = header !== undefined && ts.isVariableDeclarationList(header);
     const start = header && (this.visit(header, place) as ts.ForInitializer);
@@ -267,23 +201,20 @@ class Instrumenter {
     const countedTest = (test?: ts.Expression) =>
       make.createComma(count(), test ? this.value(test, inner) : make.createTrue());
 
-    const rebuild = (): ts.Statement => {
-      if (ts.isWhileStatement(node))
-        return make.updateWhileStatement(node, countedTest(node.expression), body);
-      if (ts.isDoStatement(node))
-        return make.updateDoStatement(node, countedBody(), step(node.expression));
-      if (ts.isForStatement(node)) {
-        const next = node.incrementor && step(node.incrementor);
-        return make.updateForStatement(node, start, countedTest(node.condition), next, body);
-      }
-      const each = node as ts.ForInStatement | ts.ForOfStatement;
-      const items = this.value(each.expression, place);
-      if (ts.isForInStatement(each))
-        return make.updateForInStatement(each, start!, items, countedBody());
-      const source = each.awaitModifier ? invoke(place.frame, "iterate", items) : items;
-      return make.updateForOfStatement(each, each.awaitModifier, start!, source, countedBody());
-    };
-    return [statementOf(make.createAssignment(counter(), number(0))), rebuild()];
+    if (ts.isWhileStatement(node))
+      return make.updateWhileStatement(node, countedTest(node.expression), body);
+    if (ts.isDoStatement(node))
+      return make.updateDoStatement(node, countedBody(), step(node.expression));
+    if (ts.isForStatement(node)) {
+      const next = node.incrementor && step(node.incrementor);
+      return make.updateForStatement(node, start, countedTest(node.condition), next, body);
+    }
+    const each = node as ts.ForInStatement | ts.ForOfStatement;
+    const items = this.value(each.expression, place);
+    if (ts.isForInStatement(each))
+      return make.updateForInStatement(each, start!, items, countedBody());
+    const source = each.awaitModifier ? invoke(place.frame, "iterate", items) : items;
+    return make.updateForOfStatement(each, each.awaitModifier, start!, source, countedBody());
   }
 
   private value(node: ts.Expression, place: Place, use: Use = "kept"): ts.Expression {

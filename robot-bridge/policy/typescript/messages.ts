@@ -11,9 +11,7 @@ export interface Job {
 }
 
 export type ToWorker =
-  | { type: "start"; job: Job }
-  | { type: "resume"; replies: CallReply[] }
-  | { type: "close" };
+  { type: "start"; job: Job } | { type: "resume"; replies: CallReply[] } | { type: "close" };
 
 export type FromWorker =
   | { type: "turn"; turn: Turn; result?: unknown }

@@ -10,6 +10,18 @@ import { installedPath } from "../../installation";
 import type { Guest, Host } from "./guest/boundary";
 import { LIMITS } from "./limits";
 
+// TypeScript declares WebAssembly only along with the DOM.
+interface Memory {
+  buffer: ArrayBuffer;
+  grow(pages: number): number;
+}
+type Imports = Record<string, Record<string, unknown>>;
+declare const WebAssembly: {
+  Memory: new (pages: { initial: number; maximum: number }) => Memory;
+  Module: new (bytes: Uint8Array) => object;
+  Instance: new (module: object, imports: Imports) => { exports: object };
+};
+
 const PAGE_BYTES = 65536;
 const PAGES_PER_MEGABYTE = 16;
 const INITIAL_PAGES = 256;
@@ -25,7 +37,7 @@ export interface Tenant {
   poll(): void;
 }
 
-let engine: WebAssembly.Module | undefined;
+let engine: object | undefined;
 let guestCode: string | undefined;
 
 /** One QuickJS instance with memory of its own. It serves one run and is then dropped whole. */
@@ -68,7 +80,7 @@ export class Sandbox {
   }
 
   // QuickJS's own memory limit does not bound the total, so the WebAssembly memory does.
-  private createMemory(): WebAssembly.Memory {
+  private createMemory(): Memory {
     const maximum = this.pageLimit + RESERVE_PAGES;
     const memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum });
     const grow = memory.grow.bind(memory);
@@ -80,7 +92,7 @@ export class Sandbox {
     return memory;
   }
 
-  private instantiate(imports: WebAssembly.Imports): WebAssembly.Instance {
+  private instantiate(imports: Imports) {
     for (const group of Object.values(imports))
       for (const [name, original] of Object.entries(group)) {
         if (typeof original !== "function") continue;
@@ -90,7 +102,9 @@ export class Sandbox {
           return result;
         };
       }
-    engine ??= new WebAssembly.Module(readFileSync(installedPath("dist", "emscripten-module.wasm")));
+    engine ??= new WebAssembly.Module(
+      readFileSync(installedPath("dist", "emscripten-module.wasm")),
+    );
     return new WebAssembly.Instance(engine, imports);
   }
 

@@ -22,7 +22,11 @@ export class Session implements PolicySession {
   /** What the default export returned, if `args` were given. */
   result: unknown;
   private thread?: PolicyThread;
-  private pending?: { resolve(turn: Turn): void; reject(error: unknown): void; timer: NodeJS.Timeout };
+  private pending?: {
+    resolve(turn: Turn): void;
+    reject(error: unknown): void;
+    timer: NodeJS.Timeout;
+  };
   private lastTurn?: Turn;
   private fault?: unknown;
   private isOver = false;

@@ -46,7 +46,8 @@ export class SiteTable {
         const old = then.loops[index];
         return old?.line !== line || old.iteration !== iteration;
       });
-      if (loop) return { ...place, line: loop.line, column: loop.line === now.line ? now.column : 1 };
+      if (loop)
+        return { ...place, line: loop.line, column: loop.line === now.line ? now.column : 1 };
     }
     return place;
   }

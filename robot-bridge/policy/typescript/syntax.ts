@@ -57,3 +57,46 @@ export function calleeName(callee: ts.Expression): string | undefined {
   const owner = unwrap(node.expression);
   return ts.isIdentifier(owner) ? `${owner.text}.${node.name.text}` : node.name.text;
 }
+
+export type FunctionNode = ts.FunctionLikeDeclaration & { body: ts.ConciseBody };
+
+export const isFunction = (node: ts.Node): node is FunctionNode =>
+  ts.isFunctionLike(node) && "body" in node && node.body !== undefined;
+
+export const isInert = (node: ts.Expression) =>
+  isFunction(node) || ts.isClassExpression(node) || ts.isLiteralExpression(node);
+
+export const isChoice = (node: ts.Node): node is ts.BinaryExpression =>
+  ts.isBinaryExpression(node) &&
+  [
+    ts.SyntaxKind.AmpersandAmpersandToken,
+    ts.SyntaxKind.BarBarToken,
+    ts.SyntaxKind.QuestionQuestionToken,
+    ts.SyntaxKind.CommaToken,
+  ].includes(node.operatorToken.kind);
+
+/** Whether `child` is only read by `parent`, so that `(mark, child)` means the same. */
+export function isOperand(child: ts.Node, parent: ts.Node): boolean {
+  if (ts.isCallExpression(parent)) return child !== parent.expression;
+  if (ts.isBinaryExpression(parent)) return child === parent.right;
+  if (ts.isPropertyAssignment(parent) || ts.isVariableDeclaration(parent))
+    return child === parent.initializer;
+  return ts.isArrayLiteralExpression(parent) || ts.isConditionalExpression(parent);
+}
+
+/** Whether an object or array literal is, or is part of, the target of an assignment. */
+export function isPattern(node: ts.Node | undefined): boolean {
+  const parent = node?.parent;
+  if (!parent) return false;
+  if (ts.isBinaryExpression(parent))
+    return parent.left === node && parent.operatorToken.kind === ts.SyntaxKind.EqualsToken;
+  if (ts.isForOfStatement(parent) || ts.isForInStatement(parent))
+    return parent.initializer === node;
+  const isContainer =
+    ts.isArrayLiteralExpression(parent) ||
+    ts.isObjectLiteralExpression(parent) ||
+    ts.isPropertyAssignment(parent) ||
+    ts.isSpreadElement(parent) ||
+    ts.isSpreadAssignment(parent);
+  return isContainer && isPattern(parent);
+}

@@ -36,6 +36,8 @@ export class Frame implements Work {
   declare thrown?: { error: unknown };
   /** Where its promise was dropped. */
   declare droppedAt?: number;
+  /** Of the iterator of a `for await` that was left early. */
+  declare closing?: { outcome: unknown };
   /** The last function that the latest call ran. */
   declare private callee?: Frame;
   /** What an arrow function without a block returned. */
@@ -132,7 +134,17 @@ export class Frame implements Work {
       this.at = site;
       return this.wait(site, iterator[name]!());
     };
-    return { [key]: () => ({ next: step("next"), return: iterator.return && step("return") }) };
+    const close = () => {
+      this.closing = { outcome: step("return")() };
+      return {};
+    };
+    return { [key]: () => ({ next: step("next"), return: iterator.return && close }) };
+  }
+
+  takeClosing(): unknown {
+    const outcome = this.closing?.outcome;
+    this.closing = undefined;
+    return this.wait(this.at, outcome);
   }
 
   /** At a throw statement. */

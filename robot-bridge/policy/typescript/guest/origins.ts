@@ -7,6 +7,7 @@ type Details = Pick<ErrorInfo, "hint" | "value" | "moved" | "candidates">;
 /** What a failed call throws. */
 export const EtudeError = class extends Error {
   declare code: ErrorInfo["code"];
+  declare hint?: string;
 
   constructor(code: ErrorInfo["code"], message: string, details: Details = {}) {
     super(message);

@@ -37,7 +37,8 @@ function localsOf(innermost: Scope | null): Record<string, unknown> {
 export function stackOf(top: Position | undefined, withLocals: boolean): RawFrame[] {
   const positions: Position[] = [];
   for (let position = top; position; position = position.frame.caller) positions.push(position);
-  if (positions.length > MAX_FRAMES) positions.splice(MAX_FRAMES / 2, positions.length - MAX_FRAMES);
+  if (positions.length > MAX_FRAMES)
+    positions.splice(MAX_FRAMES / 2, positions.length - MAX_FRAMES);
   return positions.map(({ frame, site, loops, scope }) => ({
     site,
     activation: frame.activation,
