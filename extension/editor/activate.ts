@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { registerAnnotations } from "./annotations";
 import { createBridge } from "./bridge";
+import { registerChat } from "./chat";
 import { registerLook } from "./look";
 import { registerPolicies } from "./policies";
 import { registerProject } from "./project";
@@ -15,6 +16,7 @@ const FEATURES = [
   registerStatus,
   registerLook,
   registerProject,
+  registerChat,
 ];
 
 function projectOf(uri?: vscode.Uri): string | undefined {

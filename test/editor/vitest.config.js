@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   root: join(import.meta.dirname, "..", ".."),
   test: {
-    include: ["test/editor/*.test.ts"],
+    include: [process.env.ETUDE_PICTURES ? "test/editor/*.picture.ts" : "test/editor/*.test.ts"],
     globalSetup: "test/editor/support/setup.ts",
     // The tests share one editor profile, and a window keeps two cores busy.
     fileParallelism: false,
