@@ -42,6 +42,10 @@ export interface Ending {
   error?: ErrorInfo;
 }
 
+/** The editor's own Stop button cancels a rollout without touching the agent's signal. */
+const isStop = (error: unknown, signal: AbortSignal): boolean =>
+  signal.aborted || errorInfoOf(error).code === "CANCELLED";
+
 /** The loop: ask the model, run its tool calls, and repeat. One request at a time. */
 export class Agent {
   readonly session = new Session();
@@ -53,7 +57,9 @@ export class Agent {
     const { session, bench } = this;
     const { signal } = request;
     const failure = (error: unknown): Ending =>
-      signal.aborted ? { reason: "stopped" } : { reason: "error", error: errorInfoOf(error) };
+      isStop(error, signal)
+        ? { reason: "stopped" }
+        : { reason: "error", error: errorInfoOf(error) };
     const activity = (job: Job) => `${job.draft.writes}:${[...job.traces.values()]}`;
     const before = new Map(bench.jobs.map((job) => [job, activity(job)]));
     const touched = () => bench.jobs.filter((job) => (before.get(job) ?? "0:") !== activity(job));
@@ -205,7 +211,7 @@ export class Agent {
       if (!truncated && !failure && !signal.aborted) {
         result = await this.call(call, title, signal).catch((error: unknown) => {
           failure = { error };
-          return refusal(signal.aborted ? "Stopped." : "Etude could not finish this call.");
+          return refusal(isStop(error, signal) ? "Stopped." : "Etude could not finish this call.");
         });
       }
       const rollouts = bench.rolloutsRun - rolloutsBefore;

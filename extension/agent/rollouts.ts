@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { basename, resolve } from "node:path";
-import { EtudeError } from "../../robot-bridge/protocol/errors";
+import { basename } from "node:path";
+import { EtudeError, isFault } from "../../robot-bridge/protocol/errors";
 import type { ProgramSource, TypeProblem } from "../../robot-bridge/protocol/program";
 import type { EvalReport, RunReport, Trial } from "../../robot-bridge/protocol/reports";
 import type { Score } from "../protocol/session";
@@ -39,10 +39,10 @@ async function referenceGuard(bench: Workbench, outer: AbortSignal) {
   const signal = AbortSignal.any([outer, refusal.signal]);
   return {
     signal,
-    inspect({ files, entry, root }: ProgramSource): void {
+    inspect({ files, entry }: ProgramSource): void {
       const found = files.find(({ path, text }) => path !== entry && texts.includes(text));
       if (!found) return;
-      const name = basename(resolve(root, found.path));
+      const name = basename(found.path);
       refusal.abort(new EtudeError("BAD_INPUT", `${name} is a reference policy: write your own.`));
     },
     /** A stopped request may resolve or reject; either way the reason for stopping wins. */
@@ -74,6 +74,8 @@ export async function runSeed(
       },
     ),
   );
+  if (report.outcome === "interrupted") throw new EtudeError("CANCELLED", "The run was stopped.");
+  if (report.error && isFault(report.error.code)) throw EtudeError.from(report.error);
   job.traces.set(seed, report.trace);
   return { report, program };
 }

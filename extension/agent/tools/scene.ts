@@ -1,10 +1,16 @@
+import { isAbsolute } from "node:path";
 import { z } from "zod";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import type { TaskSummary } from "../../../robot-bridge/protocol/reports";
 import { plural, suggest } from "../../../robot-bridge/protocol/text";
 import { describeJob, describeLook } from "../reports";
+import type { Workbench } from "../workbench";
 import { defineTool } from "./define";
 
 export const debugSeed = z.number().optional().describe("A debug seed; the first by default.");
+
+const idOf = (bench: Workbench, { reference }: TaskSummary): string =>
+  isAbsolute(reference) ? bench.nameOf(reference) : reference;
 
 export const listTasks = defineTool({
   name: "list_tasks",
@@ -15,7 +21,7 @@ export const listTasks = defineTool({
     const tasks = await bench.bridge.request("tasks", { project: bench.project }, { signal });
     return {
       text: tasks
-        .map((task) => `${task.reference} (${task.robot}): ${task.instruction}`)
+        .map((task) => `${idOf(bench, task)} (${task.robot}): ${task.instruction}`)
         .join("\n"),
       card: { status: "ok", summary: plural(tasks.length, "task") },
     };
@@ -31,10 +37,10 @@ export const chooseTask = defineTool({
     const listed = await bench.bridge.request("tasks", { project: bench.project }, { signal });
     const tasks = bench.pinned ? [bench.job.task] : listed;
     const task =
-      tasks.find(({ reference }) => reference === wanted) ??
+      tasks.find((each) => idOf(bench, each) === wanted) ??
       tasks.find(({ name }) => name === wanted);
     if (!task) {
-      const references = tasks.map(({ reference }) => reference);
+      const references = tasks.map((each) => idOf(bench, each));
       throw new EtudeError("BAD_INPUT", `You cannot choose "${wanted}".`, {
         hint: bench.pinned ? "The person has chosen the task." : suggest(wanted, references),
       });

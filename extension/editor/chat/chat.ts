@@ -89,7 +89,9 @@ export class Chat implements vscode.Disposable {
     if (this.running || this.blocker || project === undefined) return;
     if (!this.agent) {
       const { bridge } = this.services;
-      this.agent = new Agent(new Workbench({ project, bridge, files: editorFiles }));
+      const settings = vscode.workspace.getConfiguration("etude", vscode.Uri.file(project));
+      const perception = settings.get<string>("perception") || undefined;
+      this.agent = new Agent(new Workbench({ project, bridge, perception, files: editorFiles }));
       this.agent.session.subscribe(() => this.changed.fire());
     }
     const stopper = new AbortController();
