@@ -11,10 +11,10 @@ export const linearFromSrgb = (value: number): number =>
   value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4;
 
 /** In linear light. */
-export const BACKDROP = [0.81, 0.825, 0.85].map(linearFromSrgb) as Rgb;
+export const BACKDROP = [0.19, 0.21, 0.25].map(linearFromSrgb) as Rgb;
 
 /** Flat things fade into the backdrop between these distances from the origin, with no horizon. */
-export const HAZE = { fromMeters: 1.8, toMeters: 6 };
+export const HAZE = { fromMeters: 1.6, toMeters: 5 };
 
 const LEVELS = 4095;
 const SRGB_BYTES = Uint8Array.from({ length: LEVELS + 1 }, (_, level) => {

@@ -154,7 +154,7 @@ class Overlay {
     ];
     for (let y = Math.max(0, Math.floor(top * zoom) - reach); y <= lastY; y++) {
       for (let x = Math.max(0, Math.floor(left * zoom) - reach); x <= lastX; x++) {
-        if (inside(x, y)) this.canvas.blend(y * width + x, ink, 0.16);
+        if (inside(x, y)) this.canvas.blend(y * width + x, ink, 0.08);
         else if (
           inside(x - reach, y) ||
           inside(x + reach, y) ||

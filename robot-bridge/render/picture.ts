@@ -29,7 +29,8 @@ export function drawPicture(frame: Frame, options: PictureOptions = {}): Picture
     });
   const source = frame.intrinsics;
   const height = Math.max(1, Math.round((source.height * width) / source.width));
-  const rgb = channel === "depth" ? depthColors(frame.depthMeters) : new Uint8Array(frame.rgb);
+  const rgb =
+    channel === "depth" ? depthColors(frame.depthMeters, source.width) : new Uint8Array(frame.rgb);
   const canvas = resize(new Canvas(source.width, source.height, rgb), width, height);
   drawEvidence(canvas, frame, evidence);
 

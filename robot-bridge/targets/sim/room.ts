@@ -11,10 +11,10 @@ export const TABLE: { center: Vec3; size: Vec3 } = {
 export const FLOOR_Z = -0.75;
 
 /** Dark enough for white things, and too grey to be taken for any named colour. */
-const SLATE: Rgb = [0.43, 0.45, 0.48];
+const SLATE: Rgb = [0.48, 0.5, 0.53];
 const ALUMINIUM: Rgb = [0.78, 0.79, 0.81];
 const RUBBER: Rgb = [0.16, 0.16, 0.17];
-const CONCRETE: Rgb = [0.72, 0.73, 0.75];
+const CONCRETE: Rgb = [0.3, 0.32, 0.35];
 
 const PROFILE_METERS = 0.06;
 const FOOT_METERS = 0.03;

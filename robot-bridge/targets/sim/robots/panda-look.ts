@@ -58,7 +58,13 @@ function flow(from: Required<Station>, to: Required<Station>, steps = 9): Statio
   return Array.from({ length: steps + 1 }, (_, step) => {
     const t = step / steps;
     const eased = t * t * (3 - 2 * t);
-    return from.map((value, i) => value + (to[i]! - value) * (i === 0 ? t : eased)) as Station;
+    const station = from.map((value, i) => value + (to[i]! - value) * (i === 0 ? t : eased));
+    // A level cut through a leaning tube is wider than the tube; without this it looks pinched.
+    for (const axis of [1, 2]) {
+      const lean = (6 * t * (1 - t) * (to[axis]! - from[axis]!)) / (to[0] - from[0]);
+      station[axis + 2]! *= (1 + lean * lean) ** 0.3;
+    }
+    return station as Station;
   });
 }
 
