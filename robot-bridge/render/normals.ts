@@ -1,5 +1,4 @@
-import type { Vec3 } from "../protocol/geometry";
-import { addScaled, cross, dot, norm, normalize, scale, sub, vecAt } from "../math/vec";
+import { cross, dot, norm, sub, vecAt } from "../math/vec";
 
 /** Flat xyz triples; triangles wind anticlockwise seen from outside. */
 export interface Mesh {
@@ -17,64 +16,84 @@ export function withNormals(
   indices: ArrayLike<number>,
   creaseRadians: number,
 ): Mesh {
-  const { points, pointOfVertex } = weld(positions);
-  const facesAtPoint = points.map((): { normal: Vec3; weight: number; corner: number }[] => []);
-  let corners = 0;
-  for (let first = 0; first + 2 < indices.length; first += 3) {
-    const triangle = [0, 1, 2].map((k) => pointOfVertex[indices[first + k]!]!);
-    const [a, b, c] = triangle.map((point) => points[point]) as [Vec3, Vec3, Vec3];
-    const perpendicular = cross(sub(b, a), sub(c, a));
-    const area = norm(perpendicular);
-    if (!(area > 1e-16)) continue;
-    const normal = scale(perpendicular, 1 / area);
-    const cosines = [
-      dot(sub(b, a), sub(c, a)),
-      dot(sub(a, b), sub(c, b)),
-      dot(sub(a, c), sub(b, c)),
-    ];
-    triangle.forEach((point, k) => {
-      // The area keeps a wide face flat beside its fillet; the angle evens out split quads.
-      const weight = area * Math.atan2(area, cosines[k]!);
-      facesAtPoint[point]!.push({ normal, weight, corner: corners++ });
-    });
-  }
+  const faces = facesOf(positions, indices);
+  const { points, normals: faceNormals, weights } = faces;
+
+  // The corners at each point, as linked lists.
+  const firstCorner = new Int32Array(Math.floor(positions.length / 3)).fill(-1);
+  const nextCorner = new Int32Array(points.length);
+  points.forEach((point, corner) => {
+    nextCorner[corner] = firstCorner[point]!;
+    firstCorner[point] = corner;
+  });
 
   const minCosine = Math.cos(creaseRadians);
-  const mesh = { positions: [] as number[], normals: [] as number[] };
-  const vertexOfCorner = new Uint32Array(corners);
-  facesAtPoint.forEach((faces, point) => {
-    const made: Vec3[] = [];
-    const firstVertex = mesh.positions.length / 3;
-    for (const face of faces) {
-      let sum: Vec3 = [0, 0, 0];
-      for (const { normal, weight } of faces)
-        if (dot(normal, face.normal) >= minCosine) sum = addScaled(sum, normal, weight);
-      const normal = normalize(sum);
-      let index = made.findIndex((other) => dot(other, normal) > 1 - 1e-9);
-      if (index < 0) {
-        index = made.push(normal) - 1;
-        mesh.positions.push(...points[point]!);
-        mesh.normals.push(...normal);
+  const made = { positions: [] as number[], normals: [] as number[] };
+  const vertexOfCorner = new Uint32Array(points.length);
+  firstCorner.forEach((first, point) => {
+    const firstMade = made.normals.length;
+    for (let corner = first; corner >= 0; corner = nextCorner[corner]!) {
+      const face = corner - (corner % 3);
+      let x = 0;
+      let y = 0;
+      let z = 0;
+      for (let other = first; other >= 0; other = nextCorner[other]!) {
+        const otherFace = other - (other % 3);
+        if (dotAt(faceNormals, face, otherFace) < minCosine) continue;
+        x += faceNormals[otherFace]! * weights[other]!;
+        y += faceNormals[otherFace + 1]! * weights[other]!;
+        z += faceNormals[otherFace + 2]! * weights[other]!;
       }
-      vertexOfCorner[face.corner] = firstVertex + index;
+      const length = Math.sqrt(x * x + y * y + z * z);
+      const added = made.normals.push(x / length, y / length, z / length) - 3;
+      let same = firstMade;
+      while (same < added && dotAt(made.normals, same, added) < 1 - 1e-9) same += 3;
+      if (same < added) made.normals.length = added;
+      else for (let axis = 0; axis < 3; axis++) made.positions.push(positions[point * 3 + axis]!);
+      vertexOfCorner[corner] = same / 3;
     }
   });
   return {
-    positions: Float32Array.from(mesh.positions),
-    normals: Float32Array.from(mesh.normals),
+    positions: new Float32Array(made.positions),
+    normals: new Float32Array(made.normals),
     indices: vertexOfCorner,
   };
 }
 
-function weld(positions: ArrayLike<number>): { points: Vec3[]; pointOfVertex: number[] } {
-  const points: Vec3[] = [];
-  const pointOfVertex: number[] = [];
-  const pointAt = new Map<string, number>();
-  for (let offset = 0; offset + 2 < positions.length; offset += 3) {
-    const point = vecAt(positions, offset);
-    const key = point.map((meters) => Math.round(meters * 1e7)).join();
-    if (!pointAt.has(key)) pointAt.set(key, points.push(point) - 1);
-    pointOfVertex.push(pointAt.get(key)!);
+const dotAt = (flat: number[], a: number, b: number): number =>
+  flat[a]! * flat[b]! + flat[a + 1]! * flat[b + 1]! + flat[a + 2]! * flat[b + 2]!;
+
+/** Three numbers a triangle in each list: its points, its normal, and its weight at each point. */
+function facesOf(positions: ArrayLike<number>, indices: ArrayLike<number>) {
+  const pointOf = weld(positions);
+  const faces = { points: [] as number[], normals: [] as number[], weights: [] as number[] };
+  for (let first = 0; first + 2 < indices.length; first += 3) {
+    const a = pointOf[indices[first]!]!;
+    const b = pointOf[indices[first + 1]!]!;
+    const c = pointOf[indices[first + 2]!]!;
+    const origin = vecAt(positions, a * 3);
+    const ab = sub(vecAt(positions, b * 3), origin);
+    const ac = sub(vecAt(positions, c * 3), origin);
+    const normal = cross(ab, ac);
+    const area = norm(normal);
+    if (!(area > 1e-16)) continue;
+    const atA = Math.atan2(area, dot(ab, ac));
+    const atB = Math.atan2(area, dot(ab, ab) - dot(ab, ac));
+    faces.points.push(a, b, c);
+    faces.normals.push(normal[0] / area, normal[1] / area, normal[2] / area);
+    // The area keeps a wide face flat beside its fillet; the angle evens out split quads.
+    faces.weights.push(area * atA, area * atB, area * (Math.PI - atA - atB));
   }
-  return { points, pointOfVertex };
+  return faces;
+}
+
+/** For each vertex, the first one at the same place. */
+function weld(positions: ArrayLike<number>): Uint32Array {
+  const step = (offset: number) => Math.round(positions[offset]! * 1e7);
+  const firstAt = new Map<string, number>();
+  return new Uint32Array(Math.floor(positions.length / 3)).map((_, vertex) => {
+    const key = `${step(vertex * 3)} ${step(vertex * 3 + 1)} ${step(vertex * 3 + 2)}`;
+    if (!firstAt.has(key)) firstAt.set(key, vertex);
+    return firstAt.get(key)!;
+  });
 }

@@ -1,6 +1,6 @@
 import { bodyPoseAt, compose, transformPoint } from "../math/pose";
 import { axesOf, normalizeQuat } from "../math/rotation";
-import { distance, dot, lerp, vecAt } from "../math/vec";
+import { distance, dot, vecAt } from "../math/vec";
 import type { Vec3 } from "../protocol/geometry";
 import type { Rgb, Shape } from "../protocol/scene";
 import { linearFromSrgb } from "./light";
@@ -25,18 +25,23 @@ const prepared = new WeakMap<Shape, Prepared>();
 
 function prepare(shape: Shape): Prepared {
   const mesh = tessellate(shape.geometry);
-  const count = mesh.positions.length / 3;
-  const points = Array.from({ length: count }, (_, vertex) => vecAt(mesh.positions, vertex * 3));
-  const extreme = (pick: (a: number, b: number) => number) =>
-    points.reduce(
-      (a, b) => [pick(a[0], b[0]), pick(a[1], b[1]), pick(a[2], b[2])],
-      points[0] ?? [0, 0, 0],
-    );
-  const center = lerp(extreme(Math.min), extreme(Math.max), 0.5);
+  const { positions } = mesh;
+  const center = [0, 1, 2].map((axis) => {
+    let low = positions[axis] ?? 0;
+    let high = low;
+    for (let offset = axis; offset < positions.length; offset += 3) {
+      low = Math.min(low, positions[offset]!);
+      high = Math.max(high, positions[offset]!);
+    }
+    return (low + high) / 2;
+  }) as Vec3;
+  let radius = 0;
+  for (let offset = 0; offset < positions.length; offset += 3)
+    radius = Math.max(radius, distance(vecAt(positions, offset), center));
   return {
     mesh,
     center,
-    radius: points.reduce((most, point) => Math.max(most, distance(point, center)), 0),
+    radius,
     albedo: shape.rgb.map(linearFromSrgb) as Rgb,
     gloss: shape.gloss ?? DEFAULT_GLOSS,
   };
