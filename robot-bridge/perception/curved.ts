@@ -36,22 +36,28 @@ export function fitSphere({ points, view, noiseMeters }: Surface) {
 }
 
 /**
- * The cross-section, in (across, z), of a lying cylinder, if the surface is one. `along` and
- * `across` hold each point's horizontal coordinates.
+ * The cross-section, in (across, z), of a lying cylinder, if the surface is one, and how far its
+ * axis turns from `along`. `along` and `across` hold each point's horizontal coordinates.
  */
 export function fitSection(
   { points, noiseMeters, spacingMeters }: Surface,
   along: Float32Array,
   across: Float32Array,
-): Circle | undefined {
+): (Circle & { turnRadians: number }) | undefined {
   const [back, front] = extent(along);
-  const samples: Vec2[] = [];
+  const middle: Vec3[] = [];
   // Without the ends, whose faces would fill the circle.
   for (let at = 0; at < along.length; at += Math.ceil(along.length / 400)) {
-    const isMiddle = Math.abs(along[at]! - (back + front) / 2) < 0.4 * (front - back);
-    if (isMiddle) samples.push([across[at]!, points[3 * at + 2]!]);
+    const u = along[at]! - (back + front) / 2;
+    if (Math.abs(u) < 0.4 * (front - back)) middle.push([u, across[at]!, points[3 * at + 2]!]);
   }
-  if (samples.length < 12) return undefined;
+  if (middle.length < 12) return undefined;
+  // (v - a - turn u)² + (z - c)² = r², without the square of the small turn.
+  const fit = new LeastSquares(5);
+  for (const [u, v, z] of middle) fit.add([2 * u * v, u, v, z, 1, v * v + z * z]);
+  const turnRadians = fit.solve()[0]!;
+  if (!(Math.abs(turnRadians) < 0.1)) return undefined;
+  const samples = middle.map(([u, v, z]): Vec2 => [v - turnRadians * u, z]);
   const { center, radius } = circleThrough(samples);
   const squares = samples.reduce(
     (sum, [v, z]) => sum + (Math.hypot(v - center[0], z - center[1]) - radius) ** 2,
@@ -61,8 +67,8 @@ export function fitSection(
   const [low, high] = extent(samples.map(([, z]) => z));
   const isRod =
     Math.sqrt(squares / samples.length) <
-      0.02 * radius + Math.min(0.35 * noiseMeters, 0.03 * radius) &&
+      0.02 * radius + Math.min(0.35 * noiseMeters, 0.04 * radius) &&
     Math.hypot(left - right, high - low) > 1.5 * radius &&
     high > center[1] + radius - 2 * spacingMeters;
-  return isRod ? { center, radius } : undefined;
+  return isRod ? { center, radius, turnRadians } : undefined;
 }

@@ -70,7 +70,8 @@ export function sitesFor(shape: WholeShape, solid: Solid, approach: Vec3, near?:
     if (near && !isCentredOnly) anchors.push(near);
     return anchors.map((anchor) => ({ anchor, approach, closing, kind: "across" }));
   });
-  const hasParts = shape.kind === "other" || (solid.rim && approach[2] > -0.999);
+  const hasParts =
+    shape.kind === "boxy" || shape.kind === "other" || (solid.rim && approach[2] > -0.999);
   return hasParts ? [...sites, ...partSites(shape, solid, approach, closings)] : sites;
 }
 
@@ -99,7 +100,7 @@ export function rimSites(
 
 /** One site for each patch of wall that lies along the approach: handles, rims, limbs. */
 function partSites(
-  { size }: WholeShape,
+  { size, kind }: WholeShape,
   { points, normals }: Solid,
   approach: Vec3,
   boxAxes: Vec3[],
@@ -127,9 +128,11 @@ function partSites(
   }
   return [...patches.values()]
     .filter(({ count, cos, sin }) => count >= 3 && Math.hypot(cos, sin) > 0.6 * count)
-    .map(({ sum, count, cos, sin }) => {
+    .flatMap(({ sum, count, cos, sin }): Site[] => {
       const normal = leaning(first, second, Math.atan2(sin, cos) / 2);
-      const closing = boxAxes.find((axis) => Math.abs(dot(axis, normal)) > 0.97) ?? normal;
-      return { anchor: scale(sum, 1 / count), approach, closing, kind: "part" };
+      const axis = boxAxes.find((axis) => Math.abs(dot(axis, normal)) > 0.97);
+      // On a box any other direction is a corner, which would twist out of the fingers.
+      if (!axis && kind === "boxy") return [];
+      return [{ anchor: scale(sum, 1 / count), approach, closing: axis ?? normal, kind: "part" }];
     });
 }

@@ -34,6 +34,9 @@ export function convexHull(xs: ArrayLike<number>, ys: ArrayLike<number>): Vec2[]
   return [...chainOf(1), ...chainOf(-1)];
 }
 
+export const areaOf = (hull: Vec2[]): number =>
+  hull.reduce((sum, point, at) => sum + turn(hull[0]!, hull.at(at - 1)!, point) / 2, 0);
+
 /** Points at even distances along a closed polygon. */
 function resample(polygon: Vec2[], count: number): Vec2[] {
   const after = (at: number) => polygon[(at + 1) % polygon.length]!;
@@ -91,10 +94,7 @@ export function rectangleYaw(hull: Vec2[]): number {
   }
   const principal = rectangleAt(Math.atan2(shear, stretch) / 2);
   const isLong = Math.hypot(stretch, shear) > 0.08 * spread;
-  const filled = hull.reduce(
-    (sum, point, at) => sum + turn(hull[0]!, hull.at(at - 1)!, point) / 2,
-    0,
-  );
+  const filled = areaOf(hull);
   const isCurved = filled > 0.6 * least && filled < 0.9 * least;
   return isLong && isCurved && principal.area < 1.15 * least ? principal.yaw : snuggest.yaw;
 }

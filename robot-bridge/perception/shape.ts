@@ -1,14 +1,17 @@
 import type { Vec2, Vec3 } from "../protocol/geometry";
 import { fitSection, fitSphere } from "./curved";
-import { convexHull, enclosingArc, rectangleYaw } from "./outline";
+import { areaOf, convexHull, enclosingArc, rectangleYaw } from "./outline";
 import { extent, median } from "./statistics";
 import { findSupport, type Footprint, type Support } from "./support";
 import type { Surface } from "./surface";
 
 /** The whole of a thing, as far as one view tells. */
 export interface WholeShape extends Support {
-  /** "round" turns about a vertical axis; "rod" is a cylinder that lies along its x axis. */
-  kind: "sphere" | "round" | "rod" | "other";
+  /**
+   * "round" turns about a vertical axis, "rod" is a cylinder that lies along its x axis, and
+   * "boxy" has a rectangular outline from above.
+   */
+  kind: "sphere" | "round" | "rod" | "boxy" | "other";
   center: Vec3;
   yaw: number;
   size: Vec3;
@@ -81,9 +84,10 @@ export function fitShape(surface: Surface): WholeShape {
   if (section) {
     const diameter = 2 * section.radius;
     const axis: Vec3 = [...rectangle.pointAt(section.center[0]), section.center[1]];
-    return curved("rod", axis, yaw, [sides[0], diameter, diameter]);
+    return curved("rod", axis, yaw + section.turnRadians, [sides[0], diameter, diameter]);
   }
-  return upright("other", center, yaw, sides);
+  const isRectangular = areaOf(hull) > 0.9 * sides[0] * sides[1];
+  return upright(isRectangular ? "boxy" : "other", center, yaw, sides);
 }
 
 /** Under noise, the middle of the highest layer of points rather than its crest. */

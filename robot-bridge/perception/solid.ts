@@ -34,7 +34,7 @@ class Skin {
 export function completeSolid(surface: Surface, shape: WholeShape): Solid {
   // Large things are sampled more coarsely, to bound the work.
   const step = Math.max(STEP_METERS, Math.max(...shape.size) / 70);
-  if (shape.kind === "other") return extruded(surface, shape, step);
+  if (shape.kind === "boxy" || shape.kind === "other") return extruded(surface, shape, step);
   if (shape.kind === "round") return revolved(surface, shape, step);
   const skin = new Skin();
   const { center, size, yaw } = shape;

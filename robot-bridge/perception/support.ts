@@ -40,10 +40,11 @@ export function findSupport(
 
   // A neighbour's top or side bears nothing, unless that side carries on from the thing's own.
   const showsSides = top - lowest > 4 * slack;
+  const ceiling = top - floor > 4 * slack ? top - 2 * slack : Infinity;
   const bearers = below.flatMap(({ point: [x, y, z], isLevel }) => {
     const distance = footprint.distanceTo(x, y);
-    const isUnderEdge = showsSides && distance < 0.015 && z > lowest - 4 * slack;
-    return z < top - 2 * slack && (isLevel || isUnderEdge) ? [{ z, distance }] : [];
+    const isUnderEdge = showsSides && distance < 0.015 && z > lowest - 6 * slack;
+    return z < ceiling && (isLevel || isUnderEdge) ? [{ z, distance }] : [];
   });
   const nearby =
     quantile(
@@ -56,7 +57,7 @@ export function findSupport(
 
   const gap = lowest - level;
   // What shows under an edge may be the side of the thing below, a little under its top.
-  if (gap < 4 * slack && level > floor + 2 * slack && isPrism(surface, top)) {
+  if (gap < 6 * slack && level > floor + 2 * slack && isPrism(surface, top)) {
     return { bottom: Math.max(level, lowest - surface.spacingMeters / 2), isResting: true, floor };
   }
   const isResting =

@@ -1,6 +1,6 @@
 import { forEachPixel } from "../math/mask";
 import { cross, dot, norm, scale, sub, vecAt } from "../math/vec";
-import type { Vec3 } from "../protocol/geometry";
+import type { Vec2, Vec3 } from "../protocol/geometry";
 import type { Frame, MaskRuns } from "../protocol/image";
 import { checkMaskFits } from "./cloud";
 import { median } from "./statistics";
@@ -80,16 +80,25 @@ export class Surface {
       view.unproject(u, v, depth, scratch);
       return vecAt(scratch, 0);
     };
-    const steps = [1, -1, columns, -columns];
+    const sides: Vec2[] = [
+      [1, 0],
+      [-1, 0],
+      [0, 1],
+      [0, -1],
+    ];
     const reach = this.isNoisy ? 4 * stride : 1;
     const found = [];
     for (const cell of this.cells) {
-      for (const step of steps) {
+      for (const side of sides) {
+        const step = side[0] + side[1] * columns;
         if (inside[cell + step] || inside[cell + 2 * step] || inside[cell + 3 * step]) continue;
-        const [u, v] = [columnOf(grid, cell + 3 * step), rowOf(grid, cell + 3 * step)];
+        // Every third look goes further, past a ledge or a band of flying pixels.
+        const away = cell % 3 === 0 && !inside[cell + 9 * step] ? 9 : 3;
+        const u = columnOf(grid, cell) + side[0] * away * stride;
+        const v = rowOf(grid, cell) + side[1] * away * stride;
         const point = pointAt(u, v);
         const inFront = grid.depth[cell]! - view.depthMeters[v * view.width + u]!;
-        if (!point || inFront > 7 * spacingMeters + 3 * noiseMeters) continue;
+        if (!point || inFront > (2 * away + 1) * spacingMeters + 3 * noiseMeters) continue;
         const isLevelTo = (du: number, dv: number) =>
           Math.abs((pointAt(u + du * reach, v + dv * reach)?.[2] ?? NaN) - point[2]) <
           0.3 * reach * view.pixelMeters(grid.depth[cell]!) + noiseMeters;

@@ -35,18 +35,33 @@ export interface Placed extends Model {
   yaw: number;
 }
 
-const single = (size: Vec3, geometry: Geometry, pose = IDENTITY): Model => ({ size, parts: [[geometry, pose]] });
+const single = (size: Vec3, geometry: Geometry, pose = IDENTITY): Model => ({
+  size,
+  parts: [[geometry, pose]],
+});
 
 export const box = (...size: Vec3) => single(size, { type: "box", size });
 export const ball = (d: number) => single([d, d, d], { type: "ellipsoid", size: [d, d, d] });
-export const can = (d: number, length: number) => single([d, d, length], { type: "cylinder", radius: d / 2, length });
+export const can = (d: number, length: number) =>
+  single([d, d, length], { type: "cylinder", radius: d / 2, length });
 export const rod = (length: number, d: number) =>
-  single([length, d, d], { type: "cylinder", radius: d / 2, length }, poseOf([0, 0, 0], fromAxisAngle([0, 1, 0], Math.PI / 2)));
+  single(
+    [length, d, d],
+    { type: "cylinder", radius: d / 2, length },
+    poseOf([0, 0, 0], fromAxisAngle([0, 1, 0], Math.PI / 2)),
+  );
 
 /** A bowl, cup or plate with a straight wall, 4 mm thick. */
 export function vessel(d: number, footDiameter: number, height: number): Model {
   const [rim, foot, z] = [d / 2, footDiameter / 2, height / 2];
-  const profile: Vec2[] = [[0, -z], [foot, -z], [rim, z], [rim - 0.004, z], [foot - 0.004, 0.004 - z], [0, 0.004 - z]];
+  const profile: Vec2[] = [
+    [0, -z],
+    [foot, -z],
+    [rim, z],
+    [rim - 0.004, z],
+    [foot - 0.004, 0.004 - z],
+    [0, 0.004 - z],
+  ];
   return single([d, d, height], { type: "lathe", profile });
 }
 
@@ -58,8 +73,14 @@ export function withHandle(d: number, height: number, loop: "upright" | "flat"):
   const tip = x + reach / 2 - 0.005;
   const handle =
     loop === "upright"
-      ? [bar([0.01, 0.01, 2 * z], [tip, 0, 0]), ...[z, -z].map((at) => bar([reach, 0.01, 0.01], [x, 0, at]))]
-      : [bar([0.01, 0.08, 0.01], [tip, 0, z]), ...[0.035, -0.035].map((at) => bar([reach, 0.01, 0.01], [x, at, z]))];
+      ? [
+          bar([0.01, 0.01, 2 * z], [tip, 0, 0]),
+          ...[z, -z].map((at) => bar([reach, 0.01, 0.01], [x, 0, at])),
+        ]
+      : [
+          bar([0.01, 0.08, 0.01], [tip, 0, z]),
+          ...[0.035, -0.035].map((at) => bar([reach, 0.01, 0.01], [x, at, z])),
+        ];
   const [body] = vessel(d, d, height).parts[0]!;
   return { size: [d + reach, d, height], parts: [[body, poseOf([-reach / 2, 0, 0])], ...handle] };
 }
@@ -77,7 +98,11 @@ export function photograph(things: Placed[], camera: CameraName = "scene", isNoi
   const bodies = things.map(({ parts }, index) => ({
     name: `thing ${index}`,
     kind: "object" as const,
-    shapes: parts.map(([geometry, bodyFromShape]) => ({ geometry, bodyFromShape, rgb: [0.8, 0.2, 0.2] as Vec3 })),
+    shapes: parts.map(([geometry, bodyFromShape]) => ({
+      geometry,
+      bodyFromShape,
+      rgb: [0.8, 0.2, 0.2] as Vec3,
+    })),
   }));
   const poses = [
     ...things.flatMap(({ position, yaw }) => [...position, ...fromYaw(yaw)]),
