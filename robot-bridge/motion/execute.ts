@@ -1,0 +1,114 @@
+import { angleBetween } from "../math/rotation";
+import { distance, norm, sub } from "../math/vec";
+import { EtudeError } from "../protocol/errors";
+import type { PathEvidence } from "../protocol/evidence";
+import type { Pose, Vec3 } from "../protocol/geometry";
+import { coordinates, degrees, millimetres } from "../protocol/text";
+import { CONTROL_PERIOD_SECONDS, type Trajectory } from "../targets/target";
+import type { ArmControl } from "./arm-control";
+
+/** Contact this near the goal ends the move without an error: that is how things are set down. */
+const ARRIVAL_METERS = 0.006;
+const ARRIVAL_RADIANS = 0.05;
+const SETTLED_METERS = 0.001;
+const SETTLED_JOINT_SPEED = 0.02;
+const SETTLING_SECONDS = 0.5;
+const MAX_TRACKING_ERROR_METERS = 0.03;
+const PERIODS_PER_PATH_POINT = 3;
+
+export interface Guard {
+  /** Stop, without an error, once the force has changed by this many newtons. */
+  untilForce?: number;
+}
+
+/** One arm following one trajectory. `poll` is called once in each control period. */
+export class Execution {
+  readonly evidence: PathEvidence;
+  private readonly planned: Pose[];
+  private readonly startSeconds: number;
+  private readonly startForce: Vec3;
+  private polls = 0;
+
+  constructor(
+    private readonly arm: ArmControl,
+    trajectory: Trajectory,
+    private readonly guard: Guard,
+  ) {
+    this.planned = trajectory.map((joints) => arm.chain.toolPose(joints));
+    this.startSeconds = arm.target.timeSeconds;
+    this.startForce = arm.state.force ?? [0, 0, 0];
+    const goal = this.planned.at(-1)!;
+    const sparse = this.planned.filter((_, row) => row % PERIODS_PER_PATH_POINT === 0);
+    this.evidence = {
+      kind: "path",
+      source: "sensed",
+      arm: arm.name,
+      goal,
+      planned: [...sparse, goal].map((pose) => rounded(pose.position)),
+      actual: [rounded(arm.tool.position)],
+      trackingErrorMeters: 0,
+      peakForceNewtons: 0,
+    };
+    arm.target.follow(arm.name, trajectory);
+  }
+
+  /** How it ended, or nothing while it goes on. Throws COLLISION or BLOCKED. */
+  poll(): { stopped: boolean } | undefined {
+    const { arm, evidence, planned } = this;
+    const { tool, state } = arm;
+    const row = Math.round((arm.target.timeSeconds - this.startSeconds) / CONTROL_PERIOD_SECONDS);
+    const lagMeters = distance(tool.position, (planned[row] ?? evidence.goal).position);
+    const newtons = this.contactNewtons();
+    evidence.trackingErrorMeters = Math.max(evidence.trackingErrorMeters, lagMeters);
+    evidence.peakForceNewtons = Math.max(evidence.peakForceNewtons, newtons);
+    if (++this.polls % PERIODS_PER_PATH_POINT === 0) evidence.actual.push(rounded(tool.position));
+
+    const shortMeters = distance(tool.position, evidence.goal.position);
+    const shortRadians = angleBetween(tool.wxyz, evidence.goal.wxyz);
+    const arrived = shortMeters < ARRIVAL_METERS && shortRadians < ARRIVAL_RADIANS;
+    const where = (): string =>
+      `at (${coordinates(tool.position)}), ${shortMeters < ARRIVAL_METERS ? degrees(shortRadians) : millimetres(shortMeters)} short of the goal`;
+
+    const { untilForce } = this.guard;
+    if (newtons >= (untilForce ?? arm.spec.collisionNewtons)) {
+      if (untilForce !== undefined || arrived) return { stopped: true };
+      throw new EtudeError("COLLISION", `The arm met ${newtons.toFixed(0)} N ${where()}.`, {
+        value: evidence.goal,
+        moved: true,
+        hint: "Pass above the obstacle, or use untilForce where contact is meant.",
+      });
+    }
+
+    const overdueSeconds = (row - planned.length + 1) * CONTROL_PERIOD_SECONDS;
+    const still = !state.velocities.some((speed) => Math.abs(speed) > SETTLED_JOINT_SPEED);
+    if (overdueSeconds >= 0 && still && arrived && shortMeters < SETTLED_METERS)
+      return { stopped: false };
+    if (overdueSeconds >= SETTLING_SECONDS && arrived) return { stopped: false };
+    if (overdueSeconds >= SETTLING_SECONDS || lagMeters > MAX_TRACKING_ERROR_METERS) {
+      throw new EtudeError("BLOCKED", `The arm fell behind its path ${where()}.`, {
+        value: evidence.goal,
+        moved: true,
+        hint: "Something holds it back, or the load is too heavy.",
+      });
+    }
+    return undefined;
+  }
+
+  /** Closes the evidence; an arm that did not arrive is held where it is. */
+  finish(arrived: boolean): void {
+    this.evidence.actual.push(rounded(this.arm.tool.position));
+    if (!arrived) this.arm.target.hold(this.arm.name);
+  }
+
+  /** A load carried from the start does not count, and neither does being relieved of one. */
+  private contactNewtons(): number {
+    const { force } = this.arm.state;
+    if (!force) return 0;
+    const change = norm(sub(force, this.startForce));
+    const wasPressing = norm(this.startForce) > this.arm.spec.collisionNewtons / 2;
+    return wasPressing ? Math.min(change, norm(force)) : change;
+  }
+}
+
+const rounded = (position: Vec3): Vec3 =>
+  position.map((meters) => Math.round(meters * 1e4) / 1e4) as Vec3;

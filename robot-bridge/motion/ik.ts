@@ -1,0 +1,123 @@
+import { seededRandom, uniform } from "../math/random";
+import { turnBetween } from "../math/rotation";
+import { clamp, distance, norm, sub } from "../math/vec";
+import type { Pose } from "../protocol/geometry";
+import type { Chain, Twist } from "./chain";
+
+const TOLERANCE_METERS = 5e-5;
+const TOLERANCE_RADIANS = 5e-4;
+/** Keeps the servo off the hard stops. */
+const LIMIT_MARGIN = 0.01;
+const MAX_STEP = 0.4;
+const MAX_ITERATIONS = 60;
+const RESTARTS = 16;
+
+export interface IkResult {
+  /** The solution, or the nearest miss. */
+  joints: number[];
+  reached: boolean;
+  missMeters: number;
+  missRadians: number;
+}
+
+const gram = new Float64Array(36);
+
+/** Solves (J·Jᵀ + damping·I)·x = error in place, by Cholesky. Too hot for a matrix library. */
+function solveDamped(columns: Twist[], damping: number, x: number[]): void {
+  for (let row = 0; row < 6; row++) {
+    for (let col = 0; col <= row; col++) {
+      let sum = row === col ? damping : 0;
+      for (const column of columns) sum += column[row]! * column[col]!;
+      for (let k = 0; k < col; k++) sum -= gram[row * 6 + k]! * gram[col * 6 + k]!;
+      gram[row * 6 + col] = row === col ? Math.sqrt(sum) : sum / gram[col * 7]!;
+    }
+  }
+  for (let row = 0; row < 6; row++) {
+    for (let k = 0; k < row; k++) x[row]! -= gram[row * 6 + k]! * x[k]!;
+    x[row]! /= gram[row * 7]!;
+  }
+  for (let row = 5; row >= 0; row--) {
+    for (let k = row + 1; k < 6; k++) x[row]! -= gram[k * 6 + row]! * x[k]!;
+    x[row]! /= gram[row * 7]!;
+  }
+}
+
+/** The joint step nearest to `bias` that removes `error`. */
+function stepTowards(columns: Twist[], error: number[], bias: number[]): number[] {
+  const rest = error.map((value, row) =>
+    columns.reduce((sum, column, joint) => sum - column[row]! * bias[joint]!, value),
+  );
+  solveDamped(columns, 1e-6 + 0.02 * error.reduce((sum, value) => sum + value * value, 0), rest);
+  return columns.map((column, joint) =>
+    column.reduce((sum, value, row) => sum + value * rest[row]!, bias[joint]!),
+  );
+}
+
+/**
+ * Damped least squares from one start, so the result stays on that start's branch. `homeward` is
+ * the share of the way to the home posture that spare joints drift.
+ */
+export function refineIk(chain: Chain, goal: Pose, start: number[], homeward = 0): IkResult {
+  let joints = start;
+  let best: IkResult | undefined;
+  const within = (value: number, joint: number): number => {
+    const [low, high] = chain.joints[joint]!.range;
+    return clamp(value, low + LIMIT_MARGIN, high - LIMIT_MARGIN);
+  };
+  for (let iteration = 0, stalled = 0; iteration < MAX_ITERATIONS && stalled < 6; iteration++) {
+    const { tool, columns } = chain.linearize(joints);
+    const shift = sub(goal.position, tool.position);
+    const turn = turnBetween(tool.wxyz, goal.wxyz);
+    const [missMeters, missRadians] = [norm(shift), norm(turn)];
+    const reached = missMeters < TOLERANCE_METERS && missRadians < TOLERANCE_RADIANS;
+    const result = { joints, reached, missMeters, missRadians };
+    if (reached) return result;
+    stalled = best && missOf(result) > 0.98 * missOf(best) ? stalled + 1 : 0;
+    if (!best || missOf(result) < missOf(best)) best = result;
+
+    const error = [...shift, ...turn];
+    const bias = joints.map((value, joint) =>
+      iteration === 0 ? homeward * (chain.home[joint]! - value) : 0,
+    );
+    let step = stepTowards(columns, error, bias);
+    // A joint that pushes on its stop leaves the work to the others.
+    const pinned = joints.map(
+      (value, joint) => step[joint] !== 0 && within(value + step[joint]!, joint) === value,
+    );
+    if (pinned.includes(true)) {
+      const free = columns.map((column, joint): Twist =>
+        pinned[joint] ? [0, 0, 0, 0, 0, 0] : column,
+      );
+      step = stepTowards(free, error, bias);
+    }
+    const share = Math.min(1, MAX_STEP / Math.max(...step.map(Math.abs)));
+    joints = joints.map((value, joint) => within(value + share * step[joint]!, joint));
+  }
+  return best!;
+}
+
+const missOf = ({ missMeters, missRadians }: IkResult): number => missMeters + 0.2 * missRadians;
+
+export const jointDistance = (a: readonly number[], b: readonly number[]): number =>
+  Math.sqrt(a.reduce((sum, value, joint) => sum + (value - b[joint]!) ** 2, 0));
+
+/** A solution near `start` if there is one, or else the nearest found from other postures. */
+export function solveIk(chain: Chain, goal: Pose, start: number[], restarts = RESTARTS): IkResult {
+  const results = [refineIk(chain, goal, start, 0.3)];
+  const { from, meters } = chain.reach;
+  if (results[0]!.reached || distance(goal.position, from) > meters) return results[0]!;
+
+  const random = seededRandom("ik");
+  for (let restart = 0; restart < restarts; restart++) {
+    const posture = chain.joints.map(({ range: [low, high] }, joint) => {
+      const home = chain.home[joint]!;
+      if (restart === 0) return home;
+      return uniform(random, Math.max(low, home - Math.PI), Math.min(high, home + Math.PI));
+    });
+    results.push(refineIk(chain, goal, posture));
+    if (results.filter((result) => result.reached).length === 3) break;
+  }
+  const cost = (result: IkResult): number =>
+    result.reached ? jointDistance(result.joints, start) : 1e3 + missOf(result);
+  return results.reduce((best, result) => (cost(result) < cost(best) ? result : best));
+}

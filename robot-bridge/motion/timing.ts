@@ -1,0 +1,146 @@
+import { distance } from "../math/vec";
+import { CONTROL_PERIOD_SECONDS, type Trajectory } from "../targets/target";
+import type { Chain } from "./chain";
+import type { JointPath } from "./paths";
+
+/** Headroom for the servo, which may overshoot its command. */
+const SPEED_SHARE = 0.85;
+const TOOL_ACCELERATION = 1.5;
+/** Averaging progress over this many periods bounds the jerk. */
+const SMOOTHING_PERIODS = 6;
+
+/** A path as a function of progress, which is measured in seconds at full speed. */
+interface Curve {
+  knots: number[];
+  points: JointPath;
+  slopes: number[][];
+  toolMeters: number[];
+}
+
+function curveThrough(chain: Chain, path: JointPath, toolSpeed: number): Curve {
+  const curve: Curve = { knots: [0], points: [path[0]!], slopes: [], toolMeters: [] };
+  const { knots, points } = curve;
+  let tool = chain.toolPose(path[0]!).position;
+  for (const point of path.slice(1)) {
+    const next = chain.toolPose(point).position;
+    const meters = distance(tool, next);
+    const seconds = Math.max(
+      meters / toolSpeed,
+      ...chain.joints.map(
+        ({ maxSpeed }, joint) =>
+          Math.abs(point[joint]! - points.at(-1)![joint]!) / (SPEED_SHARE * maxSpeed),
+      ),
+    );
+    if (seconds < 1e-9) continue;
+    knots.push(knots.at(-1)! + seconds);
+    points.push(point);
+    curve.toolMeters.push(meters);
+    tool = next;
+  }
+  curve.slopes = points.map((point, index) => {
+    const [before, after] = [Math.max(0, index - 1), Math.min(points.length - 1, index + 1)];
+    const span = knots[after]! - knots[before]!;
+    return point.map((_, joint) => (points[after]![joint]! - points[before]![joint]!) / span);
+  });
+  return curve;
+}
+
+function pointAt({ knots, points, slopes }: Curve, segment: number, progress: number): number[] {
+  const span = knots[segment + 1]! - knots[segment]!;
+  const t = (progress - knots[segment]!) / span;
+  const blend = t * t * (3 - 2 * t);
+  return points[segment]!.map(
+    (from, joint) =>
+      from +
+      blend * (points[segment + 1]![joint]! - from) +
+      span * t * (1 - t) * ((1 - t) * slopes[segment]![joint]! - t * slopes[segment + 1]![joint]!),
+  );
+}
+
+/** The fastest rate of progress at each knot from which the arm can still brake in time. */
+function paceOf(chain: Chain, curve: Curve): { rates: number[]; accelerations: number[] } {
+  const { knots, slopes, toolMeters } = curve;
+  const rates = knots.map((): number => 1);
+  const accelerations = toolMeters.map((meters, segment) => {
+    const span = knots[segment + 1]! - knots[segment]!;
+    let acceleration = (TOOL_ACCELERATION * span) / meters;
+    chain.joints.forEach(({ maxAcceleration }, joint) => {
+      const [from, to] = [slopes[segment]![joint]!, slopes[segment + 1]![joint]!];
+      // Half of each joint's acceleration is for speeding up, and half for bends.
+      acceleration = Math.min(
+        acceleration,
+        maxAcceleration / 2 / Math.max(Math.abs(from), Math.abs(to)),
+      );
+      const inBend = Math.sqrt(((maxAcceleration / 2) * span) / Math.abs(to - from));
+      for (const knot of [segment, segment + 1]) rates[knot] = Math.min(rates[knot]!, inBend);
+    });
+    return acceleration;
+  });
+  rates[rates.length - 1] = 0;
+  for (let knot = rates.length - 2; knot >= 0; knot--) {
+    const gain = 2 * accelerations[knot]! * (knots[knot + 1]! - knots[knot]!);
+    rates[knot] = Math.min(rates[knot]!, Math.sqrt(rates[knot + 1]! ** 2 + gain));
+  }
+  return { rates, accelerations };
+}
+
+/** Progress at each control period, with time running `stretch` times slower. */
+function progressOverTime(chain: Chain, curve: Curve, stretch: number): number[] {
+  const { knots } = curve;
+  const { rates, accelerations } = paceOf(chain, curve);
+  const end = knots.at(-1)!;
+  const substeps = 4;
+  const seconds = CONTROL_PERIOD_SECONDS / stretch / substeps;
+  const raw = [0];
+  for (let progress = 0, rate = 0, segment = 0; progress < end; raw.push(progress)) {
+    for (let substep = 0; substep < substeps && progress < end; substep++) {
+      while (knots[segment + 1]! < progress) segment++;
+      const acceleration = accelerations[segment]!;
+      const ahead = knots[segment + 1]! - progress;
+      const braking = Math.sqrt(rates[segment + 1]! ** 2 + 2 * acceleration * ahead);
+      const gain = acceleration * seconds;
+      rate = Math.min(1, Math.max(gain, Math.min(rate + gain, braking)));
+      progress = Math.min(end, progress + rate * seconds);
+    }
+  }
+  return Array.from({ length: raw.length + SMOOTHING_PERIODS - 1 }, (_, row) => {
+    let sum = 0;
+    for (let back = 0; back < SMOOTHING_PERIODS; back++)
+      sum += raw[Math.min(raw.length - 1, Math.max(0, row - back))]!;
+    return Math.min(end, sum / SMOOTHING_PERIODS);
+  });
+}
+
+/** How many times slower a trajectory must run to keep every joint's limits. */
+export function overspeedOf(chain: Chain, trajectory: Trajectory): number {
+  let worst = 0;
+  for (let row = 1; row < trajectory.length; row++) {
+    const [before, now, after] = [trajectory[row - 1]!, trajectory[row]!, trajectory[row + 1]];
+    chain.joints.forEach(({ maxSpeed, maxAcceleration }, joint) => {
+      const step = now[joint]! - before[joint]!;
+      const bend = Math.abs((after ?? now)[joint]! - now[joint]! - step);
+      worst = Math.max(
+        worst,
+        Math.abs(step) / CONTROL_PERIOD_SECONDS / maxSpeed,
+        Math.sqrt(bend / maxAcceleration) / CONTROL_PERIOD_SECONDS,
+      );
+    });
+  }
+  return worst;
+}
+
+/** Times a path from rest to rest, within the joints' limits and the tool's speed in m/s. */
+export function timePath(chain: Chain, path: JointPath, toolSpeed: number): Trajectory {
+  const curve = curveThrough(chain, path, toolSpeed);
+  if (curve.knots.length < 2) return [path[0]!, path.at(-1)!];
+  for (let stretch = 1; ;) {
+    let segment = 0;
+    const trajectory = progressOverTime(chain, curve, stretch).map((progress) => {
+      while (curve.knots[segment + 1]! < progress) segment++;
+      return pointAt(curve, segment, progress);
+    });
+    const overspeed = overspeedOf(chain, trajectory);
+    if (!(overspeed > 1)) return trajectory;
+    stretch *= overspeed * 1.02;
+  }
+}

@@ -1,0 +1,166 @@
+import { z } from "zod";
+import { project, unproject } from "../math/camera";
+import { maskBitmap } from "../math/mask";
+import { inverse, transformPoint } from "../math/pose";
+import { add, scale, vecAt } from "../math/vec";
+import { cloudOf, fitPlane } from "../perception/cloud";
+import { EtudeError } from "../protocol/errors";
+import { Vec3 } from "../protocol/geometry";
+import { plural } from "../protocol/text";
+import type { CallContext } from "./context";
+import { definePrimitive } from "./define";
+import { ImageRef, isInRegion, Mask, Observation, Pixel, Points, Region } from "./schemas";
+import { pixelIn } from "./seeing";
+
+const maths = { kind: "maths", group: "Images and clouds" } as const;
+const Cloud = z.union([Points, z.array(Vec3)]).meta({ id: "Cloud" });
+
+function flat({ world }: CallContext, cloud: z.infer<typeof Cloud>, least = 0): Float32Array {
+  const points = Array.isArray(cloud)
+    ? Float32Array.from(cloud.flat())
+    : world.senses.get("points", cloud.handle).points;
+  if (points.length >= 3 * least) return points;
+  throw new EtudeError(
+    "BAD_ARGUMENT",
+    `This needs at least ${plural(least, "point")}, not ${points.length / 3}.`,
+    {
+      value: points.length / 3,
+      hint: "Crop less, or look again.",
+    },
+  );
+}
+
+const listed = (points: Float32Array): Vec3[] =>
+  Array.from({ length: points.length / 3 }, (_, index) => vecAt(points, 3 * index));
+
+const kept = ({ world }: CallContext, points: Float32Array): z.infer<typeof Points> => ({
+  handle: world.senses.keep({ kind: "points", points }),
+  count: points.length / 3,
+});
+
+export const CLOUD_MATHS = [
+  definePrimitive({
+    ...maths,
+    name: "pixelAt",
+    summary: "Reads one pixel: its colour from 0 to 255, its depth, and the world point behind it.",
+    parameters: { observation: Observation, pixel: Pixel },
+    result: z.object({
+      rgb: z.tuple([z.number(), z.number(), z.number()]),
+      depth: z.number().describe("0 where unknown."),
+      point: Vec3.optional(),
+    }),
+    run({ observation, pixel }, { world }) {
+      const { exposure } = world.senses.get("image", observation.depth.handle);
+      const { intrinsics, worldFromCamera, rgb, depthMeters } = exposure.frame;
+      const [u, v] = pixelIn(exposure, pixel);
+      const index = v * intrinsics.width + u;
+      const depth = depthMeters[index]!;
+      const point = transformPoint(worldFromCamera, unproject(intrinsics, u, v, depth));
+      return { rgb: vecAt(rgb, 3 * index), depth, point: depth > 0 ? point : undefined };
+    },
+  }),
+  definePrimitive({
+    ...maths,
+    name: "projectPoint",
+    summary: "Gives the pixel at which a camera sees a world point.",
+    parameters: { observation: Observation, point: Vec3 },
+    result: Pixel,
+    run({ observation: { intrinsics, pose }, point }): [number, number] {
+      const [u, v] = project(intrinsics, transformPoint(inverse(pose), point));
+      return [u, v];
+    },
+  }),
+  definePrimitive({
+    ...maths,
+    name: "pointsOf",
+    summary: "Turns a whole depth image into a cloud.",
+    parameters: { observation: Observation },
+    result: Points,
+    run: ({ observation }, context) =>
+      kept(
+        context,
+        cloudOf(context.world.senses.get("image", observation.depth.handle).exposure.frame),
+      ),
+  }),
+  definePrimitive({
+    ...maths,
+    name: "cropPoints",
+    summary: "Keeps the points inside a region.",
+    parameters: { points: Cloud, region: Region },
+    result: Points,
+    run({ points, region }, context) {
+      const inside = listed(flat(context, points)).filter((point) => isInRegion(region, point));
+      return kept(context, Float32Array.from(inside.flat()));
+    },
+  }),
+  definePrimitive({
+    ...maths,
+    name: "boundsOf",
+    summary: "Gives a cloud's lowest and highest coordinates, and its mean.",
+    parameters: { points: Cloud },
+    result: z.object({ min: Vec3, max: Vec3, mean: Vec3 }),
+    run({ points }, context) {
+      const all = listed(flat(context, points, 1));
+      const extreme = (pick: (a: number, b: number) => number): Vec3 =>
+        all.reduce((a, b) => [pick(a[0], b[0]), pick(a[1], b[1]), pick(a[2], b[2])]);
+      return {
+        min: extreme(Math.min),
+        max: extreme(Math.max),
+        mean: scale(all.reduce(add), 1 / all.length),
+      };
+    },
+  }),
+  definePrimitive({
+    ...maths,
+    name: "fitPlane",
+    summary: "Fits a plane to a cloud.",
+    parameters: { points: Cloud },
+    result: z.object({
+      point: Vec3,
+      normal: Vec3,
+      rms: z.number().describe("The points' distance from it."),
+    }),
+    run({ points }, context) {
+      const { point, normal, rmsMeters } = fitPlane(flat(context, points, 3));
+      return { point, normal, rms: rmsMeters };
+    },
+  }),
+  definePrimitive({
+    ...maths,
+    name: "readPoints",
+    summary:
+      "Copies a cloud into the policy, thinned evenly to at most `max` points (2,000 if absent).",
+    parameters: { points: Points, max: z.int().positive().max(100_000).optional() },
+    result: z.array(Vec3),
+    run({ points, max = 2000 }, context) {
+      const all = flat(context, points);
+      const count = all.length / 3;
+      const length = Math.min(count, max);
+      return Array.from({ length }, (_, index) =>
+        vecAt(all, 3 * Math.floor((index * count) / length)),
+      );
+    },
+  }),
+  definePrimitive({
+    ...maths,
+    name: "readImage",
+    summary:
+      "Copies an image into the policy, row by row: r, g, b for colour, or metres for depth.",
+    doc: "Slow; prefer pixelAt and the cloud functions.",
+    parameters: { image: ImageRef },
+    result: z.array(z.number()),
+    run({ image }, { world }) {
+      const { rgb, depthMeters } = world.senses.get("image", image.handle).exposure.frame;
+      return Array.from(image.channel === "color" ? rgb : depthMeters);
+    },
+  }),
+  definePrimitive({
+    ...maths,
+    name: "readMask",
+    summary: "Copies a mask into the policy, row by row: 1 inside and 0 outside.",
+    parameters: { mask: Mask },
+    result: z.array(z.number()),
+    run: ({ mask }, { world }) =>
+      Array.from(maskBitmap(world.senses.get("mask", mask.handle).mask)),
+  }),
+];

@@ -1,0 +1,162 @@
+import { z } from "zod";
+import { EMPTY_GRIP_METERS, type ArmControl } from "../motion/arm-control";
+import { EtudeError } from "../protocol/errors";
+import type { GripEvidence } from "../protocol/evidence";
+import { fixed } from "../protocol/text";
+import { CONTROL_PERIOD_SECONDS } from "../targets/target";
+import type { CallContext } from "./context";
+import { definePrimitive } from "./define";
+import { armOption } from "./schemas";
+
+const group = "Grasping";
+const STILL_METERS = 0.00015;
+const STILL_SECONDS = 0.1;
+const TRAVEL_SECONDS = 6;
+const OPENING_TOLERANCE_METERS = 0.002;
+
+export const Grip = z
+  .object({
+    width: z.number().describe("The gap between the fingertips."),
+    holding: z.boolean().describe("The fingers were closed and stopped on something."),
+  })
+  .meta({ id: "Grip" });
+
+export const gripOf = (arm: ArmControl): z.infer<typeof Grip> => ({
+  width: arm.state.gripperWidth,
+  holding: arm.holding,
+});
+
+function recordGrip(
+  context: CallContext,
+  arm: ArmControl,
+  event: GripEvidence["event"],
+  widthBeforeMeters: number,
+): void {
+  const widthMeters = arm.state.gripperWidth;
+  context.evidence.push({
+    kind: "grip",
+    source: "sensed",
+    arm: arm.name,
+    event,
+    widthBeforeMeters,
+    widthMeters,
+    tool: arm.tool,
+  });
+}
+
+/** Marks the call as failed if what the arm held has left its fingers. */
+export function noticeSlip(context: CallContext, arm: ArmControl): void {
+  if (arm.heldWidth === undefined || arm.holding) return;
+  recordGrip(context, arm, "slipped", arm.heldWidth);
+  context.failed = true;
+  context.summary = `slipped · width ${fixed(arm.heldWidth, 3)} → ${fixed(arm.state.gripperWidth, 3)}`;
+  arm.heldWidth = undefined;
+}
+
+/** Drives the fingers and gives the width at which they came to rest. */
+function driveFingers(
+  context: CallContext,
+  arm: ArmControl,
+  width: number,
+  newtons: number,
+): Promise<number> {
+  const { target } = arm;
+  const deadline = target.timeSeconds + TRAVEL_SECONDS;
+  let rest = { width: arm.state.gripperWidth, since: target.timeSeconds };
+  target.grip(arm.name, width, newtons);
+  return context.until(() => {
+    const now = arm.state.gripperWidth;
+    if (Math.abs(now - rest.width) > STILL_METERS) rest = { width: now, since: target.timeSeconds };
+    if (target.timeSeconds - rest.since > STILL_SECONDS - CONTROL_PERIOD_SECONDS / 2) return now;
+    if (target.timeSeconds < deadline) return undefined;
+    throw new EtudeError("TIMEOUT", `The fingers were still moving after ${TRAVEL_SECONDS} s.`, {
+      value: now,
+      moved: false,
+      hint: "Use more force.",
+    });
+  });
+}
+
+function atMost(value: number, limit: number, what: string, unit: string): number {
+  if (value <= limit) return value;
+  throw new EtudeError(
+    "LIMIT",
+    `A ${what} of ${value} ${unit} is beyond this gripper's ${limit} ${unit}.`,
+    {
+      value,
+      moved: false,
+      hint: `Ask for at most ${limit}.`,
+    },
+  );
+}
+
+export const openGripper = definePrimitive({
+  name: "openGripper",
+  kind: "call",
+  group,
+  summary: "Opens the fingers, fully or to a width.",
+  doc: "Throws BLOCKED if something keeps them from getting there.",
+  example: "await openGripper({ width: 0.05 });",
+  parameters: {
+    options: z.strictObject({ width: z.number().min(0).optional(), arm: armOption }).optional(),
+  },
+  result: Grip,
+  async run({ options = {} }, context) {
+    const arm = context.claim(options.arm, "gripper");
+    const { shape, defaultForceNewtons } = arm.spec.gripper;
+    const wanted = atMost(options.width ?? shape.maxWidth, shape.maxWidth, "width", "m");
+    const { width: before, holding } = gripOf(arm);
+    const width = await driveFingers(context, arm, wanted, defaultForceNewtons);
+    const released = holding && width > before + EMPTY_GRIP_METERS;
+    if (released || !holding) arm.heldWidth = undefined;
+    if (released) recordGrip(context, arm, "released", before);
+    if (!released && Math.abs(width - wanted) > OPENING_TOLERANCE_METERS) {
+      throw new EtudeError(
+        "BLOCKED",
+        `The fingers stopped at ${fixed(width, 3)} m, not ${fixed(wanted, 3)} m.`,
+        {
+          value: wanted,
+          moved: false,
+          hint: "Something is in their way: choose another width, or move clear first.",
+        },
+      );
+    }
+    context.summary = `${released ? "released" : "open"} · width ${fixed(width, 3)}`;
+    return gripOf(arm);
+  },
+});
+
+export const closeGripper = definePrimitive({
+  name: "closeGripper",
+  kind: "call",
+  group,
+  summary: "Closes the fingers and keeps squeezing.",
+  doc: "Things are held by friction alone. Closing on air does not throw: check `holding`.",
+  example: 'const grip = await closeGripper();\ncheck(grip.holding, "the cube is in the hand");',
+  parameters: {
+    options: z
+      .strictObject({
+        force: z
+          .number()
+          .min(1)
+          .optional()
+          .describe("Newtons on each finger; 40 on a Panda if absent."),
+        arm: armOption,
+      })
+      .optional(),
+  },
+  result: Grip,
+  async run({ options = {} }, context) {
+    const arm = context.claim(options.arm, "gripper");
+    const { defaultForceNewtons, maxForceNewtons } = arm.spec.gripper;
+    const newtons = atMost(options.force ?? defaultForceNewtons, maxForceNewtons, "force", "N");
+    const before = arm.state.gripperWidth;
+    const width = await driveFingers(context, arm, 0, newtons);
+    const holding = width > EMPTY_GRIP_METERS;
+    arm.heldWidth = holding ? width : undefined;
+    recordGrip(context, arm, holding ? "grasped" : "missed", before);
+    context.failed = !holding;
+    context.summary = `${holding ? "holding" : "closed on air"} · width ${fixed(width, 3)}`;
+    return gripOf(arm);
+  },
+});

@@ -1,0 +1,40 @@
+import { z } from "zod";
+import type { ApiFunction } from "../policy/runtime";
+import { CLOUD_MATHS } from "./cloud-maths";
+import type { Primitive } from "./define";
+import { closeGripper, openGripper } from "./gripping";
+import { home, moveBy, moveJoints, moveLinear, moveTo, solveIk } from "./moving";
+import { planGrasps } from "./plan-grasps";
+import { POSE_MATHS } from "./pose-maths";
+import { locate, locateAll, observe, segment } from "./seeing";
+import { check, instruction, param, robotState, wait } from "./state";
+
+/** Everything a policy may import from "etude", in the order of the reference. */
+export const PRIMITIVES: Primitive[] = [
+  locate,
+  locateAll,
+  segment,
+  observe,
+  planGrasps,
+  openGripper,
+  closeGripper,
+  moveTo,
+  moveLinear,
+  moveBy,
+  moveJoints,
+  home,
+  solveIk,
+  robotState,
+  wait,
+  instruction,
+  check,
+  param,
+  ...POSE_MATHS,
+  ...CLOUD_MATHS,
+];
+
+export const API: ApiFunction[] = PRIMITIVES.map(({ name, kind, result }) => ({
+  name,
+  kind,
+  resultKeys: result instanceof z.ZodObject ? Object.keys(result.shape) : [],
+}));

@@ -1,0 +1,92 @@
+import { z } from "zod";
+import { normalizeQuat } from "../math/rotation";
+import { EtudeError } from "../protocol/errors";
+import { Intrinsics, Pose, Quat, Vec3 } from "../protocol/geometry";
+
+export const armOption = z
+  .string()
+  .optional()
+  .describe('Which arm, on a robot with several: "left" or "right".');
+
+export const cameraName = z.string().describe('"scene" (the default) or "wrist".');
+
+export const Pixel = z
+  .tuple([z.number(), z.number()])
+  .meta({ id: "Pixel", description: "[u, v]: column and row, from the top left." });
+
+export const ImageRef = z.object({ handle: z.int(), channel: z.enum(["color", "depth"]) }).meta({
+  id: "Image",
+  description: "An image that stays in the bridge. Read it with readImage or pixelAt.",
+});
+
+export const Observation = z
+  .object({
+    camera: z.string(),
+    color: ImageRef,
+    depth: ImageRef,
+    intrinsics: Intrinsics,
+    pose: Pose.describe("The camera in the world frame."),
+  })
+  .meta({ id: "Observation", description: "One exposure of a camera." });
+
+export const Mask = z
+  .object({
+    handle: z.int(),
+    area: z.int().describe("In pixels."),
+    box: z.tuple([z.int(), z.int(), z.int(), z.int()]).describe("[left, top, right, bottom]."),
+  })
+  .meta({ id: "Mask", description: "Pixels of one exposure. Read them with readMask." });
+
+export const Points = z.object({ handle: z.int(), count: z.int() }).meta({
+  id: "Points",
+  description:
+    "A point cloud in the world frame that stays in the bridge. Read it with readPoints.",
+});
+
+export const Segment = z
+  .object({
+    label: z.string(),
+    score: z.number().describe("The provider's confidence, from 0 to 1."),
+    mask: Mask,
+    points: Points.describe("Its visible surface."),
+    oracle: z.boolean().describe("True if the mask came from the simulator's labels."),
+  })
+  .meta({ id: "Segment", description: "A region of an image." });
+
+export const Thing = z
+  .object({
+    position: Vec3.describe("The centre of the whole object's box."),
+    wxyz: Quat.describe("The box's rotation: z up, x along its longer side. Not a tool rotation."),
+    size: Vec3.describe("The box's full extents."),
+    top: z.number().describe("The height of its highest point."),
+    ...Segment.shape,
+  })
+  .meta({ id: "Thing", description: "An object or a part, estimated from the depth image." });
+export type Thing = z.infer<typeof Thing>;
+
+export const Region = z
+  .object({
+    x: z.tuple([z.number(), z.number()]).optional(),
+    y: z.tuple([z.number(), z.number()]).optional(),
+    z: z.tuple([z.number(), z.number()]).optional(),
+  })
+  .strict()
+  .meta({ id: "Region", description: "[low, high] along each world axis that is given." });
+export type Region = z.infer<typeof Region>;
+
+export function isInRegion(region: Region, point: Vec3): boolean {
+  return [region.x, region.y, region.z].every(
+    (range, axis) => !range || (point[axis]! >= range[0] && point[axis]! <= range[1]),
+  );
+}
+
+/** Rounded quaternions such as [0, 0.7, 0.7, 0] are welcome; angles in their place are not. */
+export function unitQuat(wxyz: Quat): Quat {
+  const length = Math.hypot(...wxyz);
+  if (length > 0.5 && length <= 2) return normalizeQuat(wxyz);
+  throw new EtudeError("BAD_ARGUMENT", `[${wxyz.join(", ")}] is no unit quaternion.`, {
+    value: wxyz,
+    moved: false,
+    hint: "Give [w, x, y, z], or build the pose with toolPose.",
+  });
+}

@@ -1,0 +1,236 @@
+import { z } from "zod";
+import type { Exposure } from "../episode/senses";
+import { forEachPixel, maskArea } from "../math/mask";
+import { inverse, transformPoint } from "../math/pose";
+import { estimateBox } from "../perception/box";
+import { cloudOf } from "../perception/cloud";
+import type { Query, Segment as Found } from "../perception/provider";
+import { EtudeError } from "../protocol/errors";
+import type { Detection } from "../protocol/evidence";
+import { Pose, Vec3 } from "../protocol/geometry";
+import type { MaskRuns } from "../protocol/image";
+import { coordinates, plural } from "../protocol/text";
+import type { CallContext } from "./context";
+import { definePrimitive } from "./define";
+import { cameraName, isInRegion, Observation, Pixel, Region, Segment, Thing } from "./schemas";
+
+const group = "Seeing";
+/** Lets a handle on a drawer's face, or a cube on a plate, count as within it. */
+const WITHIN_MARGIN_METERS = 0.05;
+
+const prompt = z.string().trim().min(1, "a prompt names what to look for").max(500);
+
+const LocateOptions = z
+  .strictObject({
+    camera: cameraName.optional(),
+    within: z
+      .union([Pose.extend({ size: Vec3 }), Region])
+      .optional()
+      .describe("Only things whose centre is in this region, or within 5 cm of this thing's box."),
+  })
+  .meta({ id: "LocateOptions" });
+type LocateOptions = z.infer<typeof LocateOptions>;
+
+function boundsOf(mask: MaskRuns): [number, number, number, number] {
+  let [left, top, right, bottom] = [mask.width, mask.height, 0, 0];
+  forEachPixel(mask, (pixel) => {
+    const [u, v] = [pixel % mask.width, Math.floor(pixel / mask.width)];
+    if (u < left) left = u;
+    if (u > right) right = u;
+    if (v < top) top = v;
+    if (v > bottom) bottom = v;
+  });
+  return [left, top, right, bottom];
+}
+
+function handOver(
+  { world: { senses } }: CallContext,
+  exposure: Exposure,
+  { label, score, mask }: Found,
+): z.infer<typeof Segment> {
+  const points = cloudOf(exposure.frame, mask);
+  return {
+    label,
+    score,
+    mask: {
+      handle: senses.keep({ kind: "mask", exposure, mask }),
+      area: maskArea(mask),
+      box: boundsOf(mask),
+    },
+    points: { handle: senses.keep({ kind: "points", points }), count: points.length / 3 },
+    oracle: senses.provider.oracle,
+  };
+}
+
+function recordSight(
+  context: CallContext,
+  { id, frame }: Exposure,
+  detections?: Detection[],
+): void {
+  const { name, oracle } = context.world.senses.provider;
+  context.evidence.push({
+    kind: "sight",
+    source: "sensed",
+    camera: frame.camera,
+    frame: id,
+    perception: detections && { provider: name, oracle },
+    detections: detections ?? [],
+  });
+}
+
+function isWithin(within: LocateOptions["within"], point: Vec3): boolean {
+  if (!within) return true;
+  if (!("size" in within)) return isInRegion(within, point);
+  return transformPoint(inverse(within), point).every(
+    (meters, axis) => Math.abs(meters) <= within.size[axis]! / 2 + WITHIN_MARGIN_METERS,
+  );
+}
+
+/** Everything that matches, in rising y: an order that the scene alone decides. */
+export async function findThings(
+  context: CallContext,
+  query: Query,
+  { camera, within }: LocateOptions = {},
+): Promise<Thing[]> {
+  const { senses } = context.world;
+  const exposure = await senses.expose(camera);
+  const found = (await senses.provider.segment(exposure.frame, query))
+    .flatMap((segment) => {
+      const box = estimateBox(exposure.frame, segment.mask);
+      return box && isWithin(within, box.position) ? [{ segment, box }] : [];
+    })
+    .sort(({ box: { position: a } }, { box: { position: b } }) => a[1] - b[1] || a[0] - b[0]);
+  recordSight(
+    context,
+    exposure,
+    found.map(({ segment, box: { position, wxyz, size } }) => ({
+      ...segment,
+      box: { position, wxyz, size },
+    })),
+  );
+  return found.map(({ segment, box }) => ({ ...box, ...handOver(context, exposure, segment) }));
+}
+
+const placeOf = (thing: Thing): string => coordinates(thing.position.slice(0, 2));
+const placesOf = (things: Thing[]): string =>
+  things.map((thing) => `(${placeOf(thing)})`).join(", ");
+
+export const locate = definePrimitive({
+  name: "locate",
+  kind: "call",
+  group,
+  summary: "Finds the one object or part that a prompt names.",
+  doc: "Never finds the robot. Throws NOT_FOUND, or AMBIGUOUS with the matches in `candidates`.",
+  example: 'const cube = await locate("red cube");',
+  parameters: { prompt, options: LocateOptions.optional() },
+  result: Thing,
+  async run({ prompt, options }, context) {
+    const things = await findThings(context, { prompt }, options);
+    const [thing] = things;
+    if (!thing) {
+      const where = options?.within ? "within that region" : "in view";
+      throw new EtudeError("NOT_FOUND", `Nothing ${where} matches "${prompt}".`, {
+        value: prompt,
+        moved: false,
+        hint: "Try other words or another camera, or move the arm out of the view.",
+      });
+    }
+    if (things.length > 1) {
+      throw new EtudeError(
+        "AMBIGUOUS",
+        `${things.length} things match "${prompt}": ${placesOf(things)}.`,
+        {
+          value: prompt,
+          moved: false,
+          candidates: things,
+          hint: "Choose from locateAll, or narrow it with `within`.",
+        },
+      );
+    }
+    context.summary = `${thing.label} at ${placeOf(thing)}`;
+    return thing;
+  },
+});
+
+export const locateAll = definePrimitive({
+  name: "locateAll",
+  kind: "call",
+  group,
+  summary: "Finds every object or part that a prompt names, in order of rising y.",
+  doc: "Without a prompt, everything that the provider can tell apart. May return none.",
+  example: 'const bowls = await locateAll("bowl");',
+  parameters: { prompt: prompt.optional(), options: LocateOptions.optional() },
+  result: z.array(Thing),
+  async run({ prompt, options }, context) {
+    const things = await findThings(context, { prompt }, options);
+    context.summary = things.length
+      ? `${things.length} found at ${placesOf(things)}`
+      : "none found";
+    return things;
+  },
+});
+
+export const segment = definePrimitive({
+  name: "segment",
+  kind: "call",
+  group,
+  summary: "Finds the masks that match a prompt, or the one under a pixel, best first.",
+  example: "const [region] = await segment([320, 240]);",
+  parameters: {
+    query: z.union([prompt, Pixel]),
+    options: z.strictObject({ camera: cameraName.optional() }).optional(),
+  },
+  result: z.array(Segment),
+  async run({ query, options }, context) {
+    const { senses } = context.world;
+    const exposure = await senses.expose(options?.camera);
+    const asked =
+      typeof query === "string" ? { prompt: query } : { pixel: pixelIn(exposure, query) };
+    const found = (await senses.provider.segment(exposure.frame, asked)).toSorted(
+      (a, b) => b.score - a.score,
+    );
+    recordSight(context, exposure, found);
+    context.summary = plural(found.length, "mask");
+    return found.map((region) => handOver(context, exposure, region));
+  },
+});
+
+/** The whole pixel nearest to [u, v], or BAD_ARGUMENT outside the image. */
+export function pixelIn({ frame }: Exposure, pixel: [number, number]): [number, number] {
+  const { width, height } = frame.intrinsics;
+  const [u, v] = [Math.round(pixel[0]), Math.round(pixel[1])];
+  if (u >= 0 && u < width && v >= 0 && v < height) return [u, v];
+  throw new EtudeError(
+    "BAD_ARGUMENT",
+    `Pixel [${u}, ${v}] is outside the ${width}×${height} image.`,
+    {
+      value: pixel,
+      hint: "A pixel is [column, row].",
+    },
+  );
+}
+
+export const observe = definePrimitive({
+  name: "observe",
+  kind: "call",
+  group,
+  summary: "Takes a colour and depth picture, and gives the camera's intrinsics and pose.",
+  example: 'const view = await observe("wrist");',
+  parameters: { camera: cameraName.optional() },
+  result: Observation,
+  async run({ camera }, context) {
+    const { senses } = context.world;
+    const exposure = await senses.expose(camera);
+    const { intrinsics, worldFromCamera } = exposure.frame;
+    const handle = senses.keep({ kind: "image", exposure });
+    recordSight(context, exposure);
+    context.summary = `${exposure.frame.camera} camera, ${intrinsics.width}×${intrinsics.height}`;
+    return {
+      camera: exposure.frame.camera,
+      color: { handle, channel: "color" as const },
+      depth: { handle, channel: "depth" as const },
+      intrinsics,
+      pose: worldFromCamera,
+    };
+  },
+});

@@ -1,0 +1,125 @@
+import { z } from "zod";
+import { EtudeError } from "../protocol/errors";
+import { Pose, Vec3 } from "../protocol/geometry";
+import { coordinates, fixed } from "../protocol/text";
+import { CONTROL_PERIOD_SECONDS } from "../targets/target";
+import { definePrimitive } from "./define";
+import { Grip, gripOf, noticeSlip } from "./gripping";
+import { forceOn } from "./moving";
+import { armOption } from "./schemas";
+
+const group = "State and checks";
+
+export const RobotState = z
+  .object({
+    joints: z.array(z.number()),
+    tool: Pose,
+    gripper: Grip,
+    force: z
+      .number()
+      .describe("Newtons that the world exerts on the arm, a load's weight included."),
+    forceVector: Vec3.describe("The same force in the world frame."),
+    time: z.number().describe("Seconds since the run began."),
+  })
+  .meta({ id: "RobotState" });
+
+export const robotState = definePrimitive({
+  name: "robotState",
+  kind: "call",
+  group,
+  summary: "Reads an arm's joints, tool pose, gripper and force.",
+  example: "const { tool, gripper } = await robotState();",
+  parameters: { options: z.strictObject({ arm: armOption }).optional() },
+  result: RobotState,
+  run({ options }, context) {
+    const arm = context.arm(options?.arm);
+    const { joints, gripperWidth, force } = arm.state;
+    context.summary = `tool at ${coordinates(arm.tool.position)} · width ${fixed(gripperWidth, 3)}`;
+    return {
+      joints,
+      tool: arm.tool,
+      gripper: gripOf(arm),
+      force: forceOn(arm),
+      forceVector: force ?? ([0, 0, 0] as Vec3),
+      time: context.world.timeSeconds(),
+    };
+  },
+});
+
+export const wait = definePrimitive({
+  name: "wait",
+  kind: "call",
+  group,
+  summary: "Lets time pass, in whole steps of 20 ms.",
+  example: "await wait(0.5);",
+  parameters: { seconds: z.number().min(0) },
+  result: z.void(),
+  async run({ seconds }, context) {
+    const { world } = context;
+    const periods = Math.ceil(seconds / CONTROL_PERIOD_SECONDS - 1e-6);
+    const end = world.timeSeconds() + (periods - 0.5) * CONTROL_PERIOD_SECONDS;
+    if (periods > 0) await context.until(() => world.timeSeconds() > end || undefined);
+    context.summary = "waited";
+    for (const arm of world.arms) noticeSlip(context, arm);
+  },
+});
+
+export const instruction = definePrimitive({
+  name: "instruction",
+  kind: "immediate",
+  group,
+  summary: "Gives the task's instruction.",
+  example: 'const wantsRed = instruction().includes("red");',
+  parameters: {},
+  result: z.string(),
+  run: (_, context) => (context.summary = context.world.instruction),
+});
+
+export const check = definePrimitive({
+  name: "check",
+  kind: "immediate",
+  group,
+  summary: "Throws CHECK_FAILED unless a condition holds, and shows the outcome on its line.",
+  example: 'check((await locateAll("cube")).length === 2, "both cubes are in view");',
+  parameters: {
+    condition: z.unknown(),
+    expectation: z.string().optional().describe("What should be true."),
+  },
+  result: z.void(),
+  run({ condition, expectation = "the condition holds" }, context) {
+    context.summary = expectation;
+    if (condition) return;
+    throw new EtudeError("CHECK_FAILED", `Not true: ${expectation}.`, {
+      value: condition,
+      hint: "The cause usually lies in an earlier call.",
+    });
+  },
+});
+
+export const param = definePrimitive({
+  name: "param",
+  kind: "immediate",
+  group,
+  summary: "Names a number that may be tuned within a range, and gives its value.",
+  example: 'const clearance = param("clearance", 0.005, { min: 0, max: 0.02 });',
+  parameters: {
+    name: z.string().min(1).max(100),
+    value: z.number(),
+    range: z.strictObject({ min: z.number(), max: z.number() }).optional(),
+  },
+  result: z.number(),
+  run({ name, value, range }, context) {
+    if (range && !(range.min <= value && value <= range.max)) {
+      throw new EtudeError(
+        "BAD_ARGUMENT",
+        `${name} is ${value}, outside ${range.min} to ${range.max}.`,
+        {
+          value,
+          hint: "Widen the range or change the value.",
+        },
+      );
+    }
+    context.summary = `${name} = ${value}`;
+    return value;
+  },
+});

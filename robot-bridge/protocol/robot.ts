@@ -1,0 +1,82 @@
+import type { Pose, Quat, Vec2, Vec3 } from "./geometry";
+import type { CameraMount, Geometry, Shape } from "./scene";
+
+/** A convex piece that takes part in contacts. A mesh stands for its convex hull. */
+export interface Collider {
+  geometry: Exclude<Geometry, { type: "lathe" | "loft" }>;
+  bodyFromShape: Pose;
+}
+
+/** Radians and N·m for a hinge; metres and newtons for a slide. It acts at its link's origin. */
+export interface Joint {
+  name: string;
+  type: "hinge" | "slide";
+  axis: Vec3;
+  range: Vec2;
+  maxSpeed: number;
+  maxAcceleration: number;
+  maxEffort: number;
+  /** The inertia of the motor, as seen through its gears. */
+  armature: number;
+  /** Geared to another joint: this = offset + ratio × that. */
+  follows?: { joint: string; ratio: number; offset: number };
+}
+
+export interface Link {
+  name: string;
+  /** An earlier link; the world if absent. */
+  parent?: string;
+  parentFromLink: Pose;
+  joint?: Joint;
+  massKg: number;
+  /** About the centre of mass, in kg·m². Derived from the colliders if absent. */
+  inertia?: { center: Vec3; wxyz: Quat; principal: Vec3 };
+  colliders: Collider[];
+  shapes: Shape[];
+}
+
+/** What grasp planning must know of a gripper, in metres and in the tool's frame. */
+export interface GripperShape {
+  maxWidth: number;
+  fingerWidth: number;
+  fingerThickness: number;
+  /** From the palm's face to the tips. */
+  fingerLength: number;
+  tipBeyondTool: number;
+  palmSize: Vec3;
+}
+
+export interface Gripper {
+  /** The driven joint, and its positions at no width and at full width. */
+  joint: string;
+  closed: number;
+  open: number;
+  /** The links that make up each of the two jaws. */
+  fingers: [string[], string[]];
+  metersPerSecond: number;
+  defaultForceNewtons: number;
+  maxForceNewtons: number;
+  shape: GripperShape;
+}
+
+export interface Arm {
+  name: string;
+  /** From the base outwards. */
+  joints: string[];
+  home: number[];
+  toolLink: string;
+  linkFromTool: Pose;
+  gripper: Gripper;
+  /** An unexpected change of force beyond this is a collision. */
+  collisionNewtons: number;
+}
+
+/** A robot as plain data: physics, kinematics and pictures are all derived from it. */
+export interface RobotModel {
+  name: string;
+  /** Parents first. */
+  links: Link[];
+  arms: Arm[];
+  /** `link` carries the camera; without it the camera is fixed in the world. */
+  cameras: (Omit<CameraMount, "body"> & { link?: string })[];
+}

@@ -1,0 +1,66 @@
+import type { Contact } from "../protocol/evidence";
+import type { Vec3 } from "../protocol/geometry";
+import type { Frame } from "../protocol/image";
+import type { RobotModel } from "../protocol/robot";
+import type { Scene } from "../protocol/scene";
+import type { Verdict } from "../protocol/trace";
+
+/** Motions are watched, and streams recorded, once in each period. */
+export const CONTROL_PERIOD_SECONDS = 0.02;
+
+/** Joint positions, one row for each control period. The first row is where it starts. */
+export type Trajectory = number[][];
+
+/** In the order of the arm's joints. NaN where a target cannot measure a value. */
+export interface ArmState {
+  joints: number[];
+  commands: number[];
+  velocities: number[];
+  torques: number[];
+  gripperWidth: number;
+  /** The world's force on the arm, in newtons in the world frame, if the target can sense it. */
+  force?: Vec3;
+}
+
+/** A thing that the `labels` oracle can name. */
+export interface Instance {
+  label: string;
+  /** Indexes into the scene's bodies. */
+  bodies: number[];
+  isPart: boolean;
+}
+
+/** What only a simulator can tell. Primitives never read it. */
+export interface Truth {
+  instances: Instance[];
+  /** What the robot and whatever it holds are touching. */
+  robotContacts(): Contact[];
+  isAtRest(): boolean;
+  /** Nothing if the task has no judge. */
+  judge(): Promise<Verdict | undefined>;
+  stateHash(): string;
+}
+
+/** A robot in its world, already reset. Only the scheduler calls `advance`. */
+export interface Target {
+  readonly name: string;
+  readonly robot: RobotModel;
+  readonly scene: Scene;
+  readonly engines: Record<string, string>;
+  readonly truth?: Truth;
+  /** Since the reset. */
+  readonly timeSeconds: number;
+  armState(arm: string): ArmState;
+  /** `POSE_STRIDE` values for each of the scene's bodies. */
+  bodyPoses(): Float64Array;
+  capture(camera: string): Promise<Frame>;
+  /** Starts now, in place of whatever that arm was following. */
+  follow(arm: string, trajectory: Trajectory): void;
+  /** Cancels the arm's trajectory and holds it where it is. The gripper keeps its grip. */
+  hold(arm: string): void;
+  /** A width of 0 squeezes whatever is between the fingers. */
+  grip(arm: string, widthMeters: number, forceNewtons: number): void;
+  /** Lets one control period pass. */
+  advance(): void | Promise<void>;
+  dispose(): void | Promise<void>;
+}
