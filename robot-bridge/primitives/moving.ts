@@ -21,12 +21,10 @@ const APPROACH_SPEED = 0.2;
 const GUARDED_SPEED = 0.04;
 const MAX_SPEED = 2;
 
-const Goal = z
-  .union([z.object({ position: Vec3, wxyz: Quat.optional() }), Vec3])
-  .meta({
-    id: "Goal",
-    description: "A tool pose, or a position at which the tool keeps its rotation.",
-  });
+const Goal = z.union([z.object({ position: Vec3, wxyz: Quat.optional() }), Vec3]).meta({
+  id: "Goal",
+  description: "A tool pose, or a position at which the tool keeps its rotation.",
+});
 
 const MoveOptions = z
   .strictObject({

@@ -1,0 +1,50 @@
+import { ArmControl } from "../motion/arm-control";
+import { labelsProvider } from "../perception/labels";
+import type { PerceptionProvider } from "../perception/provider";
+import type { PolicyRuntime } from "../policy/runtime";
+import type { World } from "../primitives/context";
+import { EtudeError } from "../protocol/errors";
+import type { Frame } from "../protocol/image";
+import { suggest } from "../protocol/text";
+import { SimTarget } from "../targets/sim/sim-target";
+import type { Target } from "../targets/target";
+import type { SceneJob } from "./job";
+import { Senses } from "./senses";
+
+const TARGETS: Record<string, (job: SceneJob, runtime?: PolicyRuntime) => Promise<Target>> = {
+  sim: (job, runtime) => SimTarget.open(job.task, job.seed, runtime),
+};
+
+const PROVIDERS: Record<string, (target: Target) => PerceptionProvider> = {
+  labels: (target) => labelsProvider(target.truth!.instances),
+};
+
+function choose<T>(what: string, name: string, choices: Record<string, T>): T {
+  if (Object.hasOwn(choices, name)) return choices[name]!;
+  throw new EtudeError("BAD_INPUT", `There is no ${what} "${name}".`, {
+    value: name,
+    hint: suggest(name, Object.keys(choices)),
+  });
+}
+
+export interface Stage {
+  target: Target;
+  world: World;
+}
+
+/** Resets a target and sets up what calls need. The caller disposes of the target. */
+export async function openStage(
+  job: SceneJob,
+  storeFrame: (frame: Frame) => Promise<number>,
+  runtime?: PolicyRuntime,
+): Promise<Stage> {
+  const providerFor = choose("perception provider", job.perception ?? "labels", PROVIDERS);
+  const target = await choose("target", job.target ?? "sim", TARGETS)(job, runtime);
+  const world: World = {
+    instruction: job.task.spec.instruction,
+    arms: target.robot.arms.map((arm) => new ArmControl(target, arm)),
+    senses: new Senses(target, providerFor(target), storeFrame),
+    timeSeconds: () => target.timeSeconds,
+  };
+  return { target, world };
+}

@@ -1,0 +1,130 @@
+import { rotate } from "../../../math/rotation";
+import { clamp, sub } from "../../../math/vec";
+import { degrees, fixed, millimetres } from "../../../protocol/text";
+import type { Prop } from "../objects/props";
+import { beyondOutline, heightSpan, touchesBetween, type Snapshot } from "./snapshot";
+
+/** Details go by labels, because agents read them. */
+export interface Finding {
+  passed: boolean;
+  detail: string;
+}
+
+const UPRIGHT_RADIANS = (15 * Math.PI) / 180;
+/** A contact bears weight if its normal is at least this vertical. */
+const SUPPORTING = 0.5;
+const JAW_NEWTONS = 0.1;
+
+const pass = (detail: string): Finding => ({ passed: true, detail });
+const fail = (detail: string): Finding => ({ passed: false, detail });
+
+const centreOf = (scene: Snapshot, prop: Prop) => scene.poseOf(prop).position;
+
+function apart(scene: Snapshot, a: Prop, b: Prop): number {
+  const [x, y] = sub(centreOf(scene, a), centreOf(scene, b));
+  return Math.hypot(x, y);
+}
+
+function offOutline(scene: Snapshot, a: Prop, b: Prop): Finding | undefined {
+  const beyond = beyondOutline(scene, b, centreOf(scene, a));
+  if (beyond <= 0) return undefined;
+  return fail(
+    `${a.label} is ${millimetres(apart(scene, a, b))} from the centre of ${b.label}, ${millimetres(beyond)} beyond its edge`,
+  );
+}
+
+export function on(scene: Snapshot, a: Prop, b: Prop): Finding {
+  const off = offOutline(scene, a, b);
+  if (off) return off;
+  const own = scene.bodiesOf(a);
+  if (!touchesBetween(scene, own, scene.bodiesOf(b)).some(({ normal }) => normal[2] > SUPPORTING)) {
+    const gap = heightSpan(scene, a)[0] - heightSpan(scene, b)[1];
+    return fail(
+      gap > 0
+        ? `${a.label} is ${millimetres(gap)} above ${b.label}`
+        : `${b.label} does not carry ${a.label}`,
+    );
+  }
+  if (touchesBetween(scene, own, scene.roomBodies).length > 0)
+    return fail(`${a.label} leans on ${b.label} but touches the table`);
+  return pass(`${a.label} rests on ${b.label}, ${millimetres(apart(scene, a, b))} off centre`);
+}
+
+export function inside(scene: Snapshot, a: Prop, b: Prop): Finding {
+  const off = offOutline(scene, a, b);
+  if (off) return off;
+  const [low, high] = heightSpan(scene, a);
+  const [bottom, rim] = heightSpan(scene, b);
+  // Half of the smaller of the two must be under the rim, so that lying across it does not count.
+  const missing = low + Math.min(high - low, rim - bottom) / 2 - rim;
+  if (missing > 0)
+    return fail(`${a.label} is ${millimetres(missing)} too high to be in ${b.label}`);
+  if (centreOf(scene, a)[2] < bottom) return fail(`${a.label} is under ${b.label}`);
+  return pass(`${a.label} reaches ${millimetres(rim - low)} below the rim of ${b.label}`);
+}
+
+export function around(scene: Snapshot, a: Prop, b: Prop): Finding {
+  if (beyondOutline(scene, a, centreOf(scene, b)) > 0)
+    return fail(`${a.label} is ${millimetres(apart(scene, a, b))} from the axis of ${b.label}`);
+  const below = heightSpan(scene, b)[1] - heightSpan(scene, a)[1];
+  return below > 0
+    ? pass(`${a.label} is ${millimetres(below)} below the top of ${b.label}`)
+    : fail(`${a.label} is ${millimetres(-below)} above the top of ${b.label}`);
+}
+
+export function near(scene: Snapshot, a: Prop, b: Prop, meters: number): Finding {
+  const measured = apart(scene, a, b);
+  return {
+    passed: measured <= meters,
+    detail: `${a.label} is ${millimetres(measured)} from ${b.label}; at most ${millimetres(meters)} counts`,
+  };
+}
+
+export function lifted(scene: Snapshot, prop: Prop, startZ: number, meters: number): Finding {
+  const rise = heightSpan(scene, prop)[0] - startZ;
+  return {
+    passed: rise >= meters,
+    detail: `${prop.label} rose ${millimetres(rise)} of the ${millimetres(meters)} needed`,
+  };
+}
+
+export function released(scene: Snapshot, prop: Prop): Finding {
+  const touches = touchesBetween(
+    scene,
+    scene.bodiesOf(prop),
+    scene.arms.flatMap((arm) => arm.bodies),
+  );
+  const newtons = touches.reduce((sum, touch) => sum + touch.newtons, 0);
+  return touches.length === 0
+    ? pass(`the robot is clear of ${prop.label}`)
+    : fail(`the robot still presses on ${prop.label} with ${fixed(newtons, 1)} N`);
+}
+
+export function upright(scene: Snapshot, prop: Prop): Finding {
+  const tilt = Math.acos(clamp(rotate(scene.poseOf(prop).wxyz, [0, 0, 1])[2], -1, 1));
+  return {
+    passed: tilt < UPRIGHT_RADIANS,
+    detail: `${prop.label} is tilted ${degrees(tilt)}; under ${degrees(UPRIGHT_RADIANS)} counts`,
+  };
+}
+
+export function holding(scene: Snapshot, prop: Prop, armName: string | undefined): Finding {
+  const presses = (jaw: number[]): boolean =>
+    touchesBetween(scene, scene.bodiesOf(prop), jaw).reduce(
+      (sum, touch) => sum + touch.newtons,
+      0,
+    ) > JAW_NEWTONS;
+  const arms = scene.arms.filter((arm) => armName === undefined || arm.name === armName);
+  const passed = arms.some((arm) => arm.jaws.every(presses));
+  const who = armName === undefined ? "the gripper" : `the ${armName} gripper`;
+  return { passed, detail: `${who} ${passed ? "holds" : "does not hold"} ${prop.label}` };
+}
+
+export function jointWithin(scene: Snapshot, part: Prop, low: number, high: number): Finding {
+  const value = scene.jointOf(part);
+  const unit = part.joint?.type === "hinge" ? "rad" : "m";
+  return {
+    passed: value >= low && value <= high,
+    detail: `${part.label} is at ${fixed(value, 3)} ${unit}; ${low} to ${high} counts`,
+  };
+}
