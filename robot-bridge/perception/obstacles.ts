@@ -23,7 +23,7 @@ export function obstaclesAround(
   const pixels = nearest > 0 ? radius / view.pixelMeters(nearest) : Infinity;
   const stride = Math.max(1, Math.floor(VOXEL_METERS / view.pixelMeters(centerDepth)));
   const isTarget = maskBitmap(mask);
-  const lowest = floor + 0.002 + 4 * noiseMeters;
+  const leastRise = floor + 0.002 + 4 * noiseMeters - view.eye[2];
 
   const point = new Float32Array(3);
   const voxels = new Set<number>();
@@ -34,12 +34,14 @@ export function obstaclesAround(
   ];
   const bottom = Math.min(height - 2, centerV + pixels);
   for (let v = Math.max(1, Math.floor(centerV - pixels)); v <= bottom; v += stride) {
+    const { start, slope } = view.riseAlongRow(v);
     for (let u = left; u <= right; u += stride) {
       const pixel = v * width + u;
       const depth = depthMeters[pixel]!;
+      // Most pixels show the table, so that test comes first.
+      if (depth * (start + slope * u) < leastRise) continue;
       if (!isMeasured(depth) || isTarget[pixel] || robotMask?.[pixel]) continue;
       view.unproject(u, v, depth, point);
-      if (point[2]! < lowest) continue;
       const x = point[0]! - center[0];
       const y = point[1]! - center[1];
       const z = point[2]! - center[2];

@@ -63,11 +63,12 @@ export function rectangleYaw(hull: Vec2[]): number {
   const samples = resample(hull, 48);
   const rectangleAt = (yaw: number) => {
     const [cos, sin] = [Math.cos(yaw), Math.sin(yaw)];
-    const [left, right] = extent(hull.map(([x, y]) => x * cos + y * sin));
-    const [near, far] = extent(hull.map(([x, y]) => y * cos - x * sin));
+    const [left, right] = extent(hull.map((point) => point[0] * cos + point[1] * sin));
+    const [near, far] = extent(hull.map((point) => point[1] * cos - point[0] * sin));
     let slack = 0;
-    for (const [x, y] of samples) {
-      const [u, v] = [x * cos + y * sin, y * cos - x * sin];
+    for (const point of samples) {
+      const u = point[0] * cos + point[1] * sin;
+      const v = point[1] * cos - point[0] * sin;
       slack += Math.min(u - left, right - u, v - near, far - v, 0.004);
     }
     return { yaw, area: (right - left) * (far - near), slack };

@@ -1,4 +1,4 @@
-import { addScaled, vecAt } from "../math/vec";
+import { addScaled } from "../math/vec";
 import type { Vec3 } from "../protocol/geometry";
 import type { WholeShape } from "./shape";
 import type { Surface } from "./surface";
@@ -94,8 +94,9 @@ function revolved(surface: Surface, { center, size, bottom }: WholeShape, step: 
   const [radius, top] = [size[0] / 2, bottom + size[2]];
   const cells = new Map<number, ProfilePoint & { count: number }>();
   for (let index = 0; index < points.length / 3; index++) {
-    const [x, y, z] = vecAt(points, 3 * index);
-    const [dx, dy] = [x - center[0], y - center[1]];
+    const dx = points[3 * index]! - center[0];
+    const dy = points[3 * index + 1]! - center[1];
+    const z = points[3 * index + 2]!;
     const r = Math.sqrt(dx * dx + dy * dy) || 1e-6;
     const key = Math.round((top - z) / step) * 1024 + Math.round((radius - r) / step + 8);
     let cell = cells.get(key);
@@ -159,7 +160,9 @@ function extruded(
   const voxels = new Set<number>();
   const columns = new Map<number, { x: number; y: number; top: number; reach: number }>();
   for (let index = 0; index < points.length / 3; index++) {
-    const [x, y, z] = vecAt(points, 3 * index);
+    const x = points[3 * index]!;
+    const y = points[3 * index + 1]!;
+    const z = points[3 * index + 2]!;
     const u = (x - center[0]) * cos + (y - center[1]) * sin;
     const v = (y - center[1]) * cos - (x - center[0]) * sin;
     const key = Math.round(u / step + ROW / 2) * ROW + Math.round(v / step + ROW / 2);

@@ -88,7 +88,11 @@ export class Surface {
     ];
     const reach = this.isNoisy ? 4 * stride : 1;
     const found = [];
-    for (const cell of this.cells) {
+    const onEdge = this.cells.filter(
+      (cell) =>
+        !(inside[cell - 1] && inside[cell + 1] && inside[cell - columns] && inside[cell + columns]),
+    );
+    for (const cell of onEdge) {
       for (const side of sides) {
         const step = side[0] + side[1] * columns;
         if (inside[cell + step] || inside[cell + 2 * step] || inside[cell + 3 * step]) continue;
@@ -182,8 +186,10 @@ function withoutStrays({ depth, columns }: Grid, cells: number[], linkMeters: nu
   const steps = [-1, 1, -columns, columns, -columns - 1, -columns + 1, columns - 1, columns + 1];
   const isOpen = new Uint8Array(depth.length);
   for (const cell of cells) {
-    let [present, agreeing] = [0, 0];
-    for (const step of steps) {
+    let present = 0;
+    let agreeing = 0;
+    for (let at = 0; at < steps.length; at++) {
+      const step = steps[at]!;
       if (!depth[cell + step]) continue;
       present++;
       if (Math.abs(depth[cell + step]! - depth[cell]!) < linkMeters) agreeing++;
@@ -197,8 +203,8 @@ function withoutStrays({ depth, columns }: Grid, cells: number[], linkMeters: nu
     isOpen[seed] = 0;
     const patch = [seed];
     for (const cell of patch) {
-      for (const step of steps) {
-        const next = cell + step;
+      for (let at = 0; at < steps.length; at++) {
+        const next = cell + steps[at]!;
         if (!isOpen[next] || Math.abs(depth[next]! - depth[cell]!) >= linkMeters) continue;
         isOpen[next] = 0;
         patch.push(next);

@@ -40,6 +40,14 @@ export class DepthView {
     }
   }
 
+  /** The world height behind pixel (u, v) is the eye's plus depth × (`start` + `slope` × u). */
+  riseAlongRow(v: number): { start: number; slope: number } {
+    const { intrinsics, axes } = this;
+    const slope = axes[0][2] / intrinsics.fx;
+    const atCenter = axes[2][2] + (axes[1][2] * (v - intrinsics.cy)) / intrinsics.fy;
+    return { start: atCenter - slope * intrinsics.cx, slope };
+  }
+
   /** The pixel (u, v) of a world point, and its depth. */
   project(x: number, y: number, z: number): Vec3 {
     const { intrinsics, axes, eye } = this;
