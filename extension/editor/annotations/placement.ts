@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
 import type { SourceFile } from "../../../robot-bridge/protocol/program";
 import type { Job } from "../runs/job";
-import { editorPath, type RunStore } from "../runs/store";
+import { sourceAt } from "../runs/paths";
+import type { RunStore } from "../runs/store";
 import { mapLines, type LineMap } from "./line-map";
 import { marksOf, type Mark } from "./marks";
 
@@ -36,9 +37,8 @@ export function lineMapOf(source: SourceFile, document: vscode.TextDocument): Li
 export function placeMarks(runs: RunStore, document: vscode.TextDocument): PlacedMark[] {
   const { scheme, fsPath } = document.uri;
   const job = scheme === "file" ? runs.latestWith(fsPath) : undefined;
-  if (!job?.program) return [];
-  const { root, files } = job.program;
-  const source = files.find(({ path }) => editorPath(root, path) === fsPath)!;
+  const source = job && sourceAt(job, fsPath);
+  if (!source) return [];
   const map = lineMapOf(source, document);
   return marksOf(job, source.path).flatMap((mark) => {
     const moved = map(mark.line);

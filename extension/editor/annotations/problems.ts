@@ -1,8 +1,7 @@
-import { dirname } from "node:path";
 import * as vscode from "vscode";
 import type { ErrorInfo } from "../../../robot-bridge/protocol/errors";
 import type { Job } from "../runs/job";
-import { editorPath } from "../runs/store";
+import { pathOf } from "../runs/paths";
 import { lineMapOf, openDocument } from "./placement";
 import { clip } from "./values";
 
@@ -40,7 +39,7 @@ function place(
   job: Job,
   { file, line, code, message }: Finding,
 ): [vscode.Uri, vscode.Diagnostic[]] | undefined {
-  const path = editorPath(job.program?.root ?? dirname(job.policy), file);
+  const path = pathOf(job, file);
   const source = job.program?.files.find((source) => source.path === file);
   const document = openDocument(path);
   const moved = source && document ? lineMapOf(source, document)(line) : { line, changed: false };

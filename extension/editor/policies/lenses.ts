@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { oneLine } from "../../annotations/lines";
 import { openDocument } from "../annotations/placement";
 import type { Job } from "../runs/job";
-import { editorPath } from "../runs/store";
+import { pathOf } from "../runs/paths";
 import { summarize } from "../runs/summary";
 import type { EditorServices } from "../services";
 import { withoutIcons } from "../text";
@@ -42,10 +42,10 @@ function actionsOf(services: EditorServices, policy: vscode.TextDocument): Actio
   ];
 }
 
-function wasEdited({ program }: Job): boolean {
+function wasEdited(job: Job): boolean {
   const plain = (text: string) => text.replaceAll("\r", "").trim();
-  return (program?.files ?? []).some(({ path, text }) => {
-    const document = openDocument(editorPath(program!.root, path));
+  return (job.program?.files ?? []).some(({ path, text }) => {
+    const document = openDocument(pathOf(job, path));
     return document !== undefined && plain(document.getText()) !== plain(text);
   });
 }

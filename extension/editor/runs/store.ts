@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import * as vscode from "vscode";
 import { errorInfoOf } from "../../../robot-bridge/protocol/errors";
 import type {
@@ -8,15 +7,12 @@ import type {
   RunEvent,
 } from "../../../robot-bridge/protocol/requests";
 import type { Evaluation, Job, Run } from "./job";
+import { editorPath, sourceAt } from "./paths";
 
 export interface JobChange {
   job: Job;
   type: "added" | "updated" | "ended" | "removed";
 }
-
-/** Spelled as the editor spells it, which matters for a drive letter. */
-export const editorPath = (root: string, path: string): string =>
-  vscode.Uri.file(resolve(root, path)).fsPath;
 
 function applyEvent(run: Run, event: RunEvent): void {
   if (event.type === "started") {
@@ -67,9 +63,7 @@ export class RunStore implements vscode.Disposable {
 
   /** The newest job that ran a file, as its policy or as an import. */
   latestWith(path: string): Job | undefined {
-    return this.#jobs.find(({ program }) =>
-      program?.files.some((file) => editorPath(program.root, file.path) === path),
-    );
+    return this.#jobs.find((job) => sourceAt(job, path));
   }
 
   /** The same, or a newer job of that policy which has not read it, or never could. */

@@ -2,7 +2,8 @@ import * as vscode from "vscode";
 import { oneLine } from "../../annotations/lines";
 import { lineMapOf } from "../annotations/placement";
 import { shownRunOf, type Evaluation, type Job } from "../runs/job";
-import { editorPath, type RunStore } from "../runs/store";
+import { pathOf } from "../runs/paths";
+import type { RunStore } from "../runs/store";
 import { summarize } from "../runs/summary";
 import { withoutIcons, withoutLinks } from "../text";
 
@@ -31,7 +32,7 @@ export async function showResult(runs: RunStore, job: Job): Promise<void> {
   const run = shownRunOf(job);
   const diagnosis = run?.end?.diagnosis;
   const source = job.program?.files.find(({ path }) => path === diagnosis?.file);
-  const path = source ? editorPath(job.program!.root, source.path) : job.policy;
+  const path = source ? pathOf(job, source.path) : job.policy;
   const editor = await vscode.window.showTextDocument(vscode.Uri.file(path));
 
   const moved = source && diagnosis && lineMapOf(source, editor.document)(diagnosis.line);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import { liftPolicy, LONG_POLICY } from "../support/policies";
@@ -116,6 +116,14 @@ export const cases: Record<string, () => Promise<void>> = {
     const document = await vscode.workspace.openTextDocument(helper);
     assert.match(await hover(document, 3), /✗ closeGripper/);
     assert.match(await lenses(helper), /from caller\.ts/);
+  },
+
+  async "annotates a policy that was opened through a symbolic link"() {
+    write("real/high.ts", liftPolicy(0.06));
+    symlinkSync(inProject("real").fsPath, inProject("linked").fsPath, "junction");
+    const uri = inProject("linked/high.ts");
+    await command("etude.run", uri);
+    await eventually(() => assert.deepEqual(placesOf(uri), [[8, "closed on air", true]]));
   },
 
   async "evaluates, with a rate, an interval and one problem for each failure group"() {
