@@ -4,7 +4,10 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { LIBRARY_FOLDER, ROOT_LIBRARY } from "../../robot-bridge/policy/typescript/libraries";
 import { PRIMITIVES } from "../../robot-bridge/primitives/index";
-import { GLOBAL_DECLARATIONS, moduleDeclarations } from "../../robot-bridge/primitives/reference/declarations";
+import {
+  GLOBAL_DECLARATIONS,
+  moduleDeclarations,
+} from "../../robot-bridge/primitives/reference/declarations";
 import { compactReference, manualPage } from "../../robot-bridge/primitives/reference/pages";
 
 writeFileSync("dist/etude.d.ts", moduleDeclarations(PRIMITIVES));
@@ -20,5 +23,6 @@ const libraries = new Set([ROOT_LIBRARY]);
 for (const library of libraries) {
   const text = readFileSync(join(source, library), "utf8");
   writeFileSync(join(target, library), text);
-  for (const [, name] of text.matchAll(/<reference lib="(.+?)"/g)) libraries.add(`lib.${name}.d.ts`);
+  for (const [, name] of text.matchAll(/<reference lib="(.+?)"/g))
+    libraries.add(`lib.${name}.d.ts`);
 }

@@ -26,7 +26,9 @@ test("each primitive's example checks", () => {
 
 test("the declarations are sound by themselves", () => {
   const text = readFileSync(installedPath("dist", "etude.d.ts"), "utf8");
-  const project = makeProject({ "p.ts": text.replace('declare module "etude"', "declare namespace N") });
+  const project = makeProject({
+    "p.ts": text.replace('declare module "etude"', "declare namespace N"),
+  });
   expect(checkProgram({ project, policy: "p.ts" })).toEqual([]);
 });
 
@@ -46,7 +48,11 @@ test("problems have their file, line and column", () => {
     { "lib.ts": "export const n: number = 'x';", "d.json": '{ "a": 1 }' },
   );
   expect(problems.map(({ file, line, column }) => `${file}:${line}:${column}`).sort()).toEqual([
-    "lib.ts:1:14", "p.ts:3:27", "p.ts:4:1", "p.ts:4:11", "p.ts:5:8",
+    "lib.ts:1:14",
+    "p.ts:3:27",
+    "p.ts:4:1",
+    "p.ts:4:11",
+    "p.ts:5:8",
   ]);
   expect(problems.find(({ line }) => line === 3)?.message).toContain("'speed'");
 });

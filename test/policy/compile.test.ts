@@ -45,14 +45,20 @@ test.each([
   ["SYNTAX_ERROR", "function f() { await f(); }", "await"],
   ["SYNTAX_ERROR", "break;", "break"],
 ])("%s: %s", async (code, line, words) => {
-  const program = compile({ "policy.ts": `interface A {}\n\n${line}`, "a.ts": "export const a = 1;" });
+  const program = compile({
+    "policy.ts": `interface A {}\n\n${line}`,
+    "a.ts": "export const a = 1;",
+  });
   expect(program.error).toMatchObject({ code, file: "policy.ts", line: 3 });
   expect(`${program.error?.message} ${program.error?.hint}`).toContain(words);
   expect((await run(program)).error).toEqual(program.error);
 });
 
 test("a fault in an imported file names that file, and the source is kept", () => {
-  const { error, source } = compile({ "policy.ts": 'import "./d.json";', "d.json": '{\n"a": 1,\n}' });
+  const { error, source } = compile({
+    "policy.ts": 'import "./d.json";',
+    "d.json": '{\n"a": 1,\n}',
+  });
   expect(error).toMatchObject({ code: "SYNTAX_ERROR", file: "d.json", line: 3 });
   expect(source.files.map(({ path }) => path)).toEqual(["policy.ts", "d.json"]);
 });
@@ -67,7 +73,10 @@ test("a link does not lead out of the project", () => {
 
 test("a policy outside the project is rooted at its own", () => {
   const other = makeProject({ "package.json": "{}", "a/p.ts": 'import "../b";', "b.ts": "" });
-  const { source, error } = compileProgram({ project: makeProject(), policy: join(other, "a/p.ts") });
+  const { source, error } = compileProgram({
+    project: makeProject(),
+    policy: join(other, "a/p.ts"),
+  });
   expect(error).toBeUndefined();
   expect(source).toMatchObject({ root: other, entry: "a/p.ts" });
 });

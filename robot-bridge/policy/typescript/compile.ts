@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
+import { API } from "../../primitives/index";
 import { EtudeError, type ErrorInfo } from "../../protocol/errors";
 import type { Program, SourceFile } from "../../protocol/program";
 import type { ApiFunction } from "../runtime";
@@ -18,10 +19,10 @@ function hashOf(files: SourceFile[], entry: string): string {
 }
 
 /** A missing policy throws FILE_NOT_FOUND. Faults in its text go in the program's `error`. */
-export function compileProgram(input: PolicyFiles, api?: ApiFunction[]): Program {
+export function compileProgram(input: PolicyFiles, api: ApiFunction[] = API): Program {
   const tree = new SourceTree(input);
   const texts = new Map([[tree.entry, tree.read(tree.entry)]]);
-  const offers = [...(api ?? []).map(({ name }) => name), "EtudeError"];
+  const offers = [...api.map(({ name }) => name), "EtudeError"];
   const links = new Map<string, Links>([[API_MODULE, { needs: [], offers, forwards: [] }]]);
   const modules: Record<string, string> = {};
   const sites: Site[] = [];
@@ -42,7 +43,7 @@ export function compileProgram(input: PolicyFiles, api?: ApiFunction[]): Program
       modules[file] = module.code;
       links.set(file, module.links);
     }
-    if (api) verifyLinks(links);
+    verifyLinks(links);
   } catch (thrown) {
     if (!(thrown instanceof EtudeError)) throw thrown;
     error = thrown.info;

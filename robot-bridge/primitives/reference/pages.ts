@@ -81,7 +81,10 @@ export function manualPage(primitives: readonly Primitive[]): string {
   const types = printer.namedTypes().map(({ description, text }) => jsDoc(description) + text);
   const parts = [
     INTRODUCTION,
-    ...byGroup(primitives).flatMap(([group, members]) => [`## ${group}`, ...members.flatMap(entry)]),
+    ...byGroup(primitives).flatMap(([group, members]) => [
+      `## ${group}`,
+      ...members.flatMap(entry),
+    ]),
     "## Types",
     code(types.join("\n\n")),
   ];
@@ -103,7 +106,9 @@ export function compactReference(primitives: readonly Primitive[]): string {
   const said = new Set<string>();
   const listing = [
     `// Types\n${types.join("\n")}`,
-    ...byGroup(primitives).map(([group, members]) => `// ${group}\n${members.map(entry).join("\n")}`),
+    ...byGroup(primitives).map(
+      ([group, members]) => `// ${group}\n${members.map(entry).join("\n")}`,
+    ),
   ]
     .join("\n\n")
     .replace(/(\w+\??: [^;{}/\n]+) \/\* .*? \*\//g, (field, bare: string) =>
