@@ -66,7 +66,7 @@ const none = z.never();
 
 /** Everything the bridge can be asked, in process or over its socket. */
 export const requests = {
-  /** Stopping it resolves with the outcome "interrupted". */
+  /** Stopping it resolves with the outcome "interrupted"; before it has started, CANCELLED. */
   run: {
     params: PolicyParams.extend({ ...SceneParams.shape, seed, out: z.string().optional() }),
     event: RunEvent,
@@ -81,7 +81,10 @@ export const requests = {
       workers: z.int().positive().optional(),
     }),
     event: EvalEvent,
-    result: EvalReport,
+    result: EvalReport.extend({
+      /** Where the report was saved. */
+      reportFile: z.string().optional(),
+    }),
   },
   /** Type-checks a policy and what it imports. */
   check: { params: PolicyParams, event: none, result: z.array(TypeProblem) },

@@ -1,0 +1,26 @@
+import type { EpisodeJob, LookJob } from "../episode/job";
+import type { RunReport } from "../protocol/reports";
+import type { LookResult, RunEvent } from "../protocol/requests";
+
+export interface BatchOptions {
+  /** How many at a time; the pool decides if absent. */
+  workers?: number;
+  /** In the order they finish. */
+  onReport(report: RunReport): void;
+  signal: AbortSignal;
+}
+
+/** Where episodes run. Stopping rejects with CANCELLED, unless a run can still report itself. */
+export interface EpisodePool {
+  /** A hint that episodes are about to come, so that engines load while the policy compiles. */
+  prepare(episodes: number, workers?: number): void;
+  /** Someone is waiting for this one, so it does not queue behind a batch. */
+  run(
+    job: EpisodeJob,
+    options: { onEvent?: (event: RunEvent) => void; signal: AbortSignal },
+  ): Promise<RunReport>;
+  look(job: LookJob, options: { signal: AbortSignal }): Promise<LookResult>;
+  /** The first fault stops the rest. Settles only once none of them is running. */
+  runBatch(jobs: EpisodeJob[], options: BatchOptions): Promise<void>;
+  dispose(): Promise<void>;
+}

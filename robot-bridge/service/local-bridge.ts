@@ -1,0 +1,78 @@
+import { Gate } from "../evaluation/gate";
+import type { EpisodePool } from "../evaluation/pool";
+import { ThreadPool } from "../evaluation/thread-pool";
+import { Threads } from "../evaluation/threads";
+import { errorInfoOf, EtudeError } from "../protocol/errors";
+import { parseRequest } from "../protocol/requests";
+import type { Bridge, Method, Params, RequestOptions, Result } from "../protocol/requests";
+import type { Handler } from "./handler";
+
+/** Each loads on first use, so that a command pays only for what it asks. */
+const handlers: { [M in Method]: () => Promise<Handler<M>> } = {
+  run: async () => (await import("./run")).run,
+  evaluate: async () => (await import("./evaluate")).evaluate,
+  check: async () => (params, { offload }) => offload("check", params),
+  look: async () => (await import("./look")).look,
+  tasks: async () => (await import("./tasks")).tasks,
+  task: async () => (await import("./tasks")).task,
+  readTrace: async () => (await import("./traces")).readTrace,
+  picture: async () => (params, { offload }) => offload("picture", params),
+};
+
+/** The bridge itself, in this process. Its threads live until `dispose`. */
+export class LocalBridge implements Bridge {
+  // One thread for all chores, so that the compiler is loaded once.
+  private readonly chores = { threads: new Threads(), gate: new Gate() };
+  private readonly running = new Map<AbortController, Promise<unknown>>();
+  private disposed = false;
+
+  constructor(private readonly pool: EpisodePool = new ThreadPool()) {}
+
+  async request<M extends Method>(
+    method: M,
+    params: Params<M>,
+    { onEvent, signal }: RequestOptions<M> = {},
+  ): Promise<Result<M>> {
+    if (this.disposed) throw new EtudeError("BRIDGE_DIED", "The bridge was shut down.");
+    const checked = parseRequest(method, params).params as Params<M>;
+    const stopper = new AbortController();
+    const stop = () => stopper.abort();
+    if (signal?.aborted) stop();
+    signal?.addEventListener("abort", stop);
+    const answer = this.handle(method, checked, onEvent, stopper.signal);
+    this.running.set(stopper, answer);
+    try {
+      return await answer;
+    } catch (error) {
+      stop(); // Whatever else it started.
+      throw error instanceof EtudeError ? error : EtudeError.from(errorInfoOf(error));
+    } finally {
+      this.running.delete(stopper);
+      signal?.removeEventListener("abort", stop);
+    }
+  }
+
+  /** Stops what is under way, lets it close its traces, and ends the threads. */
+  async dispose(): Promise<void> {
+    this.disposed = true;
+    for (const stopper of this.running.keys()) stopper.abort();
+    await Promise.allSettled(this.running.values());
+    await Promise.all([this.pool.dispose(), this.chores.threads.dispose()]);
+  }
+
+  private async handle<M extends Method>(
+    method: M,
+    params: Params<M>,
+    onEvent: RequestOptions<M>["onEvent"],
+    signal: AbortSignal,
+  ): Promise<Result<M>> {
+    const { threads, gate } = this.chores;
+    const handler: Handler<M> = await handlers[method]();
+    return handler(params, {
+      pool: this.pool,
+      offload: (name, input) => gate.pass(1, signal, () => threads.do(name, input, { signal })),
+      onEvent,
+      signal,
+    });
+  }
+}

@@ -1,0 +1,59 @@
+import { randomBytes } from "node:crypto";
+import { accessSync, closeSync, constants, existsSync, mkdirSync } from "node:fs";
+import { openSync, readSync, writeFileSync } from "node:fs";
+import { dirname, join, parse, resolve } from "node:path";
+import { EtudeError, messageOf } from "../protocol/errors";
+
+function writing<T>(path: string, write: () => T): T {
+  try {
+    return write();
+  } catch (error) {
+    throw new EtudeError("BAD_INPUT", `It cannot be written: ${messageOf(error)}`, { file: path });
+  }
+}
+
+/** A folder inside the project's `.etude/`, made if need be and hidden from Git. */
+export function outputFolder(project: string, name: "runs" | "heldout" | "pictures"): string {
+  const root = resolve(project, ".etude");
+  const folder = join(root, name);
+  writing(folder, () => {
+    mkdirSync(folder, { recursive: true });
+    accessSync(folder, constants.W_OK);
+    if (!existsSync(join(root, ".gitignore"))) writeFileSync(join(root, ".gitignore"), "*\n");
+  });
+  return folder;
+}
+
+const slug = (text: string): string =>
+  [...text.replace(/[^\p{L}\p{N}]+/gu, "-")].slice(0, 20).join("").replace(/^-|-$/g, "");
+
+/** "2026-03-01_14-05-09.120_pick_lift_seed-51_3fa2": sorts by time (UTC), and is unique. */
+export function runName(policy: string, ...details: string[]): string {
+  const time = new Date().toISOString().slice(0, -1).replace("T", "_").replaceAll(":", "-");
+  const words = new Set([parse(policy).name, ...details].map(slug).filter(Boolean));
+  return [time, ...words, randomBytes(2).toString("hex")].join("_");
+}
+
+/** Readies a path that the user chose. A slip of the hand must not replace a file of another kind. */
+export function claimOutput(path: string, format: "MCAP" | "PNG"): string {
+  const magic = Buffer.from(`\x89${format}`, "latin1");
+  const start = writing(path, () => {
+    mkdirSync(dirname(path), { recursive: true });
+    const bytes = Buffer.alloc(magic.length);
+    if (!existsSync(path)) {
+      accessSync(dirname(path), constants.W_OK);
+      return bytes.subarray(0, 0);
+    }
+    const file = openSync(path, "r+");
+    try {
+      return bytes.subarray(0, readSync(file, bytes, 0, bytes.length, 0));
+    } finally {
+      closeSync(file);
+    }
+  });
+  if (start.length === 0 || start.equals(magic)) return path;
+  throw new EtudeError("BAD_INPUT", `This file exists and is not ${format}, so it was kept.`, {
+    file: path,
+    hint: `Choose another name, ending in .${format.toLowerCase()}.`,
+  });
+}

@@ -1,0 +1,18 @@
+import type { Program } from "../protocol/program";
+import type { Params } from "../protocol/requests";
+import type { Task } from "../protocol/task";
+import type { HandlerContext } from "./handler";
+
+/** Starts compiling the policy, reads the task meanwhile, and returns as soon as that is read. */
+export async function prepare(
+  { project, policy, overlay, task }: Params<"run" | "evaluate">,
+  { offload }: Pick<HandlerContext<"run">, "offload">,
+): Promise<{ task: Task; compiled: Promise<Program> }> {
+  const compiled = offload("compile", { project, policy, overlay });
+  // Nobody awaits it if the rest of the request turns out to be wrong.
+  compiled.catch(() => {});
+  const { loadTask } = await import("../tasks/load");
+  return { task: await loadTask(project, task), compiled };
+}
+
+export const defaultSeed = (task: Task): number => task.seeds.debug[0] ?? 0;

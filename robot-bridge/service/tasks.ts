@@ -1,0 +1,8 @@
+import { listTasks, summaryOf } from "../tasks/catalog";
+import { loadTask } from "../tasks/load";
+import type { Handler } from "./handler";
+
+export const tasks: Handler<"tasks"> = ({ project }) => listTasks(project);
+
+export const task: Handler<"task"> = async ({ project, task }) =>
+  summaryOf(await loadTask(project, task));
