@@ -37,8 +37,14 @@ export function pad(text: string, columns: number): string {
   return text + " ".repeat(Math.max(0, columns - stringWidth(text)));
 }
 
+/** Lines that fit keep their indentation. */
 export function wrap(text: string, columns: number): string[] {
-  return wrapAnsi(text, Math.max(10, columns), { hard: true }).split("\n");
+  const room = Math.max(10, columns);
+  return text
+    .split("\n")
+    .flatMap((line) =>
+      stringWidth(line) <= room ? line : wrapAnsi(line, room, { hard: true }).split("\n"),
+    );
 }
 
 /** Uncoloured text, cut to fit. */

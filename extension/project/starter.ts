@@ -101,5 +101,5 @@ export const STARTER_FILES: Record<string, string> = {
 export const COPIED_FILES: Record<string, string> = {
   "types/etude.d.ts": "dist/etude.d.ts",
   "types/etude-globals.d.ts": "dist/etude-globals.d.ts",
-  [TASK_SCHEMA]: "dist/task.schema.json",
+  [TASK_SCHEMA]: "schemas/task.schema.json",
 };

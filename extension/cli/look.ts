@@ -1,0 +1,77 @@
+import type { Command } from "commander";
+import { join } from "node:path";
+import type { LookResult } from "../../robot-bridge/protocol/requests";
+import { coordinates, fixed } from "../../robot-bridge/protocol/text";
+import { outputFolder, runName } from "../../robot-bridge/service/output";
+import { jsonOption, perceptionOption, seedOption, targetOption, taskOption } from "./options";
+import type { SceneOptions } from "./options";
+import { perform } from "./perform";
+import { savePicture } from "./picture";
+import { displayPath, printableLine, table, wrap, type Terminal } from "./terminal";
+import { field, heading, pathField, perceptionField } from "./views/fields";
+
+interface LookOptions extends SceneOptions {
+  task: string;
+  camera?: string;
+  out?: string;
+  json?: boolean;
+}
+
+function showThings({ things }: LookResult, prompt: string | undefined, terminal: Terminal) {
+  const { colors, columns } = terminal;
+  if (things.length === 0) {
+    const what = prompt === undefined ? "Nothing" : `Nothing like "${printableLine(prompt)}"`;
+    return wrap(`${what} is in view.`, columns);
+  }
+  const rows = things.map(({ label, position, size, top }, i) => [
+    colors.dim(String(i + 1)),
+    colors.bold(printableLine(label)),
+    [
+      `${colors.dim("at")} ${coordinates(position, 3)}`,
+      `${colors.dim("size")} ${size.map((extent) => fixed(extent, 3)).join(" × ")}`,
+      `${colors.dim("top")} ${fixed(top, 3)}`,
+    ].join("  "),
+  ]);
+  return table(rows, columns);
+}
+
+export function registerLook(program: Command): void {
+  program
+    .command("look")
+    .description("list what a camera sees and save its picture; nothing moves")
+    .argument("[prompt]", 'what to find, such as "red cube" (default: everything)')
+    .addOption(taskOption().makeOptionMandatory())
+    .addOption(seedOption())
+    .option("--camera <name>", "which camera (default: the first)")
+    .option("-o, --out <file>", "where to save the PNG (default: under .etude/)")
+    .addOption(targetOption())
+    .addOption(perceptionOption())
+    .addOption(jsonOption())
+    .action((prompt: string | undefined, options: LookOptions) =>
+      perform(options, async ({ project, bridge, signal, progress }) => {
+        progress.status("Looking");
+        const { name, seeds } = await bridge.request("task", { project, task: options.task });
+        const result = await bridge.request("look", { ...options, project, prompt }, { signal });
+        const { seed, cameras, instruction, perception } = result;
+        const { camera } = result.picture;
+        const folder = seeds.heldout.includes(seed) ? "heldout" : "pictures";
+        const picture = savePicture(
+          result.picture,
+          options.out ??
+            join(outputFolder(project, folder), `${runName("look", name, `seed-${seed}`)}.png`),
+        );
+        return {
+          json: { ...result, camera, picture },
+          text: (terminal) => [
+            ...heading(name, `seed ${seed} · ${camera} camera`, instruction, terminal),
+            "",
+            ...showThings(result, prompt, terminal),
+            "",
+            ...field("Cameras", printableLine(cameras.join(", ")), terminal),
+            ...perceptionField(perception, terminal),
+            ...pathField("Picture", displayPath(picture), terminal),
+          ],
+        };
+      }),
+    );
+}

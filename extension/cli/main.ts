@@ -1,0 +1,59 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { ETUDE_VERSION } from "../../robot-bridge/installation";
+import { errorInfoOf, type ErrorInfo } from "../../robot-bridge/protocol/errors";
+import { registerDoctor } from "./doctor";
+import { registerEval } from "./eval";
+import { exitCodeOfError } from "./exit-codes";
+import { registerInit } from "./init";
+import { registerLook } from "./look";
+import { printError } from "./output";
+import { registerRun } from "./run";
+import { registerTasks } from "./tasks";
+import { registerTrace } from "./trace";
+
+const program = new Command("etude")
+  .description("Run robot policies on real physics and see what each line did.")
+  .version(ETUDE_VERSION)
+  .addHelpText(
+    "after",
+    "\nExit codes: 0 success, 1 the policy failed, 2 bad input, 3 a fault in Etude.",
+  )
+  .configureOutput({ outputError() {} })
+  .exitOverride();
+
+registerRun(program);
+registerEval(program);
+registerTrace(program);
+registerLook(program);
+registerTasks(program);
+registerInit(program);
+registerDoctor(program);
+
+function describe(error: unknown): ErrorInfo {
+  if (!(error instanceof CommanderError)) return errorInfoOf(error);
+  if (error.code === "commander.help") return { code: "BAD_INPUT", message: "Name a command." };
+  const [first = "", ...suggestions] = error.message.replace(/^error: /, "").split("\n");
+  const command = program.commands.find((known) => known.name() === process.argv[2]);
+  return {
+    code: "BAD_INPUT",
+    message: `${first.charAt(0).toUpperCase()}${first.slice(1).replace(/\.?$/, ".")}`,
+    hint:
+      suggestions.join(" ").replace(/^\(|\)$/g, "") ||
+      `See "etude ${command ? `${command.name()} ` : ""}--help".`,
+  };
+}
+
+// A reader such as `head` may leave early; the exit code still tells how the work went.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const askedForHelp = error instanceof CommanderError && error.exitCode === 0;
+  if (!askedForHelp) {
+    const info = describe(error);
+    await printError(info, process.argv.includes("--json"));
+    process.exitCode = exitCodeOfError(info);
+  }
+}

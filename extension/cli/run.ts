@@ -1,0 +1,44 @@
+import type { Command } from "commander";
+import { exitCodeOfRun } from "./exit-codes";
+import { jsonOption, perceptionOption, seedOption, targetOption, taskOption } from "./options";
+import { taskFor, type SceneOptions } from "./options";
+import { perform } from "./perform";
+import { showRun } from "./views/run";
+
+export function registerRun(program: Command): void {
+  program
+    .command("run")
+    .description("run a policy once and show what each line did")
+    .argument("<policy>", 'a TypeScript file; a "// @task NAME" line in it can replace --task')
+    .addOption(taskOption())
+    .addOption(seedOption())
+    .addOption(targetOption())
+    .addOption(perceptionOption())
+    .option("-o, --out <file>", "where to write the trace (default: under .etude/)")
+    .addOption(jsonOption())
+    .action((policy: string, options: SceneOptions & { out?: string; json?: boolean }) =>
+      perform(options, async ({ project, bridge, signal, progress }) => {
+        const task = taskFor(policy, options.task);
+        progress.status(`Starting ${policy}`);
+        const report = await bridge.request(
+          "run",
+          { ...options, project, policy, task },
+          {
+            signal,
+            onEvent(event) {
+              if (event.type !== "callStarted") return;
+              const [{ file, line }] = event.call.stack;
+              progress.status(`${file}:${line} ${event.call.call}`);
+            },
+          },
+        );
+        const { trace } = report;
+        return {
+          json: report,
+          text: async (terminal) =>
+            showRun(await bridge.request("readTrace", { trace }), trace, terminal),
+          exitCode: exitCodeOfRun(report),
+        };
+      }),
+    );
+}

@@ -1,0 +1,101 @@
+import { inspect } from "node:util";
+import { formatError } from "../../../robot-bridge/protocol/errors";
+import type { Evidence } from "../../../robot-bridge/protocol/evidence";
+import type { StackFrame } from "../../../robot-bridge/protocol/program";
+import { coordinates, fixed, millimetres, plural } from "../../../robot-bridge/protocol/text";
+import type { CallRecord, TraceHeader } from "../../../robot-bridge/protocol/trace";
+import { durationOf } from "../../annotations/lines";
+import { hanging, printable, printableLine, table, wrap, type Terminal } from "../terminal";
+import { field, perceptionField } from "./fields";
+
+/** Laid out as code, to a tenth of a millimetre. `--json` has the exact values. */
+function showValue(value: unknown, { columns }: Terminal): string {
+  if (value === undefined) return "undefined";
+  const rounded: unknown = JSON.parse(JSON.stringify(value), (_, item: unknown) =>
+    typeof item === "number" ? Number(item.toFixed(4)) + 0 : item,
+  );
+  return inspect(rounded, { depth: 6, breakLength: columns - 14, maxArrayLength: 16 });
+}
+
+function describeEvidence(item: Evidence): [label: string, lines: string[]] {
+  switch (item.kind) {
+    case "sight": {
+      const found = item.detections.map(
+        ({ label, score, box }) =>
+          `${label}${box ? ` at ${coordinates(box.position, 3)}` : ""}, score ${fixed(score, 2)}`,
+      );
+      return ["Sight", [`${item.camera} camera`, ...found]];
+    }
+    case "grasps": {
+      const kept = item.candidates.filter(({ rejected }) => rejected === undefined);
+      const reasons = Object.entries(item.rejections).map(([why, count]) => `${count} ${why}`);
+      const rejected = reasons.length > 0 ? [`rejected: ${reasons.join(", ")}`] : [];
+      return ["Grasps", [`${plural(kept.length, "grasp")} returned`, ...rejected]];
+    }
+    case "path":
+      return [
+        "Path",
+        [
+          `goal ${coordinates(item.goal.position, 3)}`,
+          `tracking error ${millimetres(item.trackingErrorMeters)}`,
+          `peak force ${fixed(item.peakForceNewtons, 1)} N`,
+        ],
+      ];
+    case "grip": {
+      const widths = `${millimetres(item.widthBeforeMeters)} → ${millimetres(item.widthMeters)}`;
+      return ["Grip", [`${item.event} at ${coordinates(item.tool.position, 3)}, width ${widths}`]];
+    }
+    case "contacts": {
+      const contacts = item.contacts.map(
+        ({ bodies, forceNewtons }) => `${bodies.join(" and ")}, ${fixed(forceNewtons, 1)} N`,
+      );
+      return ["Contacts", [...(contacts.length > 0 ? contacts : ["none"]), "(simulator truth)"]];
+    }
+  }
+}
+
+function describeFrame({ name, file, line, loops }: StackFrame): string {
+  const passes = loops.map((loop) => `, pass ${loop.iteration} of the loop at line ${loop.line}`);
+  return `${file}:${line} in ${name}${passes.join("")}`;
+}
+
+function outcomeOf(call: CallRecord, { colors }: Terminal): string {
+  const text = `${printableLine(call.summary)} · ${durationOf(call)}`;
+  return call.status === "ok" ? colors.green(`✓ ${text}`) : colors.red(`✗ ${text}`);
+}
+
+export function showCall(call: CallRecord, header: TraceHeader, terminal: Terminal): string[] {
+  const { colors, columns } = terminal;
+  const section = (label: string, lines: string[]) =>
+    lines.length > 0 ? field(label, printable(lines.join("\n")), terminal) : [];
+  const value = (item: unknown) => showValue(item, terminal);
+  const locals = Object.entries(call.stack[0].locals);
+  const saw = call.evidence.some((item) => item.kind === "sight" && item.perception);
+  return [
+    ...wrap(colors.bold(`Step ${call.index} · ${printableLine(call.call)}`), columns),
+    ...hanging("", outcomeOf(call, terminal), columns),
+    "",
+    ...section("Called at", call.stack.map(describeFrame)),
+    ...section("Time", [`${call.startSeconds.toFixed(2)} s to ${call.endSeconds.toFixed(2)} s`]),
+    ...section("Arguments", call.args.map(value)),
+    ...section("Result", call.result === undefined ? [] : [value(call.result)]),
+    ...section("Error", call.error ? [formatError(call.error)] : []),
+    ...call.evidence.flatMap((item) => section(...describeEvidence(item))),
+    ...(saw ? perceptionField(header.perception, terminal) : []),
+    ...section(
+      "Locals",
+      locals.map(([name, item]) => `${name} = ${value(item)}`),
+    ),
+  ];
+}
+
+export function showCalls(calls: CallRecord[], terminal: Terminal): string[] {
+  if (calls.length === 0) return ["The policy finished no call."];
+  const rows = calls.map((call) => [
+    String(call.index),
+    terminal.colors.dim(printableLine(`${call.stack[0].file}:${call.stack[0].line}`)),
+    printableLine(call.call),
+    outcomeOf(call, terminal),
+  ]);
+  return table(rows, terminal.columns);
+}
