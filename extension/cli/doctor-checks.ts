@@ -1,0 +1,131 @@
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import manifest from "../../package.json" with { type: "json" };
+import { installedPath } from "../../robot-bridge/installation";
+import { EtudeError, messageOf } from "../../robot-bridge/protocol/errors";
+import { launchBridge } from "../../robot-bridge/server/launch";
+import type { CommandContext } from "./perform";
+
+export interface Check {
+  name: string;
+  /** "absent": something optional is not set up. */
+  status: "ok" | "failed" | "absent";
+  detail: string;
+}
+
+/** Returns what it found, or throws what is wrong. `scratch` is an empty folder. */
+type Probe = (context: CommandContext, scratch: string) => Finding | Promise<Finding>;
+type Finding = string | { absent: string };
+
+const node: Probe = () => {
+  const needed = manifest.engines.node.replace(">=", "");
+  const { node: version } = process.versions;
+  if (version.localeCompare(needed, "en", { numeric: true }) < 0)
+    throw new Error(`Node ${version} is too old: install ${needed} or later.`);
+  return `${version} on ${process.platform} ${process.arch}`;
+};
+
+const writeAccess: Probe = ({ project }) => {
+  const output = join(project, ".etude");
+  const trial = mkdtempSync(join(existsSync(output) ? output : project, ".etude-doctor-"));
+  try {
+    writeFileSync(join(trial, "probe"), "probe");
+  } finally {
+    rmSync(trial, { recursive: true, force: true });
+  }
+  return `traces can be written to ${output}`;
+};
+
+const sandbox: Probe = async ({ bridge, signal }, project) => {
+  const policy = join(project, "probe.ts");
+  writeFileSync(policy, "console.log(`${6 * 7} ${typeof process} ${typeof fetch}`);");
+  const { logs, error } = await bridge.request("run", { project, policy, task: "lift" }, { signal });
+  if (error) throw EtudeError.from(error);
+  if (logs[0] !== "42 undefined undefined") throw new Error(`A test policy printed "${logs[0]}".`);
+  return "compiled and ran a policy, which saw no process and no network";
+};
+
+const renderer: Probe = async ({ bridge, signal }, project) => {
+  const params = { project, task: "lift", prompt: "red cube" };
+  const { things, picture } = await bridge.request("look", params, { signal });
+  if (things.length !== 1) throw new Error(`The camera showed ${things.length} cubes, not one.`);
+  return `drew ${picture.width}×${picture.height} colour and depth, and found the cube in it`;
+};
+
+const physics: Probe = async ({ bridge, signal }, project) => {
+  const policy = installedPath("examples", "lift.ts");
+  const report = await bridge.request("run", { project, policy, task: "lift" }, { signal });
+  if (report.outcome !== "success")
+    throw new Error(`The lift example ended in ${report.outcome}. ${report.diagnosis?.message ?? ""}`);
+  const { header } = await bridge.request("readTrace", { trace: report.trace }, { signal });
+  return `MuJoCo ${header.engines.mujoco} grasped and lifted a cube`;
+};
+
+const bridgeProcess: Probe = async ({ signal }, project) => {
+  const bridge = await launchBridge({ onExit() {} });
+  try {
+    await bridge.request("tasks", { project }, { signal });
+  } finally {
+    await bridge.dispose();
+  }
+  return "started, and answered on 127.0.0.1";
+};
+
+/** Reads the settings and contacts nothing. */
+const model: Probe = () => {
+  const hasKey = Boolean(process.env.OPENAI_API_KEY?.trim());
+  const address = process.env.OPENAI_BASE_URL?.trim();
+  if (!address && !hasKey)
+    return { absent: "none; only the agent needs one. Set OPENAI_API_KEY or OPENAI_BASE_URL." };
+  const url = address && URL.canParse(address) ? new URL(address) : undefined;
+  if (address && !/^https?:$/.test(url?.protocol ?? ""))
+    return { absent: "OPENAI_BASE_URL is not an http or https address." };
+  // Any other part of an address may hold a secret.
+  const server = url ? `${url.origin} (OPENAI_BASE_URL)` : "OpenAI";
+  return `${server}, ${hasKey ? "with" : "without"} a key; not contacted`;
+};
+
+const editor: Probe = () => {
+  const suffixes = process.platform === "win32" ? [".cmd", ".exe"] : [""];
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  const found = ["code", "code-server", "code-insiders", "codium"]
+    .flatMap((name) => suffixes.map((suffix) => name + suffix))
+    .flatMap((file) => folders.map((folder) => join(folder, file)))
+    .find(existsSync);
+  return found ?? { absent: "no code or code-server on the PATH; the command works without one." };
+};
+
+const PROBES: Record<string, Probe> = {
+  node,
+  "write access": writeAccess,
+  sandbox,
+  renderer,
+  physics,
+  bridge: bridgeProcess,
+  model,
+  editor,
+};
+
+/** Leaves nothing behind in the project. */
+export async function examine(context: CommandContext): Promise<Check[]> {
+  const scratch = mkdtempSync(join(tmpdir(), "etude-doctor-"));
+  const checks: Check[] = [];
+  for (const [name, probe] of Object.entries(PROBES)) {
+    if (context.signal.aborted) break;
+    context.progress.status(`Checking ${name}`);
+    try {
+      const finding = await probe(context, scratch);
+      checks.push(
+        typeof finding === "string"
+          ? { name, status: "ok", detail: finding }
+          : { name, status: "absent", detail: finding.absent },
+      );
+    } catch (error) {
+      checks.push({ name, status: "failed", detail: messageOf(error) });
+    }
+  }
+  rmSync(scratch, { recursive: true, force: true });
+  if (context.signal.aborted) throw new EtudeError("CANCELLED", "It was stopped.");
+  return checks;
+}
