@@ -40,7 +40,11 @@ const writeAccess: Probe = ({ project }) => {
 const sandbox: Probe = async ({ bridge, signal }, project) => {
   const policy = join(project, "probe.ts");
   writeFileSync(policy, "console.log(`${6 * 7} ${typeof process} ${typeof fetch}`);");
-  const { logs, error } = await bridge.request("run", { project, policy, task: "lift" }, { signal });
+  const { logs, error } = await bridge.request(
+    "run",
+    { project, policy, task: "lift" },
+    { signal },
+  );
   if (error) throw EtudeError.from(error);
   if (logs[0] !== "42 undefined undefined") throw new Error(`A test policy printed "${logs[0]}".`);
   return "compiled and ran a policy, which saw no process and no network";
@@ -57,7 +61,9 @@ const physics: Probe = async ({ bridge, signal }, project) => {
   const policy = installedPath("examples", "lift.ts");
   const report = await bridge.request("run", { project, policy, task: "lift" }, { signal });
   if (report.outcome !== "success")
-    throw new Error(`The lift example ended in ${report.outcome}. ${report.diagnosis?.message ?? ""}`);
+    throw new Error(
+      `The lift example ended in ${report.outcome}. ${report.diagnosis?.message ?? ""}`,
+    );
   const { header } = await bridge.request("readTrace", { trace: report.trace }, { signal });
   return `MuJoCo ${header.engines.mujoco} grasped and lifted a cube`;
 };

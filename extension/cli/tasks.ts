@@ -17,7 +17,9 @@ export function registerTasks(program: Command): void {
           text: ({ colors, columns }) =>
             table(
               tasks.map(({ reference, robot, instruction }) => [
-                colors.bold(isAbsolute(reference) ? displayPath(reference) : printableLine(reference)),
+                colors.bold(
+                  isAbsolute(reference) ? displayPath(reference) : printableLine(reference),
+                ),
                 colors.dim(printableLine(robot)),
                 printableLine(instruction),
               ]),

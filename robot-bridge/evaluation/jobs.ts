@@ -48,8 +48,7 @@ export type JobOutput<Name extends JobName> = Awaited<ReturnType<(typeof jobs)[N
 
 /** A thread does one job at a time, so messages need no ids. */
 export type ToThread =
-  | { type: "start"; name: JobName; input: unknown; wantsEvents: boolean }
-  | { type: "stop" };
+  { type: "start"; name: JobName; input: unknown; wantsEvents: boolean } | { type: "stop" };
 
 export type FromThread =
   | { type: "event"; event: RunEvent }

@@ -44,7 +44,9 @@ export async function launchBridge({ onExit, onStderr }: LaunchOptions): Promise
   const exited = new Promise<string>((resolve) => {
     child.on("error", (error) => resolve(`The bridge could not start: ${error.message}`));
     child.on("close", (code, signal) =>
-      resolve(signal ? `The bridge was ended by ${signal}.` : `The bridge exited with code ${code}.`),
+      resolve(
+        signal ? `The bridge was ended by ${signal}.` : `The bridge exited with code ${code}.`,
+      ),
     );
   });
   const end = async (): Promise<void> => {

@@ -5,7 +5,11 @@ import { ErrorInfo } from "../protocol/errors";
 export const WIRE_VERSION = 1;
 
 /** The one line that a bridge process prints once it listens. */
-export const Ready = z.object({ version: z.literal(WIRE_VERSION), port: z.int(), token: z.string() });
+export const Ready = z.object({
+  version: z.literal(WIRE_VERSION),
+  port: z.int(),
+  token: z.string(),
+});
 export type Ready = z.infer<typeof Ready>;
 
 const id = z.int().nonnegative();

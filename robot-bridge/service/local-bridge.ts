@@ -11,12 +11,18 @@ import type { Handler } from "./handler";
 const handlers: { [M in Method]: () => Promise<Handler<M>> } = {
   run: async () => (await import("./run")).run,
   evaluate: async () => (await import("./evaluate")).evaluate,
-  check: async () => (params, { offload }) => offload("check", params),
+  check:
+    async () =>
+    (params, { offload }) =>
+      offload("check", params),
   look: async () => (await import("./look")).look,
   tasks: async () => (await import("./tasks")).tasks,
   task: async () => (await import("./tasks")).task,
   readTrace: async () => (await import("./traces")).readTrace,
-  picture: async () => (params, { offload }) => offload("picture", params),
+  picture:
+    async () =>
+    (params, { offload }) =>
+      offload("picture", params),
 };
 
 /** The bridge itself, in this process. Its threads live until `dispose`. */

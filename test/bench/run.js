@@ -66,5 +66,10 @@ for (const name of asked.length > 0 ? asked : known) {
 
 const widths = rows[0].map((_, i) => Math.max(...rows.map((row) => row[i].length)));
 for (const row of rows)
-  console.log(row.map((cell, i) => cell.padEnd(widths[i])).join("  ").trimEnd());
+  console.log(
+    row
+      .map((cell, i) => cell.padEnd(widths[i]))
+      .join("  ")
+      .trimEnd(),
+  );
 process.exitCode = rows.some((row) => row[3] === "MISSED") ? 1 : 0;

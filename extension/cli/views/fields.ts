@@ -25,7 +25,10 @@ export function pathField(label: string, text: string, { colors, columns }: Term
   return fits ? [pad(colors.dim(label), LABEL_COLUMNS) + text] : [colors.dim(label), `  ${text}`];
 }
 
-export function perceptionField({ provider, oracle }: TraceHeader["perception"], terminal: Terminal) {
+export function perceptionField(
+  { provider, oracle }: TraceHeader["perception"],
+  terminal: Terminal,
+) {
   const note = oracle ? ", an oracle: its masks come from the simulator" : "";
   return field("Perception", printableLine(provider) + note, terminal);
 }

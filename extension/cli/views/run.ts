@@ -34,7 +34,8 @@ function showLogs({ logs }: RunReport, terminal: Terminal): string[] {
   if (logs.length === 0) return [];
   const lines = printable(logs.join("\n")).split("\n");
   const earlier = lines.splice(0, Math.max(0, lines.length - MAX_LOG_LINES)).length;
-  if (earlier > 0) lines.unshift(terminal.colors.dim(`(${plural(earlier, "more line")} in --json)`));
+  if (earlier > 0)
+    lines.unshift(terminal.colors.dim(`(${plural(earlier, "more line")} in --json)`));
   return field("Output", lines.join("\n"), terminal);
 }
 

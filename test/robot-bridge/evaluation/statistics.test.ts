@@ -2,7 +2,12 @@ import { expect, test } from "vitest";
 import { summarize, wilsonInterval } from "../../../robot-bridge/evaluation/statistics";
 
 test("the interval's ends are the rates that a score test just accepts", () => {
-  for (const [successes, trials] of [[1, 2], [48, 50], [3, 15], [81, 263]]) {
+  for (const [successes, trials] of [
+    [1, 2],
+    [48, 50],
+    [3, 15],
+    [81, 263],
+  ]) {
     const rate = successes / trials;
     const scores = wilsonInterval(successes, trials).map(
       (end) => (rate - end) / Math.sqrt((end * (1 - end)) / trials),

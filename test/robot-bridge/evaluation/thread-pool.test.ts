@@ -62,7 +62,10 @@ test("a single run passes batches that fill the pool, and those can be stopped",
 test("a job that ignores Stop loses its thread", async () => {
   const pool = makePool();
   const stopper = new AbortController();
-  const spinning = pool.run(job("spin"), { signal: stopper.signal, onEvent: () => stopper.abort() });
+  const spinning = pool.run(job("spin"), {
+    signal: stopper.signal,
+    onEvent: () => stopper.abort(),
+  });
   await expect(spinning).rejects.toMatchObject({ code: "CANCELLED" });
   expect((await pool.run(job("pass"), { signal })).outcome).toBe("success");
 });

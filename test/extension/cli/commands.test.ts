@@ -1,0 +1,89 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { PNG } from "pngjs";
+import { expect, test } from "vitest";
+import { installedPath } from "../../../robot-bridge/installation";
+import { CLI, runCli } from "../../support/cli";
+import { makeProject } from "../../support/project";
+
+test("the command can be run as a program", () => {
+  expect(readFileSync(CLI, "utf8")).toMatch(/^#!\/usr\/bin\/env node\n/);
+});
+
+test("a new project's policy passes, with one state in any process, order or worker count", async () => {
+  const cwd = makeProject();
+  await runCli(["init"], { cwd });
+  const policy = "policies/block-on-plate.ts";
+  const etude = async (...args: string[]) => {
+    const { code, json } = await runCli([...args, "--json"], { cwd });
+    expect(code).toBe(0);
+    return json;
+  };
+  const hashes = ({ results }) => results.map(({ seed, stateHash }) => [seed, stateHash]);
+
+  const names = (await etude("tasks")).map(({ name }) => name);
+  expect(names).toEqual(expect.arrayContaining(["lift", "stack", "block-on-plate"]));
+
+  const alone = await etude("run", policy, "--seed", "53");
+  const serial = await etude("eval", policy, "--seeds", "51-53", "--workers", "1");
+  const parallel = await etude("eval", policy, "--seeds", "53,52,51", "--workers", "2");
+  expect(serial).toMatchObject({ trials: 3, successes: 3, rate: 1, failures: [] });
+  expect(hashes(parallel)).toEqual(hashes(serial));
+  expect(hashes(serial)[2]).toEqual([53, alone.stateHash]);
+  expect(new Set(serial.results.map(({ stateHash }) => stateHash)).size).toBe(3);
+  expect(await etude("trace", alone.trace)).toEqual(alone);
+});
+
+test("a failure shows on its line, in the helper too, and its call can be opened", async () => {
+  const cwd = makeProject({
+    "p.ts": `// @task lift\nimport { grab } from "./grab";\nconsole.log("\\x1b[2Jhi\\x07");\nawait grab();\n`,
+    "grab.ts": `import { closeGripper } from "etude";\nexport async function grab() {\n  await closeGripper();\n}\n`,
+  });
+  const run = await runCli(["run", "p.ts", "--out", "p.mcap"], { cwd });
+  expect(run.code).toBe(1);
+  expect(run.stdout).toMatch(/4 │ await grab\(\); +✗ closeGripper: closed on air/);
+  expect(run.stdout).toMatch(/grab\.ts\n[^]*3 │ {3}await closeGripper\(\); +✗ closed on air/);
+  expect(run.stdout).toMatch(/› hi\n[^]*closed on air at grab\.ts:3[^]*oracle[^]*Trace +p\.mcap/);
+  expect(run.stdout).not.toMatch(/(?!\n)\p{Cc}/u);
+
+  const step = await runCli(["trace", "p.mcap", "--step", "0", "--out", "step.png"], { cwd });
+  expect(step.code).toBe(1);
+  expect(step.stdout).toMatch(/grab\.ts:3 in grab\n +p\.ts:4[^]*holding: false/);
+  expect(PNG.sync.read(readFileSync(join(cwd, "step.png"))).width).toBeGreaterThan(100);
+  expect((await runCli(["trace", "p.mcap", "--step", "1"], { cwd })).code).toBe(2);
+
+  const args = ["eval", "p.ts", "--seeds", "51-52", "--workers", "1", "--min-rate", "0.5"];
+  const evaluation = await runCli(args, { cwd });
+  expect(evaluation.code).toBe(1);
+  expect(evaluation.stdout).toContain("0 of 2 passed (0%) · 95% interval 0% to 66%");
+  expect(evaluation.stdout).toContain("closed on air at grab.ts:3 · 2 seeds: 51-52");
+});
+
+test("JSON larger than a pipe's buffer arrives whole", async () => {
+  const cwd = makeProject({
+    "p.ts": `import { check } from "etude";\nfor (let i = 0; i < 600; i++) check(true, "a".repeat(60));`,
+  });
+  const { stdout, json } = await runCli(["run", "p.ts", "--task", "lift", "--json"], { cwd });
+  expect(stdout.length).toBeGreaterThan(65_536);
+  expect(json.steps).toHaveLength(600);
+});
+
+test("look lists what it saw and saves the picture", async () => {
+  const cwd = makeProject();
+  const args = ["look", "green cube", "--task", installedPath("tasks", "stack.yaml"), "--json"];
+  const { code, json } = await runCli(args, { cwd });
+  expect(code).toBe(0);
+  expect(json).toMatchObject({ things: [{ label: "green cube" }], perception: { oracle: true } });
+  expect(PNG.sync.read(readFileSync(json.picture)).width).toBeGreaterThan(100);
+});
+
+test("doctor tries each part, prints no secret and leaves nothing behind", async () => {
+  const cwd = makeProject();
+  const env = { OPENAI_API_KEY: "hush", OPENAI_BASE_URL: "http://me:hush@model.invalid/v1?k=hush" };
+  const { code, json, stdout, stderr } = await runCli(["doctor", "--json"], { cwd, env });
+  const passed = json.checks.filter(({ status }) => status === "ok").map(({ name }) => name);
+  expect(passed).toEqual(expect.arrayContaining(["physics", "renderer", "sandbox", "model"]));
+  expect(code).toBe(0);
+  expect(stdout + stderr).not.toContain("hush");
+  expect(readdirSync(cwd)).toEqual([]);
+});
