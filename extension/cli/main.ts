@@ -9,6 +9,7 @@ import { registerInit } from "./init";
 import { registerLook } from "./look";
 import { printError } from "./output";
 import { registerRun } from "./run";
+import { registerSolve } from "./solve";
 import { registerTasks } from "./tasks";
 import { registerTrace } from "./trace";
 
@@ -27,6 +28,7 @@ registerEval(program);
 registerTrace(program);
 registerLook(program);
 registerTasks(program);
+registerSolve(program);
 registerInit(program);
 registerDoctor(program);
 
