@@ -71,7 +71,8 @@ export function lensesOf(
   const { uri } = document;
   const lens = (line: number, [title, command, tooltip]: Action) =>
     new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
-      title,
+      // A lens drops an ordinary space after its icon.
+      title: title.replace(/^(\$\(\S+\)) /, "$1\u00a0"),
       command,
       tooltip,
       arguments: command.startsWith("etude.") ? [uri] : [],
