@@ -19,6 +19,7 @@ export type Path = readonly PropertyKey[];
 
 const MAX_VALUES = 100_000;
 const MAX_DEPTH = 64;
+const TOO_DEEP = `The task is nested more than ${MAX_DEPTH} levels deep.`;
 
 /** A parsed task file that can say on which line any of its values stands. */
 export class TaskSource {
@@ -84,6 +85,7 @@ export class TaskSource {
       const hint = "Keep one. Several predicates go in a list under `all`.";
       return this.errorAt(offset, `The key "${key}" appears twice.`, hint);
     }
+    if (code === "RESOURCE_EXHAUSTION") return this.errorAt(offset, TOO_DEEP);
     const hints: Partial<Record<typeof code, string>> = {
       TAB_AS_INDENT: "Indent with spaces.",
       BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put quotes around text that holds ": ".',
@@ -123,7 +125,7 @@ export class TaskSource {
         extent = target;
       }
       if (level + extent.depth > MAX_DEPTH)
-        throw refuse(node, `The task is nested more than ${MAX_DEPTH} levels deep.`);
+        throw refuse(node, TOO_DEEP);
       if (node.anchor) anchors.set(node.anchor, "open");
       for (const item of isCollection(node) ? node.items : []) {
         if (isPair(item) && isCollection(item.key))

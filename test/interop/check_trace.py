@@ -1,0 +1,60 @@
+"""Decodes every message of a trace from its embedded schemas, with none of Etude's code."""
+
+import argparse
+import json
+from collections import Counter
+from pathlib import Path
+
+import jsonschema
+from mcap.reader import NonSeekingReader, SeekingReader
+from mcap_protobuf.decoder import DecoderFactory
+
+BYTES_PER_PIXEL = {"rgb8": 3, "16UC1": 2, "32FC1": 4}
+
+
+def check(path: Path) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    protobuf = DecoderFactory()
+    with path.open("rb") as stream:
+        reader = SeekingReader(stream, validate_crcs=True)
+        summary = reader.get_summary()
+        assert summary and summary.statistics and summary.chunk_indexes, "no index"
+        for schema, channel, message in reader.iter_messages(log_time_order=False):
+            assert schema, f"{channel.topic} has no schema"
+            counts[channel.topic] += 1
+            if channel.message_encoding == "json":
+                value = json.loads(message.data)
+                jsonschema.Draft202012Validator(json.loads(schema.data)).validate(value)
+                if channel.topic == "/etude/header":
+                    header = value
+                continue
+            decode = protobuf.decoder_for(channel.message_encoding, schema)
+            assert decode, f"{channel.topic} is neither JSON nor protobuf"
+            value = decode(message.data)
+            if schema.name == "foxglove.RawImage":
+                assert value.step == value.width * BYTES_PER_PIXEL[value.encoding]
+                assert len(value.data) == value.step * value.height > 0
+            elif schema.name == "foxglove.CameraCalibration":
+                assert (len(value.K), len(value.P)) == (9, 12)
+            elif schema.name == "etude.Samples":
+                rows = len(value.times_seconds)
+                assert len(value.signals) == rows * len(header["signals"])
+                assert len(value.body_poses) == rows * 7 * len(header["scene"]["bodies"]) > 0
+    assert counts.total() == summary.statistics.message_count
+
+    # Reading from front to back also checks the CRC of the whole data section.
+    with path.open("rb") as stream:
+        streamed = NonSeekingReader(stream, validate_crcs=True).iter_messages()
+        assert Counter(channel.topic for _, channel, _ in streamed) == counts
+    return counts
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trace", type=Path)
+    parser.add_argument("--calls", type=int, help="how many calls it must hold")
+    arguments = parser.parse_args()
+    found = check(arguments.trace)
+    calls = found["/etude/calls"]
+    assert arguments.calls in (None, calls), f"{calls} calls, not {arguments.calls}"
+    print(f"{arguments.trace.name}: {found.total()} messages and {calls} calls read")
