@@ -158,7 +158,10 @@ const seedSet = z
 export const TaskSpec = z.strictObject({
   version: z.literal(TASK_FORMAT_VERSION).optional().describe("The task format; 1 if absent."),
   instruction: z.string().min(1).describe("What the agent and the policy are told."),
-  robot: z.string().default("panda"),
+  robot: z
+    .string()
+    .regex(/^[\w-]+$/, 'a robot goes by its plain name, such as "panda"')
+    .default("panda"),
   objects: z.array(ObjectSpec).max(100).default([]),
   success: Predicate.optional().describe("Without it, runs are unjudged."),
   seeds: z

@@ -86,6 +86,8 @@ export class TaskSource {
       return this.errorAt(offset, `The key "${key}" appears twice.`, hint);
     }
     if (code === "RESOURCE_EXHAUSTION") return this.errorAt(offset, TOO_DEEP);
+    const fence = this.text.search(/^```/m);
+    if (fence >= 0) return this.errorAt(fence, "This is a Markdown code fence.", "Remove it.");
     const hints: Partial<Record<typeof code, string>> = {
       TAB_AS_INDENT: "Indent with spaces.",
       BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and put quotes around text that holds ": ".',
@@ -124,8 +126,7 @@ export class TaskSource {
         if (target === "open") throw refuse(node, `The alias *${node.source} contains itself.`);
         extent = target;
       }
-      if (level + extent.depth > MAX_DEPTH)
-        throw refuse(node, TOO_DEEP);
+      if (level + extent.depth > MAX_DEPTH) throw refuse(node, TOO_DEEP);
       if (node.anchor) anchors.set(node.anchor, "open");
       for (const item of isCollection(node) ? node.items : []) {
         if (isPair(item) && isCollection(item.key))

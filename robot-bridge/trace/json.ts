@@ -21,6 +21,7 @@ export function storedJson(value: unknown): string {
 
 export function jsonType<Value>(name: string, shape: z.ZodType<Value>): JsonType<Value> {
   let schema: Uint8Array | undefined;
+  let compiled: z.ZodType<Value> | undefined;
   return {
     name,
     messageEncoding: "json",
@@ -29,6 +30,8 @@ export function jsonType<Value>(name: string, shape: z.ZodType<Value>): JsonType
     encode: (value) => Buffer.from(storedJson(value)),
     decode(bytes) {
       const value: unknown = JSON.parse(bytes.toString());
+      // Compiled, and without the copy that parsing makes: a long trace has thousands of calls.
+      if (z.validate((compiled ??= z.compile(shape)), value)) return value as Value;
       for (const { path, message } of shape.safeParse(value).error?.issues ?? [])
         if (!restoreNumber(value, path)) throw new Error(`${path.join(".")}: ${message}`);
       return value as Value;

@@ -20,6 +20,8 @@ export interface Entry {
 
 /** Covers a chunk's prefix, or the index of a chunk with one message. */
 const PEEK_BYTES = 96;
+/** One read serves several small records. */
+const WINDOW_BYTES = 16 * 1024;
 /** Channel, sequence and two times come before a message's data. */
 const MESSAGE_FIELD_BYTES = 22;
 const FINGERPRINT_BYTES = 256;
@@ -54,10 +56,13 @@ export class Scanner {
     const size = file.size();
     const tail = file.read(size - MAGIC.length, MAGIC.length);
     const closed = tail.equals(MAGIC);
+    let window: { offset: number; bytes: Buffer } = { offset: 0, bytes: Buffer.alloc(0) };
 
     while (!this.finished && this.position + PREFIX_BYTES <= size) {
       const offset = this.position;
-      const peek = file.read(offset, Math.min(PEEK_BYTES, size - offset));
+      if (offset + PEEK_BYTES > window.offset + window.bytes.length)
+        window = { offset, bytes: file.read(offset, Math.min(WINDOW_BYTES, size - offset)) };
+      const peek = window.bytes.subarray(offset - window.offset).subarray(0, PEEK_BYTES);
       // After a power cut, some file systems leave zeros where the last writes should be.
       if (isZero(peek) && isZero(tail)) break;
       const length = file.checked(offset, () => checkedLength(peek));

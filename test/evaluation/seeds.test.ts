@@ -7,7 +7,11 @@ const sets = { heldout: [1, 2], debug: [5, 6], validation: [9] };
 
 test("the default sets are 1-50, 51-65 and 66-80", () => {
   const bounds = Object.values(defaultSeeds()).map((set) => [set[0], set.at(-1), set.length]);
-  expect(bounds).toEqual([[1, 50, 50], [51, 65, 15], [66, 80, 15]]);
+  expect(bounds).toEqual([
+    [1, 50, 50],
+    [51, 65, 15],
+    [66, 80, 15],
+  ]);
 });
 
 test.each([

@@ -12,7 +12,16 @@ import { TraceWriter } from "../../robot-bridge/trace/writer";
 import { makeProject } from "../support/project";
 import { bundleScript } from "./bundle.js";
 import { failureOf } from "./failure";
-import { ROWS_PER_CALL, sampleCall, sampleEnd, sampleFrame, sampleHeader, sampleRows, writeSampleRun, writeStep } from "./sample-run";
+import {
+  ROWS_PER_CALL,
+  sampleCall,
+  sampleEnd,
+  sampleFrame,
+  sampleHeader,
+  sampleRows,
+  writeSampleRun,
+  writeStep,
+} from "./sample-run";
 
 const header = sampleHeader();
 
@@ -52,7 +61,8 @@ test("a killed process leaves every finished call, and repair adds an index", as
 
   const calls = await wholeCallsIn(path);
   expect(calls).toBeGreaterThanOrEqual(reported);
-  const indexed = () => McapIndexedReader.Initialize({ readable: new TempBuffer(readFileSync(path)) });
+  const indexed = () =>
+    McapIndexedReader.Initialize({ readable: new TempBuffer(readFileSync(path)) });
   await expect(indexed()).rejects.toThrow();
 
   expect(await repairTrace(path)).toBe(true);
@@ -79,7 +89,10 @@ test("a trace cut at any byte opens up to its last whole call, and resumes as it
 
   const random = seededRandom("cuts");
   const cuts = Array.from({ length: 100 }, () => Math.floor(random() * bytes.length));
-  const edges = [3, 8, 20, 70, headerEnd, ...callEnds, bytes.length - 1].flatMap((at) => [at - 1, at]);
+  const edges = [3, 8, 20, 70, headerEnd, ...callEnds, bytes.length - 1].flatMap((at) => [
+    at - 1,
+    at,
+  ]);
   for (const cut of [...cuts, ...edges]) {
     writeFileSync(path, bytes.subarray(0, cut));
     if (cut < headerEnd) {

@@ -11,7 +11,17 @@ import { TraceWriter } from "../../robot-bridge/trace/writer";
 import { loadZstd } from "../../robot-bridge/trace/zstd";
 import { makeProject } from "../support/project";
 import { failureOf } from "./failure";
-import { ROWS_PER_CALL, sampleCall, sampleEnd, sampleFrame, sampleHeader, sampleLog, sampleRows, writeSampleRun, writeStep } from "./sample-run";
+import {
+  ROWS_PER_CALL,
+  sampleCall,
+  sampleEnd,
+  sampleFrame,
+  sampleHeader,
+  sampleLog,
+  sampleRows,
+  writeSampleRun,
+  writeStep,
+} from "./sample-run";
 
 const header = sampleHeader();
 
@@ -69,7 +79,10 @@ test("NaN and the infinities survive", async () => {
   await writer.writeFrame(frame);
 
   const reader = await open(path);
-  expect(reader.record.calls[0].args).toEqual([{ position: ["NaN", "Infinity", "-Infinity"] }, null]);
+  expect(reader.record.calls[0].args).toEqual([
+    { position: ["NaN", "Infinity", "-Infinity"] },
+    null,
+  ]);
   expect(reader.record.calls[0].wallMs).toBeNaN();
   expect(await reader.samples()).toEqual(rows);
   expect(await reader.frame(0)).toEqual(frame);
@@ -89,7 +102,12 @@ test("samples and poses are found by time, across batches", async () => {
   expect(await reader.samples(2, 2)).toEqual(sampleRows(header, 100, 1));
   expect(await reader.samples(3, 2.5)).toEqual(sampleRows(header, 0, 0));
   expect(await reader.samples(8)).toEqual(sampleRows(header, 0, 0));
-  for (const [seconds, row] of [[-1, 0], [2, 100], [99, 349], [Infinity, 349]])
+  for (const [seconds, row] of [
+    [-1, 0],
+    [2, 100],
+    [99, 349],
+    [Infinity, 349],
+  ])
     expect(await reader.bodyPosesAt(seconds)).toEqual(sampleRows(header, row, 1).bodyPoses);
   const between = sampleRows(header, 99.25, 1).bodyPoses;
   (await reader.bodyPosesAt(1.985)).forEach((value, i) => expect(value).toBeCloseTo(between[i], 5));
@@ -143,7 +161,9 @@ test("streams of the wrong width are refused", async () => {
 });
 
 test("camera messages decode with Foxglove's published definitions", async () => {
-  const root = new protobuf.Root().addJSON(protobuf.common.get("google/protobuf/timestamp.proto").nested);
+  const root = new protobuf.Root().addJSON(
+    protobuf.common.get("google/protobuf/timestamp.proto").nested,
+  );
   for (const name of ["RawImage", "CameraCalibration", "FrameTransform", "Vector3", "Quaternion"])
     protobuf.parse(generateProto(foxgloveMessageSchemas[name], []), root, { keepCase: true });
 
@@ -153,7 +173,7 @@ test("camera messages decode with Foxglove's published definitions", async () =>
   });
   stream.append(readFileSync(await writeSampleRun(makeProject(), 2)));
   const [schemas, channels, messages] = [new Map(), new Map(), {} as any];
-  for (let record; (record = stream.nextRecord()); ) {
+  for (let record; (record = stream.nextRecord());) {
     if (record.type === "Schema") schemas.set(record.id, record.name);
     if (record.type === "Channel") channels.set(record.id, record);
     if (record.type !== "Message") continue;
@@ -164,12 +184,18 @@ test("camera messages decode with Foxglove's published definitions", async () =>
 
   const frame_id = "scene_camera";
   expect(messages["/cameras/scene/color"]).toMatchObject({
-    frame_id, width: 32, height: 24, encoding: "rgb8", step: 96, timestamp: { nanos: 3e8 },
+    frame_id,
+    width: 32,
+    height: 24,
+    encoding: "rgb8",
+    step: 96,
+    timestamp: { nanos: 3e8 },
   });
   expect(messages["/cameras/scene/depth"]).toMatchObject({ encoding: "32FC1", step: 128 });
   expect(messages["/cameras/wrist/depth"]).toMatchObject({ encoding: "16UC1", step: 64 });
   expect(messages["/cameras/scene/calibration"]).toMatchObject({
-    frame_id, K: [30, 0, 15.5, 0, 31, 11.5, 0, 0, 1],
+    frame_id,
+    K: [30, 0, 15.5, 0, 31, 11.5, 0, 0, 1],
   });
   expect(messages["/cameras/scene/pose"]).toMatchObject({
     parent_frame_id: "world",
