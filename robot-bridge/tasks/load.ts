@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { dirname, resolve } from "node:path";
-import { EtudeError, isInputError, messageOf } from "../protocol/errors";
+import { EtudeError, isInputError } from "../protocol/errors";
 import type { Program } from "../protocol/program";
 import type { ObjectSpec, PartSpec, Task } from "../protocol/task";
 import { isMapping } from "./issues";
@@ -26,9 +26,7 @@ async function compileFunctions(
 ): Promise<Record<string, Program>> {
   if (files.length === 0) return {};
   // The compiler takes long to load, and most tasks never need it.
-  const { compileProgram } = await import("../policy/typescript/compile").catch((error) => {
-    throw new EtudeError("FAULT", `The compiler cannot be loaded: ${messageOf(error)}`);
-  });
+  const { compileProgram } = await import("../policy/typescript/compile");
   const programs = new Map<string, Program>();
   for (const { file, path } of files) {
     if (programs.has(file)) continue;
