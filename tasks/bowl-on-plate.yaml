@@ -25,6 +25,8 @@ objects:
     size: [0.11, 0.11, 0.05]
     color: orange
     position: { x: [0.42, 0.5], y: [-0.28, 0.28] }
+    # Far enough from the box that the instruction can mean only one bowl.
+    gap: 0.09
 success:
   all:
     - on: [near bowl, plate]

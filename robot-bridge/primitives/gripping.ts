@@ -53,17 +53,17 @@ export function noticeSlip(context: CallContext, arm: ArmControl): void {
   arm.heldWidth = undefined;
 }
 
-/** Drives the fingers and gives the width at which they came to rest. */
-function driveFingers(
-  context: CallContext,
-  arm: ArmControl,
-  width: number,
-  newtons: number,
-): Promise<number> {
+/** Fingers that gave way are either settling on a thing that turned, or closing on air. */
+export async function letGripSettle(context: CallContext, arm: ArmControl): Promise<void> {
+  if (!arm.holding || arm.heldWidth! - arm.state.gripperWidth < OPENING_TOLERANCE_METERS) return;
+  const width = await restingWidth(context, arm);
+  if (arm.holding) arm.heldWidth = width;
+}
+
+function restingWidth(context: CallContext, arm: ArmControl): Promise<number> {
   const { target } = arm;
   const deadline = target.timeSeconds + TRAVEL_SECONDS;
   let rest = { width: arm.state.gripperWidth, since: target.timeSeconds };
-  target.grip(arm.name, width, newtons);
   return context.until(() => {
     const now = arm.state.gripperWidth;
     if (Math.abs(now - rest.width) > STILL_METERS) rest = { width: now, since: target.timeSeconds };
@@ -106,7 +106,8 @@ export const openGripper = definePrimitive({
     const { shape, defaultForceNewtons } = arm.spec.gripper;
     const wanted = atMost(options.width ?? shape.maxWidth, shape.maxWidth, "width", "m");
     const { width: before, holding } = gripOf(arm);
-    const width = await driveFingers(context, arm, wanted, defaultForceNewtons);
+    arm.target.grip(arm.name, wanted, defaultForceNewtons);
+    const width = await restingWidth(context, arm);
     const released = holding && width > before + EMPTY_GRIP_METERS;
     if (released || !holding) arm.heldWidth = undefined;
     if (released) recordGrip(context, arm, "released", before);
@@ -151,7 +152,8 @@ export const closeGripper = definePrimitive({
     const { defaultForceNewtons, maxForceNewtons } = arm.spec.gripper;
     const newtons = atMost(options.force ?? defaultForceNewtons, maxForceNewtons, "force", "N");
     const before = arm.state.gripperWidth;
-    const width = await driveFingers(context, arm, 0, newtons);
+    arm.target.grip(arm.name, 0, newtons);
+    const width = await restingWidth(context, arm);
     const holding = width > EMPTY_GRIP_METERS;
     arm.heldWidth = holding ? width : undefined;
     recordGrip(context, arm, holding ? "grasped" : "missed", before);

@@ -11,7 +11,7 @@ import { coordinates, fixed } from "../protocol/text";
 import type { Trajectory } from "../targets/target";
 import type { CallContext } from "./context";
 import { definePrimitive } from "./define";
-import { noticeSlip } from "./gripping";
+import { letGripSettle, noticeSlip } from "./gripping";
 import { armOption, unitQuat } from "./schemas";
 
 const group = "Moving";
@@ -97,6 +97,7 @@ async function execute(
   let end: { stopped: boolean } | undefined;
   try {
     end = await context.until(() => execution.poll());
+    if (!end.stopped) await letGripSettle(context, arm);
     const place = coordinates(arm.tool.position);
     context.summary = end.stopped
       ? `touched at ${place} · ${fixed(forceOn(arm), 0)} N`

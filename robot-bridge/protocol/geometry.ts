@@ -8,12 +8,10 @@ export const Vec3 = z
   .meta({ id: "Vec3", description: "[x, y, z]; metres in the world frame unless stated." });
 export type Vec3 = z.infer<typeof Vec3>;
 
-export const Quat = z
-  .tuple([z.number(), z.number(), z.number(), z.number()])
-  .meta({
-    id: "Quat",
-    description: "A rotation as [w, x, y, z]. [0, 1, 0, 0] points the tool down.",
-  });
+export const Quat = z.tuple([z.number(), z.number(), z.number(), z.number()]).meta({
+  id: "Quat",
+  description: "A rotation as [w, x, y, z]. [0, 1, 0, 0] points the tool down.",
+});
 export type Quat = z.infer<typeof Quat>;
 
 export const Pose = z.object({ position: Vec3, wxyz: Quat }).meta({

@@ -81,6 +81,7 @@ export const ObjectSpec = z.strictObject({
     .optional()
     .describe("An earlier object that it rests on; x and y are offsets from it."),
   yaw: range(angle).optional().describe("Radians about z."),
+  gap: extent.optional().describe("Keeps at least this many metres from every earlier object."),
   fixed: z.boolean().optional().describe("Bolted in place."),
   mass: range(z.number().positive().max(100)).optional().describe("Kilograms."),
   friction: range(z.number().min(0).max(5)).optional().describe("Coefficient of sliding friction."),

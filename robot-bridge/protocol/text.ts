@@ -22,6 +22,6 @@ export function suggest(given: string, choices: readonly string[]): string {
   if (choices.length === 0) return "There are none to choose from.";
   const nearest = closest(given.toLowerCase(), choices);
   const isClose =
-    distance(given.toLowerCase(), nearest.toLowerCase()) <= Math.max(1, given.length / 3);
+    distance(given.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, given.length / 3);
   return isClose ? `Did you mean "${nearest}"?` : `Choose from: ${choices.join(", ")}.`;
 }

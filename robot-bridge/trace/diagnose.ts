@@ -1,5 +1,5 @@
 import { distance, sub } from "../math/vec";
-import type { ErrorCode } from "../protocol/errors";
+import type { ErrorCode, ErrorInfo } from "../protocol/errors";
 import { evidenceOf, type GripEvidence } from "../protocol/evidence";
 import type { Vec3 } from "../protocol/geometry";
 import { coordinates, fixed, millimetres } from "../protocol/text";
@@ -85,6 +85,10 @@ function blame(call: CallRecord, cause: Cause, message: string): Diagnosis {
   return { cause, file, line, step: call.index, message, truth };
 }
 
+function blamePlace({ code, file, line = 1, message }: ErrorInfo, entry: string): Diagnosis {
+  return { cause: CAUSES[code] ?? "policy error", file: file ?? entry, line, message };
+}
+
 function explain(call: CallRecord, calls: CallRecord[]): Diagnosis {
   const miss = gripEvent(call, "missed");
   if (miss)
@@ -110,12 +114,7 @@ export function diagnose({ header, calls, end }: RunRecord): Diagnosis | undefin
   const thrower = calls.find((call) => call.index === error?.step);
   // A mistake in the program itself comes before anything that the robot did.
   if (error && (CAUSES[error.code] ?? "bad call") === "bad call" && !thrower)
-    return {
-      cause: CAUSES[error.code] ?? "policy error",
-      file: error.file ?? header.program.entry,
-      line: error.line ?? 1,
-      message: error.message,
-    };
+    return blamePlace(error, header.program.entry);
 
   const culprit = calls.find(
     (call, index) =>
@@ -125,13 +124,7 @@ export function diagnose({ header, calls, end }: RunRecord): Diagnosis | undefin
         !isRecovered(call, calls.slice(index + 1))),
   );
   if (culprit) return explain(culprit, calls);
-  if (error)
-    return {
-      cause: CAUSES[error.code] ?? "policy error",
-      file: error.file ?? header.program.entry,
-      line: error.line ?? 1,
-      message: error.message,
-    };
+  if (error) return blamePlace(error, header.program.entry);
 
   const missed = verdict!.checks.filter((check) => !check.passed);
   const message = `${missed.map((check) => check.detail).join("; ")}.`.replace(/^./, (first) =>

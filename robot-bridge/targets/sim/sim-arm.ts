@@ -96,8 +96,11 @@ export class SimArm {
   setGrip(width: number, newtons: number): void {
     // Aiming past closed keeps the full force on the thinnest things.
     const squeeze = width === 0 ? newtons / GRIPPER_DYNAMICS.newtonsPerMeter : 0;
-    const slack = this.grip.newtons / GRIPPER_DYNAMICS.newtonsPerMeter;
-    const setpoint = clamp(this.grip.setpoint, this.width - slack, this.width + slack);
+    // A grip is kept while its force changes; anything else starts from where the fingers are.
+    const setpoint =
+      width === 0 && this.grip.width <= 0
+        ? Math.max(this.grip.setpoint, this.width - squeeze)
+        : this.width;
     this.grip = { width: width - squeeze, newtons, setpoint };
   }
 

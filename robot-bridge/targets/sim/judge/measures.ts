@@ -59,14 +59,18 @@ export function inside(scene: Snapshot, a: Prop, b: Prop): Finding {
   const missing = low + Math.min(high - low, rim - bottom) / 2 - rim;
   if (missing > 0)
     return fail(`${a.label} is ${millimetres(missing)} too high to be in ${b.label}`);
-  if (centreOf(scene, a)[2] < bottom) return fail(`${a.label} is under ${b.label}`);
+  if (centreOf(scene, a)[2] < centreOf(scene, b)[2] + b.form.seatZ)
+    return fail(`${a.label} is below the floor of ${b.label}`);
   return pass(`${a.label} reaches ${millimetres(rim - low)} below the rim of ${b.label}`);
 }
 
 export function around(scene: Snapshot, a: Prop, b: Prop): Finding {
   if (beyondOutline(scene, a, centreOf(scene, b)) > 0)
     return fail(`${a.label} is ${millimetres(apart(scene, a, b))} from the axis of ${b.label}`);
-  const below = heightSpan(scene, b)[1] - heightSpan(scene, a)[1];
+  const [foot, tip] = heightSpan(scene, b);
+  if (b.size[0] >= a.size[0] || centreOf(scene, a)[2] < foot)
+    return fail(`${b.label} does not pass through ${a.label}`);
+  const below = tip - heightSpan(scene, a)[1];
   return below > 0
     ? pass(`${a.label} is ${millimetres(below)} below the top of ${b.label}`)
     : fail(`${a.label} is ${millimetres(-below)} above the top of ${b.label}`);

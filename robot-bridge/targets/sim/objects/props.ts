@@ -89,7 +89,7 @@ function propOf(task: Task, spec: ObjectSpec, earlier: Prop[], random: Random): 
 type Piece = Pick<Prop, "pose" | "size" | "form">;
 
 /** Upright boxes and discs are apart if some axis separates them. */
-function piecesOverlap(a: Piece, b: Piece): boolean {
+function piecesOverlap(a: Piece, b: Piece, gapMeters: number): boolean {
   const between = sub(b.pose.position, a.pose.position);
   const apart = Math.hypot(between[0], between[1]);
   const extent = ({ pose, size, form }: Piece, axis: Vec3): number => {
@@ -101,7 +101,7 @@ function piecesOverlap(a: Piece, b: Piece): boolean {
   const axes = [...axesOf(a.pose.wxyz), ...axesOf(b.pose.wxyz)];
   if (apart > 0) axes.push([between[0] / apart, between[1] / apart, 0]);
   return axes.every(
-    (axis) => Math.abs(dot(between, axis)) < extent(a, axis) + extent(b, axis) - OVERLAP_METERS,
+    (axis) => Math.abs(dot(between, axis)) < extent(a, axis) + extent(b, axis) + gapMeters,
   );
 }
 
@@ -120,9 +120,11 @@ function objection(spec: ObjectSpec, prop: Prop, earlier: Prop[]): string | unde
     (other) =>
       other.name !== spec.on &&
       !(other.fixed && prop.fixed) &&
-      piecesOf(prop).some((a) => piecesOf(other).some((b) => piecesOverlap(a, b))),
+      piecesOf(prop).some((a) =>
+        piecesOf(other).some((b) => piecesOverlap(a, b, spec.gap ?? -OVERLAP_METERS)),
+      ),
   );
-  return other && `overlaps "${other.name}"`;
+  return other && `${spec.gap ? "is too near" : "overlaps"} "${other.name}"`;
 }
 
 /** The task's objects for one seed, drawn again until none overlap. */

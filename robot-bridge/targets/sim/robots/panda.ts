@@ -155,8 +155,8 @@ export const PANDA: RobotModel = {
   cameras: [
     {
       name: "scene",
-      intrinsics: intrinsicsFor(640, 480, 45 * DEGREE),
-      mountFromCamera: lookAt([1.15, 0, 0.62], [0.42, 0, 0.08]),
+      intrinsics: intrinsicsFor(640, 480, 50 * DEGREE),
+      mountFromCamera: lookAt([1.22, 0, 0.72], [0.4, 0, 0.2]),
     },
     {
       name: "wrist",

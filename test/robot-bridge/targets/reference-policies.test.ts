@@ -1,0 +1,15 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { play } from "../../support/episode";
+
+// The rates over all held-out seeds are measured by `npm run bench`.
+const tasks = readdirSync("tasks")
+  .filter((file) => file.endsWith(".yaml"))
+  .map((file) => file.replace(".yaml", ""));
+
+test.each(tasks)("%s: the reference policy passes, and an empty one does not", async (task) => {
+  const solved = await play(readFileSync(`examples/${task}.ts`, "utf8"), task);
+  expect(solved.diagnosis).toBeUndefined();
+  expect(solved.outcome).toBe("success");
+  expect((await play("", task)).outcome).toBe("failure");
+});
