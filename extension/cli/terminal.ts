@@ -1,5 +1,4 @@
 import { isAbsolute, relative, sep } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import picocolors from "picocolors";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
@@ -14,6 +13,9 @@ export interface Terminal {
 
 const PIPE_COLUMNS = 120;
 const MIN_COLUMNS = 30;
+/** Colours go whole. Of any other sequence the visible rest stays, so no words are lost. */
+// eslint-disable-next-line no-control-regex
+const STYLE_SEQUENCE = /\x1b\[[\d;]*m/g;
 
 export function terminalOf(stream: NodeJS.WriteStream, env = process.env): Terminal {
   const wanted = env.FORCE_COLOR ? env.FORCE_COLOR !== "0" : stream.isTTY && env.TERM !== "dumb";
@@ -26,7 +28,8 @@ export function terminalOf(stream: NodeJS.WriteStream, env = process.env): Termi
 
 /** Text from a file, a policy or a model, made unable to steer the terminal. Keeps line breaks. */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text)
+  return text
+    .replace(STYLE_SEQUENCE, "")
     .replaceAll("\t", "  ")
     .replace(/(?!\n)[\p{Cc}\p{Bidi_Control}]/gu, "");
 }

@@ -23,6 +23,9 @@ async function loadEngines() {
 export const jobs = {
   async warm() {
     await loadEngines();
+    // An empty scene, for the sake of loading MuJoCo.
+    const { Physics } = await import("../targets/sim/physics");
+    (await Physics.compile("<mujoco/>", 0)).dispose();
   },
   async run(job: EpisodeJob, options: JobOptions) {
     const { runEpisode, runtime } = await loadEngines();

@@ -6,7 +6,10 @@ import { BAD_POLICIES, MALFORMED_TASK } from "../../support/bad-policies";
 import { runCli, startCli } from "../../support/cli";
 import { makeProject } from "../../support/project";
 
-test.each(BAD_POLICIES)("$name exits 1 with its place, and keeps the trace", async (bad) => {
+// The socket's tests run them all on one warm bridge; here each costs a cold start.
+const samples = BAD_POLICIES.filter(({ code }) => ["SYNTAX_ERROR", "OUT_OF_MEMORY"].includes(code));
+
+test.each(samples)("$name exits 1 with its place, and keeps the trace", async (bad) => {
   const cwd = makeProject({ "bad.ts": bad.text });
   const { code, json } = await runCli(["run", "bad.ts", "--task", "lift", "--json"], { cwd });
   expect(code).toBe(1);
@@ -44,17 +47,18 @@ test("--out does not replace a file of another kind", async () => {
 });
 
 // Windows cannot send a child a signal that it may handle.
-test.skipIf(process.platform === "win32")("Ctrl-C keeps the trace", async () => {
+test.skipIf(process.platform === "win32")("Ctrl-C keeps the trace and all the JSON", async () => {
   const cwd = makeProject({
-    "p.ts": `// @task lift\nimport { wait } from "etude";\nawait wait(0.1);\nfor (;;) await wait(50);`,
+    "p.ts": `// @task lift\nimport { wait } from "etude";\nfor (let i = 0; i < 150; i++) console.log("a".repeat(1000));\nawait wait(0.1);\nfor (;;) await wait(50);`,
   });
   const { child, done } = startCli(["run", "p.ts", "--json"], { cwd });
   child.stderr.on(
     "data",
-    (text) => text.includes("p.ts:4") && !child.killed && child.kill("SIGINT"),
+    (text) => text.includes("p.ts:5") && !child.killed && child.kill("SIGINT"),
   );
   const { code, json } = await done;
   expect([code, json.outcome, json.steps[0].status]).toEqual([1, "interrupted", "ok"]);
+  expect(json.logs.join("")).toHaveLength(150_000); // More than a pipe holds.
   expect(readdirSync(join(cwd, ".etude", "runs"))).toHaveLength(1);
   expect((await runCli(["trace", json.trace, "--json"], { cwd })).json).toEqual(json);
 });

@@ -15,7 +15,7 @@ test("colour follows the terminal, NO_COLOR and FORCE_COLOR", () => {
 });
 
 test("users' text cannot steer the terminal", () => {
-  expect(printable("a\x1b]0;title\x07b\x1b[31m\r\x9b2J\u202ec\nd")).toBe("abc\nd");
+  expect(printable("a\x1b]0;title\x07b\x1b[31m\r\x9b2J\u202ec\nd")).toBe("a]0;titleb2Jc\nd");
 });
 
 test.each([30, 47, 80, 200])("annotated source fits %i columns and loses no note", (columns) => {
