@@ -7,6 +7,9 @@ const GAP_COLUMNS = 2;
 /** A longer file shows only the lines around those that did something. */
 const WHOLE_FILE_LINES = 60;
 const CONTEXT_LINES = 3;
+const MIN_SHARE_BESIDE = 0.6;
+/** A line that did something may wrap this far; any other is cut at the edge. */
+const WRAPPED_LINES = 3;
 
 interface Row {
   number: number;
@@ -15,7 +18,7 @@ interface Row {
   note: string;
 }
 
-/** The column at which the most notes fit beside their code. */
+/** The column at which the most notes fit beside their code; 0 if too few do for a tidy page. */
 function noteColumn(rows: Row[], columns: number): number {
   const sizes = rows
     .filter((row) => row.annotation)
@@ -28,7 +31,7 @@ function noteColumn(rows: Row[], columns: number): number {
     const fitting = sizes.filter(({ from, to }) => from <= column && column <= to).length;
     if (fitting > best.fitting) best = { column, fitting };
   }
-  return best.column;
+  return best.fitting >= MIN_SHARE_BESIDE * sizes.length ? best.column : 0;
 }
 
 /** One file with each line's outcome beside it, or under it where there is no room. */
@@ -51,7 +54,7 @@ export function showSource(
   const rows = texts.flatMap((text, i): Row[] => {
     if (texts.length > WHOLE_FILE_LINES && !shown.has(i + 1)) return [];
     const annotation = byLine.get(i + 1);
-    const code = truncate(printable(text).trimEnd(), room);
+    const code = truncate(printable(text).trimEnd(), annotation ? WRAPPED_LINES * room : room);
     return [{ number: i + 1, code, annotation, note: printableLine(annotation?.text ?? "") }];
   });
 
@@ -65,12 +68,15 @@ export function showSource(
       return [...skipped, (gutter(number) + (isAside ? colors.dim(code) : code)).trimEnd()];
     }
     const paint = paints[annotation.status];
-    const line = annotation.status === "failed" ? colors.bold(code) : code;
+    const weigh = annotation.status === "failed" ? colors.bold : String;
     if (stringWidth(code) + GAP_COLUMNS <= column && column + stringWidth(note) <= room) {
-      return [...skipped, gutter(number) + pad(line, column) + paint(note)];
+      return [...skipped, gutter(number) + pad(weigh(code), column) + paint(note)];
     }
-    const indent = " ".repeat(Math.min(code.length - code.trimStart().length, 8) + 2);
-    const below = hanging(indent, paint(note), room).map((text) => gutter("") + text);
-    return [...skipped, gutter(number) + line, ...below];
+    const indent = " ".repeat(Math.min(code.length - code.trimStart().length, 8));
+    const lines = [
+      ...hanging(indent, weigh(code.trimStart()), room),
+      ...hanging(`${indent}${colors.dim("╰")} `, paint(note), room),
+    ];
+    return [...skipped, ...lines.map((text, row) => gutter(row === 0 ? number : "") + text)];
   });
 }

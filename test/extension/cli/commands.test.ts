@@ -43,7 +43,9 @@ test("a failure shows on its line, in the helper too, and its call can be opened
   expect(run.code).toBe(1);
   expect(run.stdout).toMatch(/4 │ await grab\(\); +✗ closeGripper: closed on air/);
   expect(run.stdout).toMatch(/grab\.ts\n[^]*3 │ {3}await closeGripper\(\); +✗ closed on air/);
-  expect(run.stdout).toMatch(/Output +\[2Jhi\n[^]*closed on air at grab\.ts:3[^]*oracle[^]*Trace +p\.mcap/);
+  expect(run.stdout).toMatch(
+    /Output +\[2Jhi\n[^]*closed on air at grab\.ts:3[^]*oracle[^]*Trace +p\.mcap/,
+  );
   expect(run.stdout).not.toMatch(/(?!\n)\p{Cc}/u);
 
   const step = await runCli(["trace", "p.mcap", "--step", "0", "--out", "step.png"], { cwd });
