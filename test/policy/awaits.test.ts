@@ -24,6 +24,10 @@ test.each([
   "Promise.all([moveTo(1), pick()]);\nawait echo(1);",
   "[1, 2].forEach(async (x) => { await moveTo(x); });\nawait echo(1);",
   "[1, 2].forEach((x) => moveTo(x));\nawait echo(1);",
+  "await [1, 2].map(async (x) => await moveTo(x));",
+  "await [moveTo(1), moveTo(2)];",
+  "const all = [1, 2].map(async (x) => await moveTo(x));",
+  "new Promise(async (done) => done(await moveTo(1)));",
   "try { moveTo(1); } catch {}\nawait echo(1);",
 ])("stops before anything runs: %s", async (source) => {
   const { error, calls } = await run(HELPERS + source);
@@ -49,6 +53,8 @@ test.each([
   "await Promise.race([moveTo(1), (async () => { await echo(1); await echo(2); })()]);",
   "await new Promise((done) => { moveTo(1).then(done); });",
   "(async () => console.log('no robot here'))(); await moveTo(1);",
+  "const done: any = undefined; await pick(); done?.();",
+  "const all = [1, 2].map(async () => pick()); await all[0]; const a = pass(); all.shift(); await all[0]; await a;",
   "await Promise.allSettled([locate('ghost'), pick()]);",
 ])("is legal: %s", async (source) => {
   expect((await run(HELPERS + source)).error).toBeUndefined();

@@ -117,6 +117,9 @@ test.each([
   ["a thrown string", "\nfunction f() {\n  throw 'x';\n}\n[1].map(f);", 3],
   ["a rethrow", "\ntry {\n  (null as any).x;\n} catch (e) {\n  await echo(1);\n  throw e;\n}", 3],
   ["a finally block", "\ntry {\n  (null as any).x;\n} finally {\n  await echo(1);\n}", 3],
+  ["a one-line callback", "\nawait echo(1);\n[null as any].map((x) => x.y);", 3],
+  ["a callback on a later line", "\n[null as any].map(\n  (x) => x.y,\n);", 3],
+  ["an unhandled rejection", "\nPromise.reject(new Error('x'));\nawait echo(1);", 2],
   ["a rejection", "\nawait echo(1);\nawait Promise.reject(new Error('x'));", 3],
   ["a helper nobody awaits", "\nasync function f() {\n  await 0;\n  (null as any).x;\n}\nf();", 4],
 ])("%s is reported at its line", async (_name, source, line) => {

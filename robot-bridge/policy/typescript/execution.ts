@@ -75,7 +75,8 @@ export class Execution implements Tenant {
 
   readonly host: Tenant["host"] = {
     call: (id, name, args, stack) => this.call(id, name, args, stack),
-    log: (level, text, site) => Number(this.log(level as PolicyLog["level"], text, site)),
+    log: (level, text, site) =>
+      Number(this.log(level as PolicyLog["level"], JSON.parse(text) as string, site)),
     reach: (site) => {
       this.channel.publishSite((this.lastSite = site));
       if (this.sandbox.isOutOfMemory) this.fail(OUT_OF_MEMORY, this.sites.location(site));

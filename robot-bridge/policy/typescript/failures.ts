@@ -37,6 +37,12 @@ function missingAwait(misuse: Misuse, callee: string | undefined): ErrorInfo {
       message: `Nothing awaits the robot calls that the callback of ${call} makes.`,
       hint: "Use a for…of loop with await inside it.",
     };
+  if (misuse.how === "array")
+    return {
+      code: "MISSING_AWAIT",
+      message: "This awaits an array, which does not wait for the promises in it.",
+      hint: "Use await Promise.all(…), or a for…of loop with await inside it.",
+    };
   const fate =
     misuse.how === "read"
       ? `"${misuse.key}" was read from it`
@@ -85,7 +91,10 @@ export function explain(
     case "info":
       return failure.info;
     case "thrown":
-      return exception(failure.name, failure.message, apiNames);
+      // QuickJS does not say what was called.
+      return failure.message === "not a function" && callee !== undefined
+        ? exception(failure.name, `${callee} is not a function`, apiNames)
+        : exception(failure.name, failure.message, apiNames);
     case "await":
       return missingAwait(failure.misuse, callee);
     case "stalled":

@@ -22,6 +22,7 @@ import {
   functionName,
   hasModifier,
   isChoice,
+  isFormula,
   isFunction,
   isInert,
   isOperand,
@@ -238,7 +239,10 @@ class Instrumenter {
       const here = this.at(node, framed);
       const visited = this.children(node, here);
       const args = this.announced(visited.arguments ?? [], this.site(here), here);
-      return make.updateNewExpression(visited, visited.expression, undefined, args);
+      const created = make.updateNewExpression(visited, visited.expression, undefined, args);
+      return calleeName(node.expression) === "Promise" && use !== "awaited"
+        ? invoke(place.frame, "keep", this.site(here, "new Promise"), created)
+        : created;
     }
     if (ts.isAwaitExpression(node)) {
       const operand = this.value(node.expression, place, "awaited");
@@ -310,7 +314,9 @@ class Instrumenter {
     if (use === "awaited" || isLink) return call;
     // `promise.then(…);` and `promise.catch(…);` hand the outcome on.
     const isDropped = use === "dropped" && !/(^|\.)(then|catch|finally)$/.test(name ?? "");
-    return invoke(place.frame, isDropped ? "drop" : "keep", site, call);
+    if (!isDropped) return invoke(place.frame, "keep", site, call);
+    const isCombined = /^Promise\.(all|allSettled|any|race)$/.test(name ?? "");
+    return invoke(place.frame, isCombined ? "dropCombined" : "drop", site, call);
   }
 
   /** The last argument announces the call, which leaves `this`, `super` and `?.` as they were. */
@@ -343,9 +349,16 @@ class Instrumenter {
     );
   }
 
+  /** Like `(x) => x * 2` on its caller's line. Run on each pixel, a frame would cost the most. */
+  private needsNoFrame(node: FunctionNode, place: Place): boolean {
+    const end = written(node)?.end;
+    return isFormula(node) && end !== undefined && this.lineOf(end) === this.lineOf(place.offset);
+  }
+
   private function(node: FunctionNode, place: Place): ts.Node {
     const parent = written(node)?.parent;
     const creator = parent && ts.isCallExpression(parent) ? place.frame : undefined;
+    if (creator && this.needsNoFrame(node, place)) return node;
     const inner = { ...this.at(node, place), owner: functionName(node) };
     const isAsync = hasModifier(node, Kind.AsyncKeyword) && !node.asteriskToken;
     return ts.visitEachChild(

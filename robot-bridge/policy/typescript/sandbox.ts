@@ -38,9 +38,10 @@ export interface Tenant {
 }
 
 let engine: object | undefined;
+let lastMemory: Memory | undefined;
 let guestCode: string | undefined;
 
-/** One QuickJS instance with memory of its own. It serves one run and is then dropped whole. */
+/** One QuickJS instance that serves one run and is then dropped whole. */
 export class Sandbox {
   isOutOfMemory = false;
   private isHalted = false;
@@ -49,6 +50,7 @@ export class Sandbox {
   private vm!: QuickJSContext;
   private guest!: QuickJSHandle;
 
+  /** The thread's previous sandbox must not be used after this. */
   static async create(): Promise<Sandbox> {
     const sandbox = new Sandbox();
     await sandbox.load();
@@ -82,8 +84,12 @@ export class Sandbox {
   // QuickJS's own memory limit does not bound the total, so the WebAssembly memory does.
   private createMemory(): Memory {
     const maximum = this.pageLimit + RESERVE_PAGES;
-    const memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum });
-    const grow = memory.grow.bind(memory);
+    // Wiping costs less than mapping new pages and collecting the old ones.
+    if (lastMemory?.buffer.byteLength === INITIAL_PAGES * PAGE_BYTES)
+      new Uint8Array(lastMemory.buffer).fill(0);
+    else lastMemory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum });
+    const memory = lastMemory;
+    const grow = (Object.getPrototypeOf(memory) as Memory).grow.bind(memory);
     memory.grow = (pages) => {
       this.isOutOfMemory = memory.buffer.byteLength / PAGE_BYTES + pages > this.pageLimit;
       if (this.isOutOfMemory) throw new RangeError("The policy's memory is full.");

@@ -10,7 +10,7 @@ import type { PolicyThread } from "./thread";
 
 const WATCH_INTERVAL_MILLISECONDS = 250;
 /** The worker times itself, and knows the place better. Only a long built-in gets past that. */
-const WATCHDOG_MILLISECONDS = LIMITS.computeSeconds * 1000 + 500;
+const WATCHDOG_MILLISECONDS = LIMITS.computeSeconds * 1000 + 300;
 
 export interface ThreadLender {
   take(): PolicyThread;

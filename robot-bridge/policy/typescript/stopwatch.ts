@@ -1,3 +1,6 @@
+/** Reading the CPU clock is a system call, which most turns are too short to need. */
+const UNMETERED_MILLISECONDS = 50;
+
 function cpuMilliseconds(): number {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1000;
@@ -9,22 +12,27 @@ function cpuMilliseconds(): number {
  */
 export class Stopwatch {
   private banked = 0;
-  private since?: { wall: number; cpu: number };
+  private wallStart = 0;
+  private cpuStart?: number;
 
   get milliseconds(): number {
-    if (!this.since) return this.banked;
-    const { wall, cpu } = this.since;
-    return this.banked + Math.min(performance.now() - wall, cpuMilliseconds() - cpu);
+    const wall = performance.now() - this.wallStart;
+    if (wall < UNMETERED_MILLISECONDS) return this.banked + wall;
+    const cpu = cpuMilliseconds();
+    this.cpuStart ??= cpu - UNMETERED_MILLISECONDS;
+    return this.banked + Math.min(wall, cpu - this.cpuStart);
   }
 
   /** Cheap while the answer is no. */
   hasPassed(milliseconds: number): boolean {
-    const wall = this.since ? performance.now() - this.since.wall : 0;
-    return this.banked + wall > milliseconds && this.milliseconds > milliseconds;
+    const atMost = this.banked + performance.now() - this.wallStart;
+    if (this.cpuStart !== undefined && atMost <= milliseconds) return false;
+    return this.milliseconds > milliseconds;
   }
 
   start(fromMilliseconds = 0): void {
     this.banked = fromMilliseconds;
-    this.since = { wall: performance.now(), cpu: cpuMilliseconds() };
+    this.wallStart = performance.now();
+    this.cpuStart = undefined;
   }
 }

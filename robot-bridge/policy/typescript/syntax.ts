@@ -100,3 +100,19 @@ export function isPattern(node: ts.Node | undefined): boolean {
     ts.isSpreadAssignment(parent);
   return isContainer && isPattern(parent);
 }
+
+/** A plain arrow function of one expression that calls nothing but `Math`. */
+export function isFormula(node: FunctionNode): boolean {
+  const doesMore = (part: ts.Node): boolean =>
+    ts.isFunctionLike(part) ||
+    ts.isClassLike(part) ||
+    ts.isNewExpression(part) ||
+    ts.isTaggedTemplateExpression(part) ||
+    (ts.isCallExpression(part) && !calleeName(part.expression)?.startsWith("Math.")) ||
+    (ts.forEachChild(part, doesMore) ?? false);
+  return (
+    !ts.isBlock(node.body) &&
+    !hasModifier(node, ts.SyntaxKind.AsyncKeyword) &&
+    ![...node.parameters, node.body].some(doesMore)
+  );
+}

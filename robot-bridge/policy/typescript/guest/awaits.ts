@@ -6,10 +6,10 @@ import { failureOf } from "./origins";
 /** The work behind a promise: a robot call, or the run of an async function. */
 export interface Work {
   makesCalls: boolean;
-  thrown?: { error: unknown };
 }
 
 interface Watch {
+  promise: object;
   site: number;
   work?: Work;
   /** The result's property names. Without them, reading any property is a misuse. */
@@ -46,7 +46,7 @@ const watchedPrototype = new Proxy(Object.create(Promise.prototype) as object, {
 export function watchPromise(promise: object, site: number, work?: Work, keys?: string[]): void {
   if (Object.getPrototypeOf(promise) !== Promise.prototype) return;
   if (!Reflect.setPrototypeOf(promise, watchedPrototype)) return;
-  const watch = { site, work, keys };
+  const watch = { promise, site, work, keys };
   watches.set(promise, watch);
   unawaited.add(watch);
 }
@@ -59,12 +59,19 @@ export function isLoose(value: unknown): boolean {
   return watch?.work?.makesCalls === true && unawaited.has(watch);
 }
 
+/** Fails the run on a rejection that nothing has handled, as Node would. */
+export function surfaceRejections(): void {
+  for (const watch of [...unawaited]) {
+    if (watch.work?.makesCalls) continue;
+    (watch.promise as Promise<unknown>).catch((error) => fail(failureOf(error, watch.site)));
+    unawaited.add(watch);
+  }
+}
+
 /** When the policy has reached its end. */
 export function verifyAllAwaited(hasCallsInFlight: boolean): void {
-  for (const { site, work } of unawaited) {
+  for (const { site, work } of unawaited)
     if (work?.makesCalls) missingAwait(site, { how: "never" });
-    if (work?.thrown) fail(failureOf(work.thrown.error, site));
-  }
   // Such as that of `main().catch(…)`. The loser of an awaited race may still be in flight.
   if (hasCallsInFlight) for (const { site } of unawaited) missingAwait(site, { how: "never" });
 }

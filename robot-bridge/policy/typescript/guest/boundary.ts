@@ -21,7 +21,7 @@ export interface RawFrame {
 }
 
 export type Misuse =
-  | { how: "dropped" | "argument" | "unpacked" | "never" | "callback" }
+  | { how: "dropped" | "argument" | "unpacked" | "never" | "callback" | "array" }
   | { how: "read"; key: string };
 
 export type Failure = { site: number } & (
@@ -35,7 +35,7 @@ export type Failure = { site: number } & (
 export interface Host {
   /** Returns the reply, unless the function's kind is "call". */
   call(id: number, name: string, args: string, stack: string): string | undefined;
-  /** Returns 0 once no more output is wanted. */
+  /** The text is JSON, since a NUL would end a bare string. Returns 0 once no more output is wanted. */
   log(level: string, text: string, site: number): number;
   /** Says where the policy is, in case it never comes back from a built-in function. */
   reach(site: number): void;

@@ -73,13 +73,18 @@ export class Frame implements Work {
 
   /** After a call whose result is used but not awaited on the spot. */
   keep<T>(site: number, result: T): T {
-    if (result instanceof Promise)
-      watchPromise(result, site, this.callee?.isAsync ? this.callee : undefined);
+    const work = this.callee?.isAsync && this.at === site ? this.callee : undefined;
+    if (result instanceof Promise) watchPromise(result, site, work);
+    // As from `things.map(async …)`. The last callback stands for them all.
+    else if (work && Array.isArray(result))
+      for (const item of result) if (item instanceof Promise) watchPromise(item, site, work);
     return result;
   }
 
   /** After a call whose result is thrown away. */
   drop<T>(site: number, result: T): T {
+    // With `?.`, the call may not have been made.
+    if (this.at !== site) return result;
     const { callee } = this;
     const isPromise = result instanceof Promise;
     // With no promise in sight, something like forEach took it from a callback.
@@ -89,11 +94,15 @@ export class Frame implements Work {
       if (callee.thrown) fail(failureOf(callee.thrown.error, site));
       callee.droppedAt = site;
     } else if (isPromise) {
-      const isCombined = !callee && callsInFlight() > 0;
-      if (isLoose(result) || isCombined) missingAwait(site, misuse);
+      if (isLoose(result)) missingAwait(site, misuse);
       watchPromise(result, site);
     } else if (callee && isLoose(callee.result)) missingAwait(site, misuse);
     return result;
+  }
+
+  /** After a `Promise.all` or the like whose result is thrown away. */
+  dropCombined<T>(site: number, result: T): T {
+    return callsInFlight() > 0 ? missingAwait(site, { how: "dropped" }) : result;
   }
 
   give<T>(result: T): T {
@@ -101,6 +110,10 @@ export class Frame implements Work {
   }
 
   wait<T>(site: number, value: T): T {
+    if (Array.isArray(value) && value[0] instanceof Promise) {
+      const isMapped = this.callee?.isAsync && this.callee.makesCalls;
+      if (isMapped || isLoose(value[0])) missingAwait(site, { how: "array" });
+    }
     this.at = site;
     this.isWaiting = true;
     waiting.add(this);

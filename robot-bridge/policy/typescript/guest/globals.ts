@@ -24,7 +24,7 @@ function createConsole() {
     (...values: unknown[]) => {
       if (!isOpen) return;
       const text = format(values).slice(0, LIMITS.logLineCharacters + 1);
-      isOpen = host.log(level, text, currentSite()) !== 0;
+      isOpen = host.log(level, JSON.stringify(text), currentSite()) !== 0;
     };
   const [log, warn, error] = [writer("log"), writer("warn"), writer("error")];
   const assert = (condition: unknown, ...values: unknown[]) => {

@@ -1,7 +1,7 @@
 import type { CallReply } from "../../runtime";
 import { decode, encode } from "../codec";
 import { HOOKS } from "../sites";
-import { verifyAllAwaited } from "./awaits";
+import { surfaceRejections, verifyAllAwaited } from "./awaits";
 import type { Guest, Setup } from "./boundary";
 import { apiFunction, countCallsInFlight, settle } from "./calls";
 import { beginTurn, here, hooks, stalledSite, topLevelSite } from "./frames";
@@ -20,6 +20,7 @@ async function run({ entry, args }: Setup): Promise<void> {
       throw new TypeError(`${entry} must have a function as its default export.`);
     const main = exports.default as (...args: unknown[]) => unknown;
     encodedResult = encode(args && (await main(...args)));
+    surfaceRejections();
   } catch (error) {
     fail(failureOf(error, topLevelSite()));
   }

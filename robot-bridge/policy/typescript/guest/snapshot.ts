@@ -10,26 +10,37 @@ export interface Bounds {
 /** Even looking at one of these would run the policy's traps. */
 export const proxies = new WeakSet<object>();
 
-const { getOwnPropertyDescriptor, keys } = Object;
+const { getOwnPropertyDescriptor, getPrototypeOf, keys, prototype: plain } = Object;
+const { isArray } = Array;
+// Several times faster than a descriptor, and every call copies its locals.
+const getterOf = (plain as { __lookupGetter__(key: PropertyKey): unknown }).__lookupGetter__;
 
-function copyEntries(value: object, bounds: Bounds, path: object[]): unknown {
-  const read = (key: string | number) => {
-    const property = getOwnPropertyDescriptor(value, key);
-    return property?.get ? "[getter]" : snapshot(property?.value, bounds, path);
-  };
-  if (Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value)) {
-    const length = value.length as number;
-    const items: unknown[] = [];
-    while (items.length < length && items.length < bounds.items && bounds.values > 0)
-      items.push(read(items.length));
-    if (items.length < length) items.push(`… ${length - items.length} more`);
-    return items;
+function copyItems(list: ArrayLike<unknown>, bounds: Bounds, path: object[]): unknown[] {
+  const { length } = list;
+  const end = length < bounds.items ? length : bounds.items;
+  const copy: unknown[] = [];
+  let index = 0;
+  for (; index < end && bounds.values > 0; index++) {
+    const item = getterOf.call(list, index) ? "[getter]" : list[index];
+    if (typeof item === "number" && item - item === 0) {
+      bounds.values--;
+      copy[index] = item;
+    } else copy[index] = snapshot(item, bounds, path);
   }
+  if (index < length) copy.push(`… ${length - index} more`);
+  return copy;
+}
+
+function copyFields(value: object, bounds: Bounds, path: object[]): unknown {
   const names = keys(value);
-  const copy: Record<string, unknown> = { __proto__: null };
+  const copy = Object.create(null) as Record<string, unknown>;
   let count = 0;
-  for (; count < names.length && count < bounds.items && bounds.values > 0; count++)
-    copy[names[count]!.slice(0, bounds.characters)] = read(names[count]!);
+  for (; count < names.length && count < bounds.items && bounds.values > 0; count++) {
+    const name = names[count]!;
+    const item = getterOf.call(value, name) ? "[getter]" : (value as typeof copy)[name];
+    const key = name.length > bounds.characters ? name.slice(0, bounds.characters) : name;
+    copy[key] = snapshot(item, bounds, path);
+  }
   if (count < names.length) copy["…"] = `${names.length - count} more`;
   return copy;
 }
@@ -46,7 +57,8 @@ function copyCollection(items: Iterable<unknown>, size: number, bounds: Bounds, 
 function copyObject(value: object, bounds: Bounds, path: object[]): unknown {
   if (proxies.has(value)) return "[proxy]";
   if (path.includes(value)) return "[circular]";
-  const isPlain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+  const isList = isArray(value);
+  const isPlain = isList || getPrototypeOf(value) === plain;
   if (!isPlain) {
     if (value instanceof Promise) return "[promise]";
     if (value instanceof RegExp) return RegExp.prototype.toString.call(value);
@@ -56,13 +68,25 @@ function copyObject(value: object, bounds: Bounds, path: object[]): unknown {
       return snapshot(`${own("code") ?? value.name}: ${own("message") ?? ""}`, bounds);
     }
   }
-  if (path.length >= bounds.depth) return Array.isArray(value) ? "[…]" : "{…}";
-  const inner = [...path, value];
-  if (!isPlain && value instanceof Map)
-    return copyCollection(Map.prototype.entries.call(value), value.size, bounds, inner);
-  if (!isPlain && value instanceof Set)
-    return copyCollection(Set.prototype.values.call(value), value.size, bounds, inner);
-  return copyEntries(value, bounds, inner);
+  if (path.length >= bounds.depth) return isList ? "[…]" : "{…}";
+  path.push(value);
+  const copy = isList
+    ? copyItems(value, bounds, path)
+    : isPlain
+      ? copyFields(value, bounds, path)
+      : copyInstance(value, bounds, path);
+  path.pop();
+  return copy;
+}
+
+function copyInstance(value: object, bounds: Bounds, path: object[]): unknown {
+  if (value instanceof Map)
+    return copyCollection(Map.prototype.entries.call(value), value.size, bounds, path);
+  if (value instanceof Set)
+    return copyCollection(Set.prototype.values.call(value), value.size, bounds, path);
+  return ArrayBuffer.isView(value) && "length" in value
+    ? copyItems(value as Uint8Array, bounds, path)
+    : copyFields(value, bounds, path);
 }
 
 /** Plain JSON. What JSON cannot hold becomes a string, such as "NaN" or "[circular]". */
