@@ -36,7 +36,7 @@ export async function replace(document: vscode.TextDocument, from: string, to: s
 
 /** Repeats a check until it stops throwing. */
 export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
-  const deadline = Date.now() + 45_000;
+  const deadline = Date.now() + 30_000;
   for (;;) {
     try {
       return await check();
