@@ -39,6 +39,7 @@ type Axes = [Vec3, Vec3, Vec3];
 const PLAY_METERS = 0.005;
 const RIM_DEPTH_METERS = 0.024;
 const LEAST_GRIP = 0.08;
+const MOST_ASKEW_RADIANS = 0.6;
 
 /** Slides the gripper in at a site, as deep as holds best and stays clear. */
 export function fitGrasp(scene: GraspScene, site: Site): Fit | undefined {
@@ -77,11 +78,14 @@ export function fitGrasp(scene: GraspScene, site: Site): Fit | undefined {
     if (low > high) return reject("too flat for the fingers to get beside it");
     if (width + PLAY_METERS > gripper.maxWidth) return reject("wider than the gripper opens");
     // A rim's fitted wall says more than the few points at its edge.
+    const { askewRadians } = site;
     const grip =
-      site.wallFacing === undefined
+      askewRadians === undefined
         ? gripOf(gripper, strip, placement, width)
-        : squareness(site.wallFacing) * Math.min(1, (tipZ - entry) / RIM_DEPTH_METERS);
-    if (grip < LEAST_GRIP) return reject("no opposing faces to grip");
+        : rimGrip(askewRadians, tipZ - entry);
+    const holds =
+      askewRadians === undefined ? grip >= LEAST_GRIP : askewRadians < MOST_ASKEW_RADIANS;
+    if (!holds) return reject("no opposing faces to grip");
 
     const drop = dropBelowTips(gripper, axes, 0);
     if (tips[2] - drop.palm < scene.palmFloor + CLEARANCE_METERS)
@@ -101,12 +105,10 @@ export function fitGrasp(scene: GraspScene, site: Site): Fit | undefined {
     if (besideOthers < width + PLAY_METERS) return reject("a finger would hit something nearby");
     if (palmHits(gripper, placement, around.others))
       return reject("the palm would hit something nearby");
-    return {
-      pose,
-      width,
-      grip,
-      opening: Math.min(gripper.maxWidth, overFloor, besideItself, besideOthers),
-    };
+    const free = Math.min(overFloor, besideItself, besideOthers);
+    // In a tight place the spare room is shared between the two sides of each finger.
+    const opening = free >= gripper.maxWidth ? gripper.maxWidth : (width + PLAY_METERS + free) / 2;
+    return { pose, width, grip, opening };
   };
 
   const merit = ({ rejected, opening, grip }: Fit) =>
@@ -171,6 +173,10 @@ function spanAt(points: number[], tipZ: number, gapMeters: number): [number, num
   while (high < ys.length - 1 && sorted[high + 1]! - sorted[high]! < gapMeters) high++;
   return [sorted[low]!, sorted[high]!];
 }
+
+/** Falls off fast, because a wall that is pinched askew twists its vessel into the table. */
+const rimGrip = (askewRadians: number, depthMeters: number): number =>
+  Math.min(1, depthMeters / RIM_DEPTH_METERS) / (1 + (askewRadians / 0.07) ** 2);
 
 /** 1 for a face square to the pad, and nothing beyond 45°, the edge of a generous friction cone. */
 const squareness = (cosine: number): number => Math.max(0, (cosine - 0.7) / 0.3) ** 2;

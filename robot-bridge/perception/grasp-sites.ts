@@ -10,8 +10,8 @@ export interface Site {
   closing: Vec3;
   /** "across" spans the whole thing; "part" and "rim" take only what is at the anchor. */
   kind: "across" | "part" | "rim";
-  /** At a rim: the cosine between the wall's normal and the closing direction. */
-  wallFacing?: number;
+  /** At a rim: the angle between the wall's normal and the closing direction. */
+  askewRadians?: number;
 }
 
 export const DOWN: Vec3 = [0, 0, -1];
@@ -86,14 +86,14 @@ export function rimSites(
   const outwards = headings(12, 2 * Math.PI);
   if (near) outwards.push(heading(Math.atan2(near[1] - center[1], near[0] - center[0])));
   const lean = Math.sign(rim.leanRadians) * Math.min(mostLeanRadians, Math.abs(rim.leanRadians));
-  const leans = Math.abs(lean) < 0.1 ? [0] : [lean, 0.6 * lean, 0];
+  const leans = Math.abs(lean) < 0.1 ? [0] : [1, 0.75, 0.5, 0].map((share) => share * lean);
   return outwards.flatMap((out) =>
     leans.map((radians): Site => ({
       anchor: addScaled([center[0], center[1], rim.z], out, rim.radius),
       approach: leaning(DOWN, out, -radians),
       closing: leaning(out, DOWN, radians),
       kind: "rim",
-      wallFacing: Math.cos(rim.leanRadians - radians),
+      askewRadians: Math.abs(rim.leanRadians - radians),
     })),
   );
 }

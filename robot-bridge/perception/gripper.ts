@@ -27,9 +27,10 @@ export interface Placement {
   tipZ: number;
 }
 
-export function fingerThicknessAt(gripper: GripperShape, behindTipMeters: number): number {
+/** Fingers bulge, so the root's thickness is taken to hold for the third next to the palm. */
+function fingerThicknessAt(gripper: GripperShape, behindTipMeters: number): number {
   const { fingerThickness: tip, fingerRootThickness: root = 2.2 * tip, fingerLength } = gripper;
-  return tip + (root - tip) * clamp(behindTipMeters / fingerLength, 0, 1);
+  return tip + (root - tip) * clamp((1.5 * behindTipMeters) / fingerLength, 0, 1);
 }
 
 /** Whether the palm meets any of the xyz triples on its way in. */
