@@ -25,7 +25,7 @@ test("docs/images/editor.png", async () => {
   const editor = await openEditor({
     files: { "stack.ts": policy },
     open: "stack.ts",
-    viewport: { width: 1200, height: 780 },
+    viewport: { width: 1240, height: 720 },
     scale: 1.5,
     settings: {
       "breadcrumbs.enabled": false,

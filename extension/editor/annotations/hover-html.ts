@@ -10,7 +10,7 @@ import { clip, formatValue } from "./values";
 /** The editor cuts a longer hover, which would break its picture. */
 export const MAX_HOVER_CHARACTERS = 100_000;
 /** A hover scrolls beyond 250 pixels of height, so the picture goes beside the text. */
-const PICTURE_WIDTH = 300;
+const PICTURE_WIDTH = 288;
 const MAX_LISTED = 5;
 
 const text = (value: string, limit = 300): string => escapeHtml(clip(value, limit));

@@ -47,7 +47,9 @@ function place(
 
   const row = Math.max(0, moved.line - 1);
   const text = (document?.getText() ?? source?.text)?.split(/\r?\n/)[row] ?? "";
-  const range = new vscode.Range(row, Math.max(0, text.search(/\S/)), row, text.trimEnd().length);
+  const start = Math.max(0, text.search(/\S/));
+  // Short of the line's end, or the annotation's hover would say the diagnosis twice.
+  const range = new vscode.Range(row, start, row, Math.max(start + 1, text.trimEnd().length - 1));
   const diagnostic = moved.changed
     ? new vscode.Diagnostic(
         range,

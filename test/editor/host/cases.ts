@@ -162,7 +162,9 @@ export const cases: Record<string, () => Promise<void>> = {
   async "stops a run and keeps its calls"() {
     const document = await open("long.ts", LONG_POLICY);
     const run = command("etude.run");
-    await eventually(async () => assert.match(await lenses(document.uri), /Stop .* \d+ calls/));
+    await eventually(async () =>
+      assert.match(await lenses(document.uri), /Stop .* [1-9]\d* calls/),
+    );
     await command("etude.stop");
     assert.equal((await run).outcome, "interrupted");
     assert.match(await hover(document, 4), /✓ locate/);
@@ -171,7 +173,7 @@ export const cases: Record<string, () => Promise<void>> = {
   async "restarts a bridge that dies, and keeps the calls so far"() {
     const document = await open("killed.ts", LONG_POLICY);
     const run = command("etude.run");
-    await eventually(async () => assert.match(await lenses(document.uri), /\d+ calls/));
+    await eventually(async () => assert.match(await lenses(document.uri), /[1-9]\d* calls/));
     const before = bridgePids();
     process.kill(before.at(-1)!, "SIGKILL");
     await run;

@@ -174,6 +174,8 @@ export class Editor {
 
   async theme(theme: keyof typeof THEMES) {
     await this.command("Preferences: Color Theme");
+    // The list is longer than its window.
+    await this.page.getByPlaceholder("Select Color Theme").fill(THEMES[theme].name);
     await this.pick(THEMES[theme].name);
     await this.page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
   }
