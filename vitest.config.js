@@ -6,6 +6,9 @@ export default defineConfig({
     exclude: ["test/editor/**", "test/fixtures/**"],
     // Workers and the command run from dist/, so the tests build it first.
     globalSetup: "test/support/build.ts",
+    // Loading the compiler and MuJoCo, and warming the JIT, cost more than most test files do.
+    isolate: false,
+    maxWorkers: 2,
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

@@ -2,6 +2,8 @@ import { z } from "zod";
 import type { ApiFunction } from "../policy/runtime";
 import { CLOUD_MATHS } from "./cloud-maths";
 import type { Primitive } from "./define";
+import { DRIVING } from "./driving";
+import { WATCHING } from "./watching";
 import { closeGripper, openGripper } from "./gripping";
 import { home, moveBy, moveJoints, moveLinear, moveTo, solveIk } from "./moving";
 import { planGrasps } from "./plan-grasps";
@@ -24,6 +26,8 @@ export const PRIMITIVES: Primitive[] = [
   moveJoints,
   home,
   solveIk,
+  ...DRIVING,
+  ...WATCHING,
   robotState,
   wait,
   instruction,

@@ -15,6 +15,7 @@ export const CALL_ERROR_CODES = [
   "CHECK_FAILED",
   "TIMEOUT",
   "CANCELLED",
+  "INTERRUPTED",
 ] as const;
 
 /** The policy itself is wrong. The run's outcome is "error". */
@@ -34,12 +35,13 @@ export const INPUT_ERROR_CODES = [
   "FILE_NOT_FOUND",
   "UNKNOWN_TASK",
   "BAD_TASK",
+  "BAD_ROBOT",
   "BAD_TRACE",
   "NO_MODEL",
 ] as const;
 
 /** The machinery failed. Exit code 3, and never counted as a task failure. */
-export const FAULT_CODES = ["FAULT", "BRIDGE_DIED", "MODEL_ERROR"] as const;
+export const FAULT_CODES = ["FAULT", "BRIDGE_DIED", "MODEL_ERROR", "PROVIDER_DOWN"] as const;
 
 export const ErrorCode = z.enum([
   ...CALL_ERROR_CODES,

@@ -81,12 +81,34 @@ export const ContactEvidence = z.object({
 });
 export type ContactEvidence = z.infer<typeof ContactEvidence>;
 
+export const WatchEvidence = z.object({
+  kind: z.literal("watch"),
+  source: sensed,
+  name: z.string(),
+  timeSeconds: z.number(),
+  /** What the condition was given when it came true. */
+  state: z.unknown(),
+});
+
+export const RouteEvidence = z.object({
+  kind: z.literal("route"),
+  source: sensed,
+  /** Positions of the base in the world frame. */
+  goal: Vec3,
+  planned: z.array(Vec3),
+  actual: z.array(Vec3),
+  /** Where the map said that the goal, or the way to it, is blocked. */
+  obstacles: z.array(Vec3),
+});
+
 export const Evidence = z.discriminatedUnion("kind", [
   SightEvidence,
   GraspEvidence,
   PathEvidence,
   GripEvidence,
   ContactEvidence,
+  WatchEvidence,
+  RouteEvidence,
 ]);
 export type Evidence = z.infer<typeof Evidence>;
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Program } from "./program";
+import type { RobotModel } from "./robot";
 import type { SeedSets } from "./reports";
 import type { Rgb } from "./scene";
 
@@ -165,6 +166,30 @@ export const TaskSpec = z.strictObject({
     .default("panda"),
   objects: z.array(ObjectSpec).max(100).default([]),
   success: Predicate.optional().describe("Without it, runs are unjudged."),
+  noise: z
+    .strictObject({
+      depth: z
+        .number()
+        .min(0)
+        .max(0.05)
+        .optional()
+        .describe("Standard deviation in metres at 1 m; it grows with the square of the distance."),
+      holes: unit.optional().describe("The share of pixels without depth, most of them at edges."),
+      cameraPosition: z
+        .number()
+        .min(0)
+        .max(0.1)
+        .optional()
+        .describe("Calibration error: standard deviation in metres."),
+      cameraRotation: z
+        .number()
+        .min(0)
+        .max(0.2)
+        .optional()
+        .describe("Calibration error: standard deviation in radians."),
+    })
+    .optional()
+    .describe("Makes the cameras as imperfect as real ones."),
   seeds: z
     .strictObject({
       heldout: seedSet.optional(),
@@ -190,6 +215,8 @@ export interface Task {
   /** SHA-256 of what it means: layout, comments and line endings do not count. */
   hash: string;
   spec: TaskSpec;
+  /** The user's own robot, if `spec.robot` names a robot file. */
+  robotModel?: RobotModel;
   seeds: SeedSets;
   /** The colour of each object and part, by "object" or "object/part". */
   colors: Record<string, Rgb>;

@@ -125,6 +125,7 @@ export const Cause = z.enum([
   "bad call",
   "policy error",
   "timeout",
+  "interrupted by a watch",
   "goal not reached",
 ]);
 export type Cause = z.infer<typeof Cause>;

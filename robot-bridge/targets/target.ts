@@ -1,7 +1,7 @@
 import type { Contact } from "../protocol/evidence";
 import type { Vec3 } from "../protocol/geometry";
 import type { Frame } from "../protocol/image";
-import type { RobotModel } from "../protocol/robot";
+import type { Collider, RobotModel } from "../protocol/robot";
 import type { Scene } from "../protocol/scene";
 import type { Verdict } from "../protocol/trace";
 
@@ -46,6 +46,8 @@ export interface Target {
   readonly name: string;
   readonly robot: RobotModel;
   readonly scene: Scene;
+  /** The fixed obstacles that were declared, such as the table, in the world frame. */
+  readonly cell: Collider[];
   readonly engines: Record<string, string>;
   readonly truth?: Truth;
   /** Since the reset. */

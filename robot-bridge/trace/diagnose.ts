@@ -18,6 +18,7 @@ const CAUSES: Partial<Record<ErrorCode, Cause>> = {
   BAD_ARGUMENT: "bad call",
   CHECK_FAILED: "check failed",
   TIMEOUT: "timeout",
+  INTERRUPTED: "interrupted by a watch",
 };
 
 /** A grasp this near a miss is another try at the same thing. */

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { afterAll } from "vitest";
 import { runEpisode } from "../../robot-bridge/episode/episode";
 import { compileProgram } from "../../robot-bridge/policy/typescript/compile";
 import { createTypeScriptRuntime } from "../../robot-bridge/policy/typescript/runtime";
@@ -9,7 +8,6 @@ import { readTrace } from "../../robot-bridge/trace/reader";
 import { makeProject } from "./project";
 
 const runtime = createTypeScriptRuntime();
-afterAll(() => runtime.dispose());
 
 const IMPORT_ALL = `import { ${PRIMITIVES.map(({ name }) => name).join(", ")} } from "etude"; `;
 

@@ -9,7 +9,7 @@ import { vecAt } from "../../math/vec";
 import { EtudeError, messageOf } from "../../protocol/errors";
 import type { Vec3 } from "../../protocol/geometry";
 import { POSE_STRIDE } from "../../protocol/scene";
-import { bodyTag } from "./mjcf";
+import { bodyTag } from "./mjcf/xml";
 
 /** Between two of the scene's bodies, by index. */
 export interface Touch {

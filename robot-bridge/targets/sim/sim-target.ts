@@ -10,7 +10,8 @@ import { mjcfOf } from "./mjcf";
 import { layOut, withParts, type Prop } from "./objects/props";
 import { Physics } from "./physics";
 import { robotFor } from "./robots/catalog";
-import { WORLD_BODIES } from "./room";
+import { boxAt } from "./colliders";
+import { TABLE, WORLD_BODIES } from "./room";
 import { SimArm, STEPS_PER_PERIOD } from "./sim-arm";
 import { SimTruth } from "./sim-truth";
 
@@ -42,6 +43,7 @@ function sceneOf(robot: RobotModel, props: Prop[]): Scene {
 /** The embedded simulator. */
 export class SimTarget implements Target {
   readonly name = "sim";
+  readonly cell = [boxAt(TABLE.center, TABLE.size)];
   readonly truth: SimTruth;
   private readonly arms: Map<string, SimArm>;
   private readonly states = new Map<string, ArmState>();

@@ -7,6 +7,7 @@ import { PANDA } from "./panda";
 const ROBOTS: RobotModel[] = [PANDA];
 
 export function robotFor(task: Task): RobotModel {
+  if (task.robotModel) return task.robotModel;
   const name = task.spec.robot;
   const robot = ROBOTS.find((candidate) => candidate.name === name.toLowerCase());
   if (robot) return robot;

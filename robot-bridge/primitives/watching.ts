@@ -1,0 +1,3 @@
+import type { Primitive } from "./define";
+
+export const WATCHING: Primitive[] = [];
