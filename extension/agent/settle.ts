@@ -25,7 +25,10 @@ export async function scoreLeftovers(
     const summary = `${name} · ${report.successes}/${report.trials} debug seeds passed`;
     const status = report.failures.length === 0 ? "ok" : "failed";
     const seeds = report.results.map(({ seed, outcome }) => ({ seed, outcome }));
-    const result: ToolResult = { text: summary, card: { status, summary, seeds } };
+    const result: ToolResult = {
+      text: summary,
+      card: { status, summary, seeds, oracle: report.perception.oracle },
+    };
     session.add({ type: "tool", callId: "", title, result, rollouts: report.trials });
   };
 

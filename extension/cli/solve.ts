@@ -68,6 +68,9 @@ async function solve(options: SolveOptions, context: CommandContext): Promise<Co
     rollouts: options.maxRollouts,
     tokens: options.maxTokens,
   };
+  // A wrong name must fail here, before tokens are spent on tools that cannot work.
+  if (target ?? perception)
+    await bridge.request("look", { project, task, target, perception }, { signal });
   const bench = new Workbench({ project, bridge, files: diskFiles, target, perception });
   const agent = new Agent(bench);
   narrate(agent.session, progress);

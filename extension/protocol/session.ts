@@ -40,6 +40,8 @@ export const Card = z.object({
   status: z.enum(["running", "ok", "failed"]),
   summary: z.string(),
   place: Place.optional(),
+  /** Perception read the simulator's labels. */
+  oracle: z.boolean().optional(),
   seeds: z.array(SeedResult).optional(),
   findings: z.array(z.object({ text: z.string(), place: Place.optional() })).optional(),
   /** Changed lines, each starting with "+" or "-". */

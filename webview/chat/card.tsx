@@ -43,7 +43,7 @@ interface Props {
 
 export function ToolCard({ title, card, pictures, report }: Props) {
   const [open, setOpen] = useState(false);
-  const { status, summary, place, seeds, findings, diff } = card;
+  const { status, summary, place, seeds, findings, diff, oracle } = card;
   return (
     <section className={`card ${status}`} aria-label={title}>
       <header>
@@ -52,7 +52,15 @@ export function ToolCard({ title, card, pictures, report }: Props) {
         </span>
         <span className="heading">
           <b>{title}</b> {place && <PlaceLink place={place} />}{" "}
-          <span className="muted">{summary}</span>
+          <span className="muted">{summary}</span>{" "}
+          {oracle && (
+            <span
+              className="tag"
+              title="Perception read the simulator's labels; a real camera has none."
+            >
+              oracle
+            </span>
+          )}
         </span>
         {report && (
           <button

@@ -1,4 +1,4 @@
-import { useState, type KeyboardEvent } from "react";
+import { useEffect, useState, type KeyboardEvent } from "react";
 import type { ChatStatus } from "../../extension/protocol/chat";
 import { Icon } from "../shared/icon";
 import { Button } from "../toolkit";
@@ -9,7 +9,14 @@ const counted = (count: number, noun: string) =>
   `${compact.format(count).toLowerCase().replace("m", "M")} ${noun}${count === 1 ? "" : "s"}`;
 
 export function Composer({ status }: { status: ChatStatus }) {
-  const { busy, model, spent, subject, subjects } = status;
+  const { busy, model, spent, subjects } = status;
+  // A choice shows at once, without waiting for the extension to confirm it.
+  const [subject, setSubject] = useState(status.subject);
+  useEffect(() => setSubject(status.subject), [status.subject]);
+  const pick = (id: string) => {
+    setSubject(id);
+    host.post({ type: "pick", subject: id });
+  };
   const [text, setText] = useState(() => host.restore()?.unsent ?? "");
   const type = (unsent: string) => {
     setText(unsent);
@@ -43,7 +50,7 @@ export function Composer({ status }: { status: ChatStatus }) {
             title={subjects.find(({ id }) => id === subject)?.instruction}
             disabled={busy}
             value={subject}
-            onChange={(event) => host.post({ type: "pick", subject: event.target.value })}
+            onChange={(event) => pick(event.target.value)}
           >
             <option value="">Any task</option>
             {subjects.map(({ id, label }) => (

@@ -56,6 +56,7 @@ export const run = defineTool({
         card: {
           status: outcome === "success" || outcome === "unjudged" ? "ok" : "failed",
           summary: `seed ${seed} · ${diagnosis?.cause ?? outcome} · ${simSeconds.toFixed(1)} s`,
+          oracle: report.perception.oracle,
           findings: diagnosis && [
             { text: diagnosis.message, place: placeIn(program.root, diagnosis) },
           ],
@@ -110,6 +111,7 @@ export const evaluate = defineTool({
         card: {
           status: report.failures.length === 0 ? "ok" : "failed",
           summary: `v${version.number} · ${score}`,
+          oracle: report.perception.oracle,
           seeds: report.results.map((trial) => seedResult(program.root, trial)),
           findings: report.failures.map((group) => ({
             text: `${group.cause} on ${plural(group.seeds.length, "seed")}`,

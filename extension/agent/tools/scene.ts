@@ -68,7 +68,11 @@ export const look = defineTool({
     return {
       text: describeLook(result),
       pictures: [result.picture],
-      card: { status: "ok", summary: `seed ${result.seed} · ${labels}` },
+      card: {
+        status: "ok",
+        summary: `seed ${result.seed} · ${labels}`,
+        oracle: result.perception.oracle,
+      },
     };
   },
 });
