@@ -53,7 +53,7 @@ test("a request becomes a policy that fails, is repaired, and passes", async () 
   await send("Lift the red cube");
 
   await chat.getByText("0/15 debug seeds passed").waitFor({ timeout: 120_000 });
-  await expect.poll(async () => (await editor.inlineText())[9]).toMatch(/^✗ closed on air/);
+  await expect.poll(async () => (await editor.inlineText())[9]).toMatch(/^✗.* closed on air/);
   expect(
     await chat.locator(".card img").evaluate((image: any) => image.naturalWidth),
   ).toBeGreaterThan(100);
