@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import type { CallRecord, LogRecord, RunEnd } from "../../robot-bridge/protocol/trace";
 
 /** What one executed line shows, in the editor and in the terminal. */
@@ -23,7 +24,9 @@ export function durationOf({ startSeconds, endSeconds, wallMs }: CallRecord): st
 }
 
 export function oneLine(text: string): string {
-  const flat = text.replace(/[\p{Cc}\s]+/gu, " ").trim();
+  const flat = stripVTControlCharacters(text)
+    .replace(/[\p{Cc}\s]+/gu, " ")
+    .trim();
   return flat.length > MAX_TEXT_CHARACTERS ? `${flat.slice(0, MAX_TEXT_CHARACTERS - 1)}…` : flat;
 }
 

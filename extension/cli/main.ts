@@ -5,9 +5,11 @@ import { errorInfoOf, type ErrorInfo } from "../../robot-bridge/protocol/errors"
 import { registerDoctor } from "./doctor";
 import { registerEval } from "./eval";
 import { exitCodeOfError } from "./exit-codes";
+import { registerFork } from "./fork";
 import { registerInit } from "./init";
 import { registerLook } from "./look";
 import { printError } from "./output";
+import { registerRobots } from "./robots";
 import { registerRun } from "./run";
 import { registerSolve } from "./solve";
 import { registerTasks } from "./tasks";
@@ -26,8 +28,10 @@ const program = new Command("etude")
 registerRun(program);
 registerEval(program);
 registerTrace(program);
+registerFork(program);
 registerLook(program);
 registerTasks(program);
+registerRobots(program);
 registerSolve(program);
 registerInit(program);
 registerDoctor(program);

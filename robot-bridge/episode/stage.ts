@@ -3,11 +3,10 @@ import { labelsProvider } from "../perception/labels";
 import type { PerceptionProvider } from "../perception/provider";
 import type { PolicyRuntime } from "../policy/runtime";
 import type { World } from "../primitives/context";
-import { EtudeError } from "../protocol/errors";
 import type { Frame } from "../protocol/image";
-import { suggest } from "../protocol/text";
 import { SimTarget } from "../targets/sim/sim-target";
 import type { Target } from "../targets/target";
+import { choose } from "./choose";
 import type { SceneJob } from "./job";
 import { Senses } from "./senses";
 
@@ -18,14 +17,6 @@ const TARGETS: Record<string, (job: SceneJob, runtime?: PolicyRuntime) => Promis
 const PROVIDERS: Record<string, (target: Target) => PerceptionProvider> = {
   labels: (target) => labelsProvider(target.truth!.instances),
 };
-
-function choose<T>(what: string, name: string, choices: Record<string, T>): T {
-  if (Object.hasOwn(choices, name)) return choices[name]!;
-  throw new EtudeError("BAD_INPUT", `There is no ${what} "${name}".`, {
-    value: name,
-    hint: suggest(name, Object.keys(choices)),
-  });
-}
 
 export interface Stage {
   target: Target;

@@ -2,6 +2,11 @@ import type { EpisodeJob, LookJob } from "../episode/job";
 import type { PolicyRuntime } from "../policy/runtime";
 import type { ErrorInfo } from "../protocol/errors";
 import type { Params, RunEvent } from "../protocol/requests";
+import { liveJobs } from "../service/areas/live";
+import { viewerJobs } from "../service/areas/viewer";
+import { historyJobs } from "../service/areas/history";
+import { robotsJobs } from "../service/areas/robots";
+import { scenesJobs } from "../service/areas/scenes";
 
 export interface JobOptions {
   onEvent?: (event: RunEvent) => void;
@@ -21,6 +26,12 @@ async function loadEngines() {
 
 /** What a worker thread can do. Each job imports its own code, so a thread loads only what it uses. */
 export const jobs = {
+  ...liveJobs,
+  ...viewerJobs,
+  ...historyJobs,
+  ...robotsJobs,
+  ...scenesJobs,
+
   async warm() {
     await loadEngines();
     // An empty scene, for the sake of loading MuJoCo.

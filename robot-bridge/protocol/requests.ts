@@ -1,41 +1,20 @@
 import { z } from "zod";
+import { liveRequests } from "./areas/live";
+import { viewerRequests } from "./areas/viewer";
+import { historyRequests } from "./areas/history";
+import { robotsRequests } from "./areas/robots";
+import { scenesRequests } from "./areas/scenes";
+import { RunEvent } from "./events";
+import { none, PolicyParams, project, SceneParams, seed } from "./params";
 import { EtudeError } from "./errors";
 import { Pose, Vec3 } from "./geometry";
 import { Picture } from "./image";
 import { ProgramSource, TypeProblem } from "./program";
 import { EvalReport, RunReport, TaskSummary, Trial } from "./reports";
 import { suggest } from "./text";
-import { CallRecord, CallStart, LogRecord, RunRecord, TraceHeader } from "./trace";
+import { RunRecord, TraceHeader } from "./trace";
 
-/** The absolute folder that relative paths start from and that holds `.etude/`. */
-const project = z.string();
-
-const PolicyParams = z.object({
-  project,
-  policy: z.string(),
-  /** Text to use in place of what is on disk, by absolute path. */
-  overlay: z.record(z.string(), z.string()).optional(),
-});
-
-const SceneParams = z.object({
-  project,
-  /** A built-in name or the path of a task file. */
-  task: z.string(),
-  target: z.string().optional(),
-  perception: z.string().optional(),
-});
-
-/** The first debug seed if absent. */
-const seed = z.int().nonnegative().optional();
-
-export const RunEvent = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("started"), trace: z.string(), header: TraceHeader }),
-  z.object({ type: z.literal("callStarted"), call: CallStart }),
-  /** Sent once the call is in the trace file. */
-  z.object({ type: z.literal("callEnded"), call: CallRecord }),
-  z.object({ type: z.literal("log"), log: LogRecord }),
-]);
-export type RunEvent = z.infer<typeof RunEvent>;
+export { RunEvent };
 
 export const EvalEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("started"), seeds: z.array(z.int()), program: ProgramSource }),
@@ -61,8 +40,6 @@ export const LookResult = z.object({
   ),
 });
 export type LookResult = z.infer<typeof LookResult>;
-
-const none = z.never();
 
 /** Everything the bridge can be asked, in process or over its socket. */
 export const requests = {
@@ -125,6 +102,11 @@ export const requests = {
     event: none,
     result: Picture,
   },
+  ...liveRequests,
+  ...viewerRequests,
+  ...historyRequests,
+  ...robotsRequests,
+  ...scenesRequests,
 } as const;
 
 export type Method = keyof typeof requests;

@@ -1,13 +1,11 @@
-import type { JobInput, JobOutput } from "../evaluation/jobs";
+import type { JobInput, JobName, JobOutput } from "../evaluation/jobs";
 import type { EpisodePool } from "../evaluation/pool";
 import type { EventOf, Method, Params, Result } from "../protocol/requests";
-
-export type Chore = "compile" | "check" | "picture";
 
 export interface HandlerContext<M extends Method> {
   pool: EpisodePool;
   /** Does slow work other than physics on a thread of its own, which keeps Stop responsive. */
-  offload<Name extends Chore>(name: Name, input: JobInput<Name>): Promise<JobOutput<Name>>;
+  offload<Name extends JobName>(name: Name, input: JobInput<Name>): Promise<JobOutput<Name>>;
   onEvent?: (event: EventOf<M>) => void;
   signal: AbortSignal;
 }
@@ -16,3 +14,6 @@ export type Handler<M extends Method> = (
   params: Params<M>,
   context: HandlerContext<M>,
 ) => Promise<Result<M>>;
+
+/** Each loads on first use, so that a command pays only for what it asks. */
+export type Handlers<Methods extends Method> = { [M in Methods]: () => Promise<Handler<M>> };

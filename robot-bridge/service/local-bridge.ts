@@ -5,10 +5,20 @@ import { Threads } from "../evaluation/threads";
 import { errorInfoOf, EtudeError } from "../protocol/errors";
 import { parseRequest } from "../protocol/requests";
 import type { Bridge, Method, Params, RequestOptions, Result } from "../protocol/requests";
-import type { Handler } from "./handler";
+import { liveHandlers } from "./areas/live";
+import { viewerHandlers } from "./areas/viewer";
+import { historyHandlers } from "./areas/history";
+import { robotsHandlers } from "./areas/robots";
+import { scenesHandlers } from "./areas/scenes";
+import type { Handler, Handlers } from "./handler";
 
-/** Each loads on first use, so that a command pays only for what it asks. */
-const handlers: { [M in Method]: () => Promise<Handler<M>> } = {
+const handlers: Handlers<Method> = {
+  ...liveHandlers,
+  ...viewerHandlers,
+  ...historyHandlers,
+  ...robotsHandlers,
+  ...scenesHandlers,
+
   run: async () => (await import("./run")).run,
   evaluate: async () => (await import("./evaluate")).evaluate,
   check:

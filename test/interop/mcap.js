@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { bundleScript } from "../trace/bundle.js";
+import { bundleScript } from "../robot-bridge/trace/bundle.js";
 
 const python = process.env.PYTHON ?? (process.platform === "win32" ? "python" : "python3");
 const checker = join(import.meta.dirname, "check_trace.py");

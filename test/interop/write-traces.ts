@@ -3,7 +3,7 @@ import { copyFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { readTrace } from "../../robot-bridge/trace/reader";
 import { repairTrace } from "../../robot-bridge/trace/repair";
-import { writeSampleRun } from "../trace/sample-run";
+import { writeSampleRun } from "../robot-bridge/trace/sample-run";
 
 const whole = await writeSampleRun(process.argv[2], 20);
 const repaired = join(process.argv[2], "repaired.mcap");

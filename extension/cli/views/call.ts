@@ -45,6 +45,10 @@ function describeEvidence(item: Evidence): [label: string, lines: string[]] {
       const widths = `${millimetres(item.widthBeforeMeters)} → ${millimetres(item.widthMeters)}`;
       return ["Grip", [`${item.event} at ${coordinates(item.tool.position, 3)}, width ${widths}`]];
     }
+    case "watch":
+      return ["Watch", [`"${item.name}" came true at ${fixed(item.timeSeconds, 2)} s`]];
+    case "route":
+      return ["Route", [`goal ${coordinates(item.goal.slice(0, 2))}`]];
     case "contacts": {
       const contacts = item.contacts.map(
         ({ bodies, forceNewtons }) => `${bodies.join(" and ")}, ${fixed(forceNewtons, 1)} N`,

@@ -1,0 +1,85 @@
+import { describe, expect, test } from "vitest";
+import { intrinsicsFor } from "../../../robot-bridge/math/camera";
+import { IDENTITY } from "../../../robot-bridge/math/pose";
+import { labelsProvider } from "../../../robot-bridge/perception/labels";
+import { matchScore } from "../../../robot-bridge/perception/words";
+
+const whole = (label: string, ...bodies: number[]) => ({ label, bodies, isPart: false });
+const part = (label: string, ...bodies: number[]) => ({ label, bodies, isPart: true });
+const instances = [
+  whole("red cube", 0),
+  whole("green cube", 1),
+  whole("cabinet", 2, 3, 4),
+  part("top drawer", 3, 4),
+  part("top drawer handle", 4),
+  whole("bowl", 5),
+  whole("bowl", 6),
+  whole("small bowl", 7),
+  whole("cube", 8),
+];
+// Body 8 is out of sight, and body 9 belongs to the robot.
+const frame = {
+  camera: "scene",
+  timeSeconds: 0,
+  intrinsics: intrinsicsFor(10, 1, 1),
+  worldFromCamera: IDENTITY,
+  rgb: new Uint8Array(30),
+  depthMeters: new Float32Array(10),
+  bodyIds: Uint16Array.from([7, 2, 1, 3, 4, 5, 6, 8, 10, 0]),
+};
+const provider = labelsProvider(instances);
+const labelsOf = async (query) => (await provider.segment(frame, query)).map(({ label }) => label);
+
+describe("the labels provider", () => {
+  test.each([
+    ["The Red CUBE", ["red cube"]],
+    ["cubes", ["green cube", "red cube"]],
+    ["a red block", ["red cube"]],
+    ["drawer", ["top drawer"]],
+    ["drawer handle", ["top drawer handle"]],
+    ["handle of the top drawer", ["top drawer handle"]],
+    ["bowl", ["bowl", "bowl"]],
+    ["blue cube", []],
+    ["bow", []],
+    ["", []],
+  ])("%j finds %j", async (prompt, labels) => {
+    expect(await labelsOf({ prompt })).toEqual(labels);
+  });
+
+  test.each([
+    ["boxes", "box"],
+    ["glasses", "glass"],
+    ["knives", "knife"],
+    ["batteries", "battery"],
+    ["cookies", "cookie"],
+    ["tomatoes", "tomato"],
+    ["vases", "vase"],
+    ["red_cube", "Red cube"],
+  ])("%s is the same as %s", (prompt, label) => {
+    expect(matchScore(prompt, label)).toBe(1);
+  });
+
+  test("a letter tells things apart", () => {
+    expect(matchScore("cube A", "cube B")).toBe(0);
+  });
+
+  test("a pixel gives the innermost instance, and never the robot", async () => {
+    expect(await labelsOf({ pixel: [5.2, 0] })).toEqual(["top drawer handle"]);
+    expect(await labelsOf({ pixel: [3, 0] })).toEqual(["cabinet"]);
+    expect(await labelsOf({ pixel: [8, 0] })).toEqual([]);
+    await expect(labelsOf({ pixel: [10, 0] })).rejects.toThrow("outside the 10×1 image");
+  });
+
+  test("without a prompt it gives all that shows, whatever the order of instances", async () => {
+    const all = await provider.segment(frame, {});
+    expect(all).toHaveLength(8);
+    expect(all.find(({ label }) => label === "cabinet")!.mask.runs).toEqual([3, 3]);
+    expect(await labelsProvider(instances.toReversed()).segment(frame, {})).toEqual(all);
+  });
+
+  test("a camera without instance ids is an error, not an empty result", async () => {
+    await expect(provider.segment({ ...frame, bodyIds: undefined }, {})).rejects.toThrow(
+      "needs a simulated camera",
+    );
+  });
+});
