@@ -48,8 +48,9 @@ function place(
   const row = Math.max(0, moved.line - 1);
   const text = (document?.getText() ?? source?.text)?.split(/\r?\n/)[row] ?? "";
   const start = Math.max(0, text.search(/\S/));
-  // Short of the line's end, or the annotation's hover would say the diagnosis twice.
-  const range = new vscode.Range(row, start, row, Math.max(start + 1, text.trimEnd().length - 1));
+  // Only up to the call's name: any further, and the annotation's hover would say it all twice.
+  const end = text.search(/(?<=\w)\(/);
+  const range = new vscode.Range(row, start, row, end > start ? end : text.trimEnd().length);
   const diagnostic = moved.changed
     ? new vscode.Diagnostic(
         range,
