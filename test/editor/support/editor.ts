@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Page } from "playwright-core";
 import { onTestFinished } from "vitest";
@@ -14,6 +14,13 @@ const THEMES = {
 };
 
 const ACTIVE_EDITOR = ".editor-group-container.active .editor-instance > .monaco-editor";
+
+function logFiles() {
+  const logs = join(codeServer().home, "data", "logs");
+  return (existsSync(logs) ? readdirSync(logs, { recursive: true, encoding: "utf8" }) : [])
+    .filter((path) => basename(path) === "Etude.log")
+    .map((path) => join(logs, path));
+}
 
 export interface EditorOptions {
   /** The project's files, by relative path. */
@@ -55,6 +62,8 @@ export async function openEditor(options: EditorOptions = {}) {
 
 /** Methods that read return what is there now: wrap them in `expect.poll`. */
 export class Editor {
+  readonly #earlierLogs = logFiles();
+
   constructor(
     readonly page: Page,
     readonly project: string,
@@ -187,14 +196,10 @@ export class Editor {
     return path;
   }
 
-  /** The Etude output channel of the newest window. */
+  /** This window's Etude output channel. */
   log() {
-    const logs = join(codeServer().home, "data", "logs");
-    const newest = readdirSync(logs, { recursive: true, encoding: "utf8" })
-      .filter((path) => basename(path) === "Etude.log")
-      .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
-      .at(-1);
-    return newest ? readFileSync(join(logs, newest), "utf8") : "";
+    const own = logFiles().filter((path) => !this.#earlierLogs.includes(path));
+    return own.map((path) => readFileSync(path, "utf8")).join("");
   }
 
   #quickPickRow(label: string) {
