@@ -1,11 +1,35 @@
+import { IDENTITY, poseOf } from "../math/pose";
+import { fromYaw } from "../math/rotation";
 import { EtudeError } from "../protocol/errors";
-import type { Pose } from "../protocol/geometry";
+import type { Pose, Vec3 } from "../protocol/geometry";
 import type { Arm } from "../protocol/robot";
 import type { ArmState, Target } from "../targets/target";
 import { Chain } from "./chain";
 
 /** Fingers that stop closer together than this hold nothing. */
 export const EMPTY_GRIP_METERS = 0.001;
+
+/** Where the robot's base stands now; a fixed one is at the origin. */
+export function basePoseOf({ base }: Target): Pose {
+  if (!base) return IDENTITY;
+  const [x, y, yaw] = base.state.joints as Vec3;
+  return poseOf([x, y, 0], fromYaw(yaw));
+}
+
+/** The measured position of every driven joint (arms, grippers and base), for `linkPoses`. */
+export function jointPositions(target: Target): Record<string, number> {
+  const { arms, base } = target.robot;
+  return Object.fromEntries([
+    ...(base?.joints.map((name, index) => [name, target.base!.state.joints[index]!]) ?? []),
+    ...arms.flatMap(({ name, joints, gripper: { joint, closed, open, shape } }) => {
+      const state = target.armState(name);
+      return [
+        ...joints.map((name, index) => [name, state.joints[index]!]),
+        [joint, closed + ((open - closed) * state.gripperWidth) / shape.maxWidth],
+      ];
+    }),
+  ]) as Record<string, number>;
+}
 
 /** One arm of a target, and what the bridge knows of it between calls. */
 export class ArmControl {
@@ -19,7 +43,7 @@ export class ArmControl {
     readonly target: Target,
     readonly spec: Arm,
   ) {
-    this.chain = new Chain(target.robot, spec);
+    this.chain = new Chain(target.robot, spec, () => basePoseOf(target));
   }
 
   get name(): string {

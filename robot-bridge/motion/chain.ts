@@ -1,4 +1,4 @@
-import { compose, IDENTITY, poseOf } from "../math/pose";
+import { compose, IDENTITY, poseOf, transformPoint } from "../math/pose";
 import { fromAxisAngle, multiply, rotate } from "../math/rotation";
 import { addScaled, cross, norm, sub } from "../math/vec";
 import type { Pose, Vec3 } from "../protocol/geometry";
@@ -14,6 +14,25 @@ export function moveJoint({ position, wxyz }: Pose, joint: Joint, value: number)
     : poseOf(addScaled(position, rotate(wxyz, joint.axis), value), wxyz);
 }
 
+/** The world pose of each of `robot.links`. Joints left out are at 0; followers are worked out. */
+export function linkPoses(robot: RobotModel, jointsByName: Record<string, number>): Pose[] {
+  const given = (name: string): number =>
+    Object.hasOwn(jointsByName, name) ? jointsByName[name]! : 0;
+  const poses = new Map<string | undefined, Pose>();
+  return robot.links.map(({ name, parent, parentFromLink, joint }) => {
+    let pose = compose(poses.get(parent) ?? IDENTITY, parentFromLink);
+    if (joint) {
+      const { follows } = joint;
+      const value = follows
+        ? follows.offset + follows.ratio * given(follows.joint)
+        : given(joint.name);
+      pose = moveJoint(pose, joint, value);
+    }
+    poses.set(name, pose);
+    return pose;
+  });
+}
+
 function linksDownTo(robot: RobotModel, name: string | undefined): Link[] {
   const link = robot.links.find((candidate) => candidate.name === name);
   return link ? [...linksDownTo(robot, link.parent), link] : [];
@@ -23,11 +42,16 @@ function linksDownTo(robot: RobotModel, name: string | undefined): Link[] {
 export class Chain {
   readonly joints: Joint[] = [];
   readonly home: number[];
-  /** Each joint's frame in the frame of the one before; the first is in the world's. */
+  /** Each joint's frame in the frame of the one before; the first is in the base's. */
   private readonly origins: Pose[] = [];
   private readonly lastFromTool: Pose;
 
-  constructor(robot: RobotModel, arm: Arm) {
+  /** `worldFromBase` tells where a mobile base stands now. */
+  constructor(
+    robot: RobotModel,
+    arm: Arm,
+    private readonly worldFromBase: () => Pose = () => IDENTITY,
+  ) {
     let pending = IDENTITY;
     for (const { parentFromLink, joint } of linksDownTo(robot, arm.toolLink)) {
       pending = compose(pending, parentFromLink);
@@ -47,13 +71,13 @@ export class Chain {
       type === "slide" ? Math.max(...range.map(Math.abs)) : 0,
     );
     return {
-      from: this.origins[0]!.position,
+      from: transformPoint(this.worldFromBase(), this.origins[0]!.position),
       meters: [...spans, ...strokes].reduce((sum, meters) => sum + meters),
     };
   }
 
   private frames(joints: readonly number[]): Pose[] {
-    let pose = IDENTITY;
+    let pose = this.worldFromBase();
     return this.joints.map(
       (joint, index) =>
         (pose = moveJoint(compose(pose, this.origins[index]!), joint, joints[index]!)),

@@ -71,12 +71,30 @@ export interface Arm {
   collisionNewtons: number;
 }
 
+/** Wheels that move the whole robot over the floor, in any direction. */
+export interface MobileBase {
+  /** It carries everything else, and its frame is the world's at reset. */
+  link: string;
+  /** Two slides along the world's axes, then a hinge about z. */
+  joints: [x: string, y: string, yaw: string];
+  /** Of a circle about the hinge that covers the chassis. */
+  radiusMeters: number;
+  /** Heights in the world frame: the floor, and the top of the robot with its arms at home. */
+  floorZ: number;
+  topZ: number;
+  /** The depth cameras that look where it drives. */
+  cameras: string[];
+  /** An unexpected force beyond this is a collision. */
+  collisionNewtons: number;
+}
+
 /** A robot as plain data: physics, kinematics and pictures are all derived from it. */
 export interface RobotModel {
   name: string;
   /** Parents first. */
   links: Link[];
   arms: Arm[];
+  base?: MobileBase;
   /** `link` carries the camera; without it the camera is fixed in the world. */
   cameras: (Omit<CameraMount, "body"> & { link?: string })[];
 }

@@ -22,6 +22,25 @@ export interface ArmState {
   force?: Vec3;
 }
 
+/** Each in the order x, y, yaw, in the world frame. Yaw counts whole turns. */
+export interface BaseState {
+  joints: number[];
+  commands: number[];
+  velocities: number[];
+  torques: number[];
+  /** The world's force on the chassis, in newtons in the world frame, if the target can sense it. */
+  force?: Vec3;
+}
+
+/** The wheels of a robot that has a `base`. */
+export interface BaseDrive {
+  readonly state: BaseState;
+  /** Rows of x, y, yaw. Starts now, in place of whatever it was following. */
+  follow(trajectory: Trajectory): void;
+  /** Brakes to a standstill. */
+  hold(): void;
+}
+
 /** A thing that the `labels` oracle can name. */
 export interface Instance {
   label: string;
@@ -50,6 +69,7 @@ export interface Target {
   readonly cell: Collider[];
   readonly engines: Record<string, string>;
   readonly truth?: Truth;
+  readonly base?: BaseDrive;
   /** Since the reset. */
   readonly timeSeconds: number;
   armState(arm: string): ArmState;

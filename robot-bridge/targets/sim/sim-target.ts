@@ -1,7 +1,7 @@
 import type { PolicyRuntime } from "../../policy/runtime";
 import { EtudeError } from "../../protocol/errors";
 import type { Frame } from "../../protocol/image";
-import type { Link, RobotModel } from "../../protocol/robot";
+import type { Collider, Link, RobotModel } from "../../protocol/robot";
 import type { Body, Scene } from "../../protocol/scene";
 import type { Task } from "../../protocol/task";
 import { Renderer } from "../../render/renderer";
@@ -10,8 +10,7 @@ import { mjcfOf } from "./mjcf";
 import { layOut, withParts, type Prop } from "./objects/props";
 import { Physics } from "./physics";
 import { robotFor } from "./robots/catalog";
-import { boxAt } from "./colliders";
-import { TABLE, WORLD_BODIES } from "./room";
+import { cellOf, roomOf } from "./room";
 import { SimArm, STEPS_PER_PERIOD } from "./sim-arm";
 import { SimTruth } from "./sim-truth";
 
@@ -32,7 +31,7 @@ function sceneOf(robot: RobotModel, props: Prop[]): Scene {
     kind: "object",
     shapes: form.shapes,
   }));
-  const bodies = [...WORLD_BODIES, ...robot.links.map(bodyOf), ...objects];
+  const bodies = [...roomOf(robot).bodies, ...robot.links.map(bodyOf), ...objects];
   const cameras = robot.cameras.map(({ link, ...camera }) => ({
     ...camera,
     body: link === undefined ? undefined : bodies.findIndex((body) => body.name === link),
@@ -43,7 +42,7 @@ function sceneOf(robot: RobotModel, props: Prop[]): Scene {
 /** The embedded simulator. */
 export class SimTarget implements Target {
   readonly name = "sim";
-  readonly cell = [boxAt(TABLE.center, TABLE.size)];
+  readonly cell: Collider[];
   readonly truth: SimTruth;
   private readonly arms: Map<string, SimArm>;
   private readonly states = new Map<string, ArmState>();
@@ -74,6 +73,7 @@ export class SimTarget implements Target {
     runtime: PolicyRuntime | undefined,
   ) {
     const names = scene.bodies.map((body) => body.name);
+    this.cell = cellOf(roomOf(robot));
     this.arms = new Map(
       robot.arms.map((arm) => [
         arm.name,

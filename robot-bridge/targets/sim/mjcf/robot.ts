@@ -1,5 +1,6 @@
 import type { Link, RobotModel } from "../../../protocol/robot";
 import { drivesOf, type Drive } from "../drives";
+import { roomSections } from "./room";
 import { pairsOf, placed, tag, type Document, type Sections } from "./xml";
 
 const FINGER_FRICTION = 1;
@@ -64,9 +65,12 @@ export function robotSections(document: Document, robot: RobotModel): Sections {
   const jointId = (joint: string): string =>
     id(robot.links.find((link) => link.joint?.name === joint)!);
   return {
-    worldbody: robot.links
-      .filter((link) => !link.parent)
-      .map((link) => linkXml(document, robot, drives, link)),
+    worldbody: [
+      ...roomSections(document, robot).worldbody!,
+      ...robot.links
+        .filter((link) => !link.parent)
+        .map((link) => linkXml(document, robot, drives, link)),
+    ],
     contact: neighbouringLinks(robot).map(([a, b]) =>
       tag("exclude", { body1: id(a), body2: id(b) }),
     ),

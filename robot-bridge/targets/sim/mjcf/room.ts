@@ -1,14 +1,21 @@
-import { boxAt } from "../colliders";
-import { FLOOR_Z, TABLE } from "../room";
+import type { RobotModel } from "../../../protocol/robot";
+import { FLOOR_Z, roomOf } from "../room";
 import { tag, type Document, type Sections } from "./xml";
 
-export function roomSections(document: Document): Sections {
-  const body = (name: string, geom: string): string =>
-    tag("body", { name: document.idOf("link", name) }, geom);
+export function roomSections(document: Document, robot?: RobotModel): Sections {
+  if (!robot) return {};
+  const { bodies, colliders } = roomOf(robot);
+  const floorZ = robot.base?.floorZ ?? FLOOR_Z;
   return {
-    worldbody: [
-      body("table", document.geom(boxAt(TABLE.center, TABLE.size), {})),
-      body("floor", tag("geom", { type: "plane", size: [0, 0, 1], pos: [0, 0, FLOOR_Z] })),
-    ],
+    worldbody: bodies.map(({ name }) =>
+      tag(
+        "body",
+        { name: document.idOf("link", name) },
+        ...(colliders[name] ?? []).map((collider) => document.geom(collider, {})),
+        name === "floor"
+          ? tag("geom", { type: "plane", size: [0, 0, 1], pos: [0, 0, floorZ] })
+          : "",
+      ),
+    ),
   };
 }

@@ -3,22 +3,22 @@ import type { RobotModel } from "../../../protocol/robot";
 import type { Task } from "../../../protocol/task";
 import { suggest } from "../../../protocol/text";
 import { PANDA } from "./panda";
+import { TWO_PANDAS } from "./two-pandas";
 
-const ROBOTS: RobotModel[] = [PANDA];
+export const BUILT_IN_ROBOTS: RobotModel[] = [PANDA, TWO_PANDAS];
+
+export const ROBOT_NAMES = BUILT_IN_ROBOTS.map(({ name }) => name);
 
 export function robotFor(task: Task): RobotModel {
   if (task.robotModel) return task.robotModel;
   const name = task.spec.robot;
-  const robot = ROBOTS.find((candidate) => candidate.name === name.toLowerCase());
+  const robot = BUILT_IN_ROBOTS.find((candidate) => candidate.name === name.toLowerCase());
   if (robot) return robot;
   const line = task.text.split("\n").findIndex((text) => /^robot\s*:/.test(text)) + 1;
   throw new EtudeError("BAD_TASK", `There is no robot "${name}".`, {
     file: task.reference,
     line: line || undefined,
     value: name,
-    hint: suggest(
-      name,
-      ROBOTS.map((candidate) => candidate.name),
-    ),
+    hint: suggest(name, ROBOT_NAMES),
   });
 }
