@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ErrorInfo } from "./errors";
 import { Evidence } from "./evidence";
+import { MaskRuns } from "./image";
 import { ProgramSource, StackFrame } from "./program";
 import { Scene } from "./scene";
 
@@ -39,8 +40,14 @@ export const TraceHeader = z.object({
     robot: z.string(),
     hash: z.string(),
     text: z.string(),
+    /** The rest of the task as it was loaded, so that a fork needs none of its files. */
+    loaded: z.record(z.string(), z.unknown()).optional(),
   }),
   seed: z.int(),
+  /** What `param()` returned in place of the policy's own values. */
+  params: z.record(z.string(), z.number()).optional(),
+  /** Of a fork: the trace it came from (where it lay then) and the step asked for. */
+  parent: z.object({ trace: z.string(), startedAt: z.iso.datetime(), at: z.int() }).optional(),
   target: z.string(),
   perception: z.object({ provider: z.string(), oracle: z.boolean() }),
   /** Versions by component: etude, mujoco. */
@@ -58,12 +65,22 @@ export const CallStart = z.object({
   /** Innermost frame first; never empty. */
   stack: z.tuple([StackFrame], StackFrame),
   startSeconds: z.number(),
+  /** Of a call made from the console: its block's number. Its frames name `consoleFile(number)`. */
+  console: z.int().optional(),
 });
 export type CallStart = z.infer<typeof CallStart>;
 
 /** "failed" returned without doing its job (closed on air); "error" threw. */
 export const CallStatus = z.enum(["ok", "failed", "error"]);
 export type CallStatus = z.infer<typeof CallStatus>;
+
+/** One answer of the perception provider, as it was given. */
+export const Percept = z.object({
+  /** The camera, the frame's time and the query. */
+  key: z.string(),
+  segments: z.array(z.object({ label: z.string(), score: z.number(), mask: MaskRuns })),
+});
+export type Percept = z.infer<typeof Percept>;
 
 export const CallRecord = CallStart.extend({
   status: CallStatus,
@@ -74,8 +91,28 @@ export const CallRecord = CallStart.extend({
   endSeconds: z.number(),
   wallMs: z.number(),
   evidence: z.array(Evidence),
+  /** Kept for forks, which answer the same questions from here. */
+  percepts: z.array(Percept).optional(),
 });
 export type CallRecord = z.infer<typeof CallRecord>;
+
+/** Before a call, after one that failed, or when the policy has ended but is not yet judged. */
+export const PauseReason = z.enum(["call", "failed", "end"]);
+export type PauseReason = z.infer<typeof PauseReason>;
+
+/** Code that was run in a paused run. */
+export const ConsoleBlock = z.object({
+  /** Counts from 1. */
+  number: z.int(),
+  code: z.string(),
+  pause: PauseReason,
+  /** The policy's variables that it mentions, encoded by the runtime. */
+  locals: z.string(),
+});
+export type ConsoleBlock = z.infer<typeof ConsoleBlock>;
+
+/** What stands for the file in a block's frames, output and errors. */
+export const consoleFile = (block: number): string => `(console ${block})`;
 
 export const LogRecord = z.object({
   level: z.enum(["log", "warn", "error"]),
@@ -85,6 +122,10 @@ export const LogRecord = z.object({
   timeSeconds: z.number(),
   /** How many calls had been made before it. */
   callsBefore: z.int(),
+  /** This entry is the echo of a console block, made as the block began. */
+  block: ConsoleBlock.optional(),
+  /** This entry says that the block of this number was stopped here. */
+  stoppedBlock: z.int().optional(),
 });
 export type LogRecord = z.infer<typeof LogRecord>;
 
@@ -150,6 +191,27 @@ export type Diagnosis = z.infer<typeof Diagnosis>;
 export const Outcome = z.enum(["success", "failure", "error", "interrupted", "unjudged"]);
 export type Outcome = z.infer<typeof Outcome>;
 
+/** The first call in which a fork differed from its parent, before the step asked for. */
+export const Divergence = z.object({
+  step: z.int(),
+  message: z.string(),
+  /** In the fork's source. Absent if the policy ended without making the call. */
+  file: z.string().optional(),
+  line: z.int().optional(),
+});
+export type Divergence = z.infer<typeof Divergence>;
+
+export const ForkSummary = z.object({
+  /** The parent's path. */
+  parent: z.string(),
+  at: z.int(),
+  /** How many calls repeated the parent's. */
+  replayed: z.int(),
+  divergence: Divergence.optional(),
+  warnings: z.array(z.string()),
+});
+export type ForkSummary = z.infer<typeof ForkSummary>;
+
 export const RunEnd = z.object({
   outcome: Outcome,
   simSeconds: z.number(),
@@ -157,6 +219,7 @@ export const RunEnd = z.object({
   verdict: Verdict.optional(),
   diagnosis: Diagnosis.optional(),
   error: ErrorInfo.optional(),
+  fork: ForkSummary.optional(),
 });
 export type RunEnd = z.infer<typeof RunEnd>;
 
