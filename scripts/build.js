@@ -8,9 +8,6 @@ import "./manifest.js";
 const root = fileURLToPath(new URL("..", import.meta.url));
 process.chdir(root);
 
-const present = (entries) =>
-  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
-
 const common = { bundle: true, minifyWhitespace: true, minifySyntax: true, logLevel: "warning" };
 
 // Bundled CommonJS libraries expect these three.
@@ -23,12 +20,12 @@ const __dirname = import.meta.dirname;`;
 /** The command, the bridge and their workers share chunks, so each library ships once. */
 const programs = {
   ...common,
-  entryPoints: present({
+  entryPoints: {
     cli: "extension/cli/main.ts",
     bridge: "robot-bridge/server/main.ts",
     "episode-worker": "robot-bridge/evaluation/episode-worker.ts",
     "policy-worker": "robot-bridge/policy/typescript/worker.ts",
-  }),
+  },
   outdir: "dist",
   platform: "node",
   target: "node20",
@@ -39,10 +36,10 @@ const programs = {
 
 const extension = {
   ...common,
-  entryPoints: present({
+  entryPoints: {
     extension: "extension/editor/activate.ts",
     "typescript-plugin": "extension/editor/language/plugin.ts",
-  }),
+  },
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   platform: "node",
@@ -78,9 +75,7 @@ for (const file of wasmFiles)
   copyFileSync(join("node_modules", file), join("dist", basename(file)));
 
 // Each file in scripts/generate/ derives something from the source: declarations, schemas, docs.
-const generators = (existsSync("scripts/generate") ? readdirSync("scripts/generate") : []).map(
-  (file) => `scripts/generate/${file}`,
-);
+const generators = readdirSync("scripts/generate").map((file) => `scripts/generate/${file}`);
 const { metafile } = await build({
   entryPoints: generators,
   outdir: ".generate",

@@ -9,6 +9,11 @@ import { registerProject } from "./project";
 import { RunStore } from "./runs/store";
 import type { EditorServices } from "./services";
 import { registerStatus } from "./status";
+import { registerViewer } from "./viewer";
+import { registerDebug } from "./debug";
+import { registerHistory } from "./history";
+import { registerRobots } from "./robots";
+import { registerTasks } from "./tasks";
 
 const FEATURES = [
   registerPolicies,
@@ -16,6 +21,11 @@ const FEATURES = [
   registerStatus,
   registerLook,
   registerProject,
+  registerViewer,
+  registerDebug,
+  registerHistory,
+  registerRobots,
+  registerTasks,
   registerChat,
 ];
 
