@@ -5,6 +5,7 @@ import type { PathEvidence } from "../protocol/evidence";
 import type { Pose, Vec3 } from "../protocol/geometry";
 import { coordinates, degrees, millimetres } from "../protocol/text";
 import { CONTROL_PERIOD_SECONDS, type Trajectory } from "../targets/target";
+import { Admittance, type Yielding } from "./admittance";
 import type { ArmControl } from "./arm-control";
 
 /** Contact this near the goal ends the move without an error: that is how things are set down. */
@@ -13,25 +14,34 @@ const ARRIVAL_RADIANS = 0.05;
 const SETTLED_METERS = 0.001;
 const SETTLED_JOINT_SPEED = 0.02;
 const SETTLING_SECONDS = 0.5;
+/** A yielding arm is never quite still, so it gets this long to shed the last force. */
+const YIELDING_SECONDS = 0.16;
 const MAX_TRACKING_ERROR_METERS = 0.03;
 const PERIODS_PER_PATH_POINT = 3;
 
-export interface Guard {
+/** What a move may meet on its way. */
+export interface Guard extends Yielding {
   /** Stop, without an error, once the force has changed by this many newtons. */
   untilForce?: number;
+  /** The force that is a collision while the tool is at this position. */
+  limitNewtons(tool: Vec3): number;
+  /** Before this row the arm is only on its way: stiff, and not guarded by `untilForce`. */
+  fromRow: number;
 }
 
 /** One arm following one trajectory. `poll` is called once in each control period. */
 export class Execution {
   readonly evidence: PathEvidence;
   private readonly planned: Pose[];
-  private readonly startSeconds: number;
-  private readonly startForce: Vec3;
+  private startSeconds: number;
+  private startForce: Vec3;
+  private guarded = false;
+  private admittance: Admittance | undefined;
   private polls = 0;
 
   constructor(
-    private readonly arm: ArmControl,
-    trajectory: Trajectory,
+    readonly arm: ArmControl,
+    private readonly trajectory: Trajectory,
     private readonly guard: Guard,
   ) {
     this.planned = trajectory.map((joints) => arm.chain.toolPose(joints));
@@ -49,41 +59,68 @@ export class Execution {
       trackingErrorMeters: 0,
       peakForceNewtons: 0,
     };
-    arm.target.follow(arm.name, trajectory);
+    if (guard.fromRow === 0) this.beginGuard(0);
+    if (this.admittance) this.admittance.steer(0);
+    else arm.target.follow(arm.name, trajectory);
+  }
+
+  /** What is left of the trajectory, from now on. */
+  get ahead(): Trajectory {
+    return this.trajectory.slice(Math.min(this.row, this.trajectory.length - 1));
+  }
+
+  private get row(): number {
+    return Math.round((this.arm.target.timeSeconds - this.startSeconds) / CONTROL_PERIOD_SECONDS);
+  }
+
+  private beginGuard(row: number): void {
+    const { arm, guard } = this;
+    this.guarded = true;
+    this.startForce = arm.state.force ?? [0, 0, 0];
+    if (guard.compliant || guard.press)
+      this.admittance = new Admittance(arm, this.trajectory, this.planned, row, guard);
   }
 
   /** How it ended, or nothing while it goes on. Throws COLLISION or BLOCKED. */
   poll(): { stopped: boolean } | undefined {
-    const { arm, evidence, planned } = this;
+    const { arm, evidence, planned, guard } = this;
     const { tool, state } = arm;
-    const row = Math.round((arm.target.timeSeconds - this.startSeconds) / CONTROL_PERIOD_SECONDS);
-    const lagMeters = distance(tool.position, (planned[row] ?? evidence.goal).position);
+    // The path waits until there is something to press on.
+    if (this.admittance?.seeking) this.startSeconds += (this.row - guard.fromRow) * CONTROL_PERIOD_SECONDS;
+    const { row } = this;
+    if (!this.guarded && row >= guard.fromRow) this.beginGuard(row);
+    const { admittance } = this;
+    const unyielded = admittance ? sub(tool.position, admittance.offset) : tool.position;
+    const lagMeters = distance(unyielded, (planned[row] ?? evidence.goal).position);
     const newtons = this.contactNewtons();
     evidence.trackingErrorMeters = Math.max(evidence.trackingErrorMeters, lagMeters);
     evidence.peakForceNewtons = Math.max(evidence.peakForceNewtons, newtons);
     if (++this.polls % PERIODS_PER_PATH_POINT === 0) evidence.actual.push(rounded(tool.position));
 
-    const shortMeters = distance(tool.position, evidence.goal.position);
+    const shortMeters = distance(unyielded, evidence.goal.position);
     const shortRadians = angleBetween(tool.wxyz, evidence.goal.wxyz);
     const arrived = shortMeters < ARRIVAL_METERS && shortRadians < ARRIVAL_RADIANS;
     const where = (): string =>
       `at (${coordinates(tool.position)}), ${shortMeters < ARRIVAL_METERS ? degrees(shortRadians) : millimetres(shortMeters)} short of the goal`;
 
-    const { untilForce } = this.guard;
-    if (newtons >= (untilForce ?? arm.spec.collisionNewtons)) {
-      if (untilForce !== undefined || arrived) return { stopped: true };
+    const untilForce = this.guarded ? guard.untilForce : undefined;
+    if (untilForce !== undefined && (admittance?.resistance(row, this.startForce) ?? newtons) >= untilForce)
+      return { stopped: true };
+    const limit = this.guarded ? Math.max(untilForce ?? 0, guard.limitNewtons(tool.position)) : arm.spec.collisionNewtons;
+    if (newtons >= limit) {
+      if (arrived) return { stopped: true };
       throw new EtudeError("COLLISION", `The arm met ${newtons.toFixed(0)} N ${where()}.`, {
         value: evidence.goal,
         moved: true,
-        hint: "Pass above the obstacle, or use untilForce where contact is meant.",
+        hint: "Pass above the obstacle, or use untilForce, compliant or touch where contact is meant.",
       });
     }
 
     const overdueSeconds = (row - planned.length + 1) * CONTROL_PERIOD_SECONDS;
     const still = !state.velocities.some((speed) => Math.abs(speed) > SETTLED_JOINT_SPEED);
-    if (overdueSeconds >= 0 && still && arrived && shortMeters < SETTLED_METERS)
+    if (overdueSeconds >= 0 && !admittance && still && arrived && shortMeters < SETTLED_METERS)
       return { stopped: false };
-    if (overdueSeconds >= SETTLING_SECONDS && arrived) return { stopped: false };
+    if (overdueSeconds >= (admittance ? YIELDING_SECONDS : SETTLING_SECONDS) && arrived) return { stopped: false };
     if (overdueSeconds >= SETTLING_SECONDS || lagMeters > MAX_TRACKING_ERROR_METERS) {
       throw new EtudeError("BLOCKED", `The arm fell behind its path ${where()}.`, {
         value: evidence.goal,
@@ -91,13 +128,18 @@ export class Execution {
         hint: "Something holds it back, or the load is too heavy.",
       });
     }
+    admittance?.steer(row);
     return undefined;
   }
 
   /** Closes the evidence; an arm that did not arrive is held where it is. */
   finish(arrived: boolean): void {
-    this.evidence.actual.push(rounded(this.arm.tool.position));
-    if (!arrived) this.arm.target.hold(this.arm.name);
+    const { arm, evidence, admittance } = this;
+    evidence.actual.push(rounded(arm.tool.position));
+    if (admittance) evidence.yielded = rounded(admittance.offset);
+    if (admittance?.pressed) evidence.pressNewtons = admittance.pressed;
+    if (!arrived) arm.target.hold(arm.name);
+    else if (admittance) arm.target.follow(arm.name, [arm.state.commands]);
   }
 
   /** A load carried from the start does not count, and neither does being relieved of one. */

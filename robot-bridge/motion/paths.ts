@@ -14,6 +14,7 @@ const STEP_METERS = 0.015;
 const STEP_RADIANS = 0.08;
 /** More than this between neighbouring points of a line is a flip through a singularity. */
 const MAX_JOINT_JUMP = 0.5;
+const BLEND_STEPS = 8;
 
 export function jointLine(from: number[], to: number[]): JointPath {
   const steps = Math.max(2, Math.ceil(jointDistance(from, to) / STEP_RADIANS));
@@ -22,27 +23,76 @@ export function jointLine(from: number[], to: number[]): JointPath {
   );
 }
 
-/** As much of the straight line to `goal` as the arm can follow. */
-export function toolLine(
-  chain: Chain,
-  from: number[],
-  goal: Pose,
-): { path: JointPath; complete: boolean } {
-  const start = chain.toolPose(from);
-  const span = Math.max(
-    distance(start.position, goal.position) / STEP_METERS,
-    angleBetween(start.wxyz, goal.wxyz) / STEP_RADIANS,
+/** How many steps the straight line between two poses takes; not a whole number. */
+const spanOf = (from: Pose, to: Pose): number =>
+  Math.max(
+    distance(from.position, to.position) / STEP_METERS,
+    angleBetween(from.wxyz, to.wxyz) / STEP_RADIANS,
   );
-  const steps = Math.max(2, Math.ceil(span));
+
+export const stepsBetween = (from: Pose, to: Pose): number =>
+  Math.max(2, Math.ceil(spanOf(from, to)));
+
+/** Without `from` itself. */
+const posesAlong = (from: Pose, to: Pose, steps = stepsBetween(from, to)): Pose[] =>
+  Array.from({ length: steps }, (_, step) => interpolate(from, to, (step + 1) / steps));
+
+/** Straight lines through `corners`, each turn rounded from `blendMeters` before it. */
+function blendedPoses(corners: Pose[], blendMeters: number): Pose[] {
+  const poses: Pose[] = [];
+  let last = corners[0]!;
+  const lineTo = (to: Pose): void => {
+    const span = spanOf(last, to);
+    if (span > 1e-3) poses.push(...posesAlong(last, to, Math.ceil(span)));
+  };
+  for (let index = 1; index < corners.length - 1; index++) {
+    const corner = corners[index]!;
+    const [enter, leave] = [corners[index - 1]!, corners[index + 1]!].map((other) =>
+      interpolate(corner, other, Math.min(0.5, blendMeters / STEP_METERS / spanOf(corner, other))),
+    ) as [Pose, Pose];
+    lineTo(enter);
+    const steps = Math.max(BLEND_STEPS, Math.ceil(spanOf(enter, corner) + spanOf(corner, leave)));
+    for (let step = 1; step <= steps; step++) {
+      const t = step / steps;
+      poses.push(interpolate(interpolate(enter, corner, t), interpolate(corner, leave, t), t));
+    }
+    last = leave;
+  }
+  return [...poses, ...posesAlong(last, corners.at(-1)!)];
+}
+
+export interface Attempt {
+  /** As much as the arm can follow. */
+  path: JointPath;
+  complete: boolean;
+}
+
+function follow(chain: Chain, from: number[], poses: Pose[]): Attempt {
   const path = [from];
-  for (let step = 1; step <= steps; step++) {
+  let previous = chain.toolPose(from);
+  for (const pose of poses) {
     const last = path.at(-1)!;
-    const pose = interpolate(start, goal, step / steps);
-    const { joints, reached } = refineIk(chain, pose, last, (0.03 * span) / steps);
+    const { joints, reached } = refineIk(chain, pose, last, 0.03 * spanOf(previous, pose));
     if (!reached || jointDistance(joints, last) > MAX_JOINT_JUMP) return { path, complete: false };
     path.push(joints);
+    previous = pose;
   }
   return { path, complete: true };
+}
+
+export const toolLine = (chain: Chain, from: number[], goal: Pose, steps?: number): Attempt =>
+  follow(chain, from, posesAlong(chain.toolPose(from), goal, steps));
+
+/** Straight lines through the waypoints, with rounded corners. */
+export function toolCurve(
+  chain: Chain,
+  from: number[],
+  waypoints: Pose[],
+  blendMeters: number,
+): Attempt {
+  const corners = [chain.toolPose(from)];
+  for (const pose of waypoints) if (spanOf(corners.at(-1)!, pose) > 0.01) corners.push(pose);
+  return follow(chain, from, blendedPoses(corners, blendMeters));
 }
 
 function unreachable(chain: Chain, goal: Pose, nearest: IkResult): EtudeError {
@@ -71,8 +121,8 @@ export function jointsFor(chain: Chain, from: number[], goal: Pose): number[] {
 }
 
 /** The straight line, or UNREACHABLE. */
-export function straightPath(chain: Chain, from: number[], goal: Pose): JointPath {
-  const { path, complete } = toolLine(chain, from, goal);
+export function straightPath(chain: Chain, from: number[], goal: Pose, steps?: number): JointPath {
+  const { path, complete } = toolLine(chain, from, goal, steps);
   if (complete) return path;
   jointsFor(chain, from, goal);
   const end = chain.toolPose(path.at(-1)!).position;
@@ -80,6 +130,24 @@ export function straightPath(chain: Chain, from: number[], goal: Pose): JointPat
     "UNREACHABLE",
     `The straight line to (${coordinates(goal.position)}) meets a joint limit or a singularity at (${coordinates(end)}).`,
     { value: goal, moved: false, hint: "Use moveTo, which may leave the line." },
+  );
+}
+
+/** The blended path through the waypoints, or UNREACHABLE for the first line that fails. */
+export function blendedPath(
+  chain: Chain,
+  from: number[],
+  waypoints: Pose[],
+  blendMeters: number,
+): JointPath {
+  const { path, complete } = toolCurve(chain, from, waypoints, blendMeters);
+  if (complete) return path;
+  waypoints.reduce((joints, pose) => straightPath(chain, joints, pose).at(-1)!, from);
+  const end = chain.toolPose(path.at(-1)!);
+  throw new EtudeError(
+    "UNREACHABLE",
+    `The rounded corner at (${coordinates(end.position)}) meets a joint limit or a singularity.`,
+    { value: end, moved: false, hint: "Use a smaller blend." },
   );
 }
 

@@ -1,4 +1,6 @@
 import { distance } from "../math/vec";
+import type { Vec3 } from "../protocol/geometry";
+import type { Joint } from "../protocol/robot";
 import { CONTROL_PERIOD_SECONDS, type Trajectory } from "../targets/target";
 import type { Chain } from "./chain";
 import type { JointPath } from "./paths";
@@ -9,6 +11,12 @@ const TOOL_ACCELERATION = 1.5;
 /** Averaging progress over this many periods bounds the jerk. */
 const SMOOTHING_PERIODS = 6;
 
+/** One arm, or several whose joints are laid end to end. */
+interface Mechanism {
+  joints: Joint[];
+  tools(joints: number[]): Vec3[];
+}
+
 /** A path as a function of progress, which is measured in seconds at full speed. */
 interface Curve {
   knots: number[];
@@ -17,13 +25,13 @@ interface Curve {
   toolMeters: number[];
 }
 
-function curveThrough(chain: Chain, path: JointPath, toolSpeed: number): Curve {
+function curveThrough(chain: Mechanism, path: JointPath, toolSpeed: number): Curve {
   const curve: Curve = { knots: [0], points: [path[0]!], slopes: [], toolMeters: [] };
   const { knots, points } = curve;
-  let tool = chain.toolPose(path[0]!).position;
+  let tools = chain.tools(path[0]!);
   for (const point of path.slice(1)) {
-    const next = chain.toolPose(point).position;
-    const meters = distance(tool, next);
+    const next = chain.tools(point);
+    const meters = Math.max(...next.map((tool, arm) => distance(tools[arm]!, tool)));
     const seconds = Math.max(
       meters / toolSpeed,
       ...chain.joints.map(
@@ -35,7 +43,7 @@ function curveThrough(chain: Chain, path: JointPath, toolSpeed: number): Curve {
     knots.push(knots.at(-1)! + seconds);
     points.push(point);
     curve.toolMeters.push(meters);
-    tool = next;
+    tools = next;
   }
   curve.slopes = points.map((point, index) => {
     const [before, after] = [Math.max(0, index - 1), Math.min(points.length - 1, index + 1)];
@@ -58,7 +66,7 @@ function pointAt({ knots, points, slopes }: Curve, segment: number, progress: nu
 }
 
 /** The fastest rate of progress at each knot from which the arm can still brake in time. */
-function paceOf(chain: Chain, curve: Curve): { rates: number[]; accelerations: number[] } {
+function paceOf(chain: Mechanism, curve: Curve): { rates: number[]; accelerations: number[] } {
   const { knots, slopes, toolMeters } = curve;
   const rates = knots.map((): number => 1);
   const accelerations = toolMeters.map((meters, segment) => {
@@ -85,7 +93,7 @@ function paceOf(chain: Chain, curve: Curve): { rates: number[]; accelerations: n
 }
 
 /** Progress at each control period, with time running `stretch` times slower. */
-function progressOverTime(chain: Chain, curve: Curve, stretch: number): number[] {
+function progressOverTime(chain: Mechanism, curve: Curve, stretch: number): number[] {
   const { knots } = curve;
   const { rates, accelerations } = paceOf(chain, curve);
   const end = knots.at(-1)!;
@@ -112,7 +120,7 @@ function progressOverTime(chain: Chain, curve: Curve, stretch: number): number[]
 }
 
 /** How many times slower a trajectory must run to keep every joint's limits. */
-export function overspeedOf(chain: Chain, trajectory: Trajectory): number {
+export function overspeedOf(chain: Pick<Chain, "joints">, trajectory: Trajectory): number {
   let worst = 0;
   for (let row = 1; row < trajectory.length; row++) {
     const [before, now, after] = [trajectory[row - 1]!, trajectory[row]!, trajectory[row + 1]];
@@ -129,8 +137,7 @@ export function overspeedOf(chain: Chain, trajectory: Trajectory): number {
   return worst;
 }
 
-/** Times a path from rest to rest, within the joints' limits and the tool's speed in m/s. */
-export function timePath(chain: Chain, path: JointPath, toolSpeed: number): Trajectory {
+function timeMechanism(chain: Mechanism, path: JointPath, toolSpeed: number): Trajectory {
   const curve = curveThrough(chain, path, toolSpeed);
   if (curve.knots.length < 2) return [path[0]!, path.at(-1)!];
   for (let stretch = 1; ;) {
@@ -144,3 +151,30 @@ export function timePath(chain: Chain, path: JointPath, toolSpeed: number): Traj
     stretch *= overspeed * 1.02;
   }
 }
+
+/** Times paths with equally many points so that the arms pass each of them at the same moment. */
+export function timeTogether(chains: Chain[], paths: JointPath[], toolSpeed: number): Trajectory[] {
+  const share = (joints: number[], arm: number): number[] => {
+    const first = chains.slice(0, arm).reduce((sum, chain) => sum + chain.joints.length, 0);
+    return joints.slice(first, first + chains[arm]!.joints.length);
+  };
+  const whole = timeMechanism(
+    {
+      joints: chains.flatMap((chain) => chain.joints),
+      tools: (joints) => chains.map((chain, arm) => chain.toolPose(share(joints, arm)).position),
+    },
+    paths[0]!.map((_, point) => paths.flatMap((path) => path[point]!)),
+    toolSpeed,
+  );
+  return chains.map((_, arm) => whole.map((row) => share(row, arm)));
+}
+
+/** Times a path from rest to rest, within the joints' limits and the tool's speed in m/s. */
+export function timePath(chain: Chain, path: JointPath, toolSpeed: number): Trajectory {
+  const tools = (joints: number[]): Vec3[] => [chain.toolPose(joints).position];
+  return timeMechanism({ joints: chain.joints, tools }, path, toolSpeed);
+}
+
+/** One after the other; each begins where the last ended. */
+export const joined = (parts: number[][][]): number[][] =>
+  parts.flatMap((part, index) => (index === 0 ? part : part.slice(1)));

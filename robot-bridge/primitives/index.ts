@@ -5,7 +5,8 @@ import type { Primitive } from "./define";
 import { DRIVING } from "./driving";
 import { WATCHING } from "./watching";
 import { closeGripper, openGripper } from "./gripping";
-import { home, moveBy, moveJoints, moveLinear, moveTo, solveIk } from "./moving";
+import { home, moveJoints, moveTo, solveIk } from "./moving";
+import { moveBy, moveLinear, movePath, moveTogether } from "./moving-straight";
 import { planGrasps } from "./plan-grasps";
 import { POSE_MATHS } from "./pose-maths";
 import { locate, locateAll, observe, segment } from "./seeing";
@@ -23,6 +24,8 @@ export const PRIMITIVES: Primitive[] = [
   moveTo,
   moveLinear,
   moveBy,
+  movePath,
+  moveTogether,
   moveJoints,
   home,
   solveIk,

@@ -5,8 +5,8 @@ import { coordinates, fixed } from "../protocol/text";
 import { CONTROL_PERIOD_SECONDS } from "../targets/target";
 import { definePrimitive } from "./define";
 import { Grip, gripOf, noticeSlip } from "./gripping";
-import { forceOn } from "./moving";
 import { armOption } from "./schemas";
+import { forceOn } from "./travel";
 
 const group = "State and checks";
 

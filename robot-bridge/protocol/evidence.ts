@@ -50,6 +50,15 @@ export const PathEvidence = z.object({
   actual: z.array(Vec3),
   trackingErrorMeters: z.number(),
   peakForceNewtons: z.number(),
+  /** On a planned move: whether it left the direct path, and where that path was blocked. */
+  detoured: z.boolean().optional(),
+  obstacle: Vec3.optional(),
+  /** On a compliant or pressing move: how far the tool had given way by the end, in metres. */
+  yielded: Vec3.optional(),
+  /** On a pressing move: the force asked for, and what was held while the tool travelled. */
+  pressNewtons: z
+    .object({ wanted: z.number(), least: z.number(), mean: z.number(), most: z.number() })
+    .optional(),
 });
 export type PathEvidence = z.infer<typeof PathEvidence>;
 

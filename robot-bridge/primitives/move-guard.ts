@@ -1,0 +1,71 @@
+import { inverse, transformPoint } from "../math/pose";
+import type { ArmControl } from "../motion/arm-control";
+import type { Guard } from "../motion/execute";
+import { EtudeError } from "../protocol/errors";
+import type { Vec3 } from "../protocol/geometry";
+import { pressOf, touchedBy, type LineOptions } from "./move-options";
+
+/** In multiples of the force that is otherwise a collision: where contact is meant, and at most. */
+const CONTACT_FACTOR = 2.5;
+const GREATEST_FACTOR = 5;
+/** The hand, or what it holds, can touch a thing while the tool is this far from its box. */
+const TOUCHING_METERS = 0.12;
+
+function checkForces(arm: ArmControl, options: LineOptions): void {
+  const sensing = (["untilForce", "compliant", "press"] as const).find((name) => options[name]);
+  if (sensing && !arm.state.force) {
+    throw new EtudeError("UNSUPPORTED", `This target senses no force, so ${sensing} cannot work.`, {
+      value: options[sensing],
+      moved: false,
+      hint: "Move to a known pose instead.",
+    });
+  }
+  const greatest = GREATEST_FACTOR * arm.spec.collisionNewtons;
+  const contact = options.maxForce ?? CONTACT_FACTOR * arm.spec.collisionNewtons;
+  const limits = [
+    ["maxForce", options.maxForce, greatest, "Ask for less."],
+    // The rest is left for friction.
+    ["press", pressOf(options)?.newtons, 0.6 * contact, "Press less, or raise maxForce."],
+  ] as const;
+  for (const [name, value = 0, limit, hint] of limits) {
+    if (value <= limit) continue;
+    throw new EtudeError("LIMIT", `A ${name} of ${value} N is beyond the limit of ${limit} N.`, {
+      value,
+      moved: false,
+      hint,
+    });
+  }
+}
+
+/** What a move's options mean for its execution, or why this arm cannot honour them. */
+export function guardFor(
+  arm: ArmControl,
+  options: LineOptions,
+  fromRow: number,
+  loadNewtons: number,
+): Guard {
+  checkForces(arm, options);
+  const { untilForce, compliant, maxForce } = options;
+  const press = pressOf(options);
+  const touched = touchedBy(options);
+  const isNear = (tool: Vec3): boolean =>
+    touched.some((thing) =>
+      transformPoint(inverse(thing), tool).every(
+        (meters, axis) => Math.abs(meters) < thing.size[axis]! / 2 + TOUCHING_METERS,
+      ),
+    );
+  let inContact = Boolean(compliant || press);
+  return {
+    untilForce,
+    compliant,
+    press: press && { ...press, loadNewtons },
+    fromRow,
+    limitNewtons(tool) {
+      // A thing that was reached may be pushed along, so it stays near.
+      inContact ||= isNear(tool);
+      const usual = arm.spec.collisionNewtons;
+      if (inContact) return maxForce ?? CONTACT_FACTOR * usual;
+      return touched.length > 0 ? Math.min(usual, maxForce ?? usual) : (maxForce ?? usual);
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import { norm } from "../math/vec";
+import type { ArmControl } from "../motion/arm-control";
+import { Execution } from "../motion/execute";
+import type { JointPath } from "../motion/paths";
+import { joined, timePath } from "../motion/timing";
+import { coordinates, fixed, millimetres } from "../protocol/text";
+import type { Trajectory } from "../targets/target";
+import type { CallContext } from "./context";
+import { letGripSettle, noticeSlip } from "./gripping";
+import { guardFor } from "./move-guard";
+import { speedOf, type LineOptions, type MoveResult } from "./move-options";
+
+/** What one arm is to do in one call. */
+export interface Motion {
+  arm: ArmControl;
+  /** Comes first, and is neither guarded nor yielding. */
+  transit?: Trajectory;
+  trajectory: Trajectory;
+}
+
+export const forceOn = (arm: ArmControl): number => norm(arm.state.force ?? [0, 0, 0]);
+
+function summaryOf({ arm, evidence }: Execution, stopped: boolean): string {
+  const place = coordinates(arm.tool.position);
+  if (stopped) return `touched at ${place} · ${fixed(forceOn(arm), 0)} N`;
+  const { pressNewtons, yielded, detoured } = evidence;
+  if (pressNewtons) return `at ${place} · pressed ${fixed(pressNewtons.mean, 1)} N`;
+  if (yielded) return `at ${place} · gave way ${millimetres(norm(yielded))}`;
+  return detoured ? `at ${place} · by a detour` : `at ${place}`;
+}
+
+/** Starts the motions at once. When one fails or is stopped by contact, all of them end. */
+export async function executeAll(
+  context: CallContext,
+  options: LineOptions,
+  motions: Motion[],
+): Promise<MoveResult[]> {
+  const guards = motions.map(({ arm, transit }) =>
+    guardFor(arm, options, transit ? transit.length - 1 : 0, 0),
+  );
+  const executions = motions.map(
+    ({ arm, transit, trajectory }, index) =>
+      new Execution(arm, transit ? joined([transit, trajectory]) : trajectory, guards[index]!),
+  );
+  context.evidence.push(...executions.map(({ evidence }) => evidence));
+  let stopped: boolean | undefined;
+  try {
+    stopped = await context.until(() => {
+      const ends = executions.map((execution) => execution.poll());
+      if (ends.some((end) => end?.stopped)) return true;
+      return ends.every(Boolean) ? false : undefined;
+    });
+  } finally {
+    for (const execution of executions) execution.finish(stopped === false);
+    if (stopped === undefined) for (const { arm } of motions) noticeSlip(context, arm);
+  }
+  if (!stopped) for (const { arm } of motions) await letGripSettle(context, arm);
+  context.summary = executions
+    .map((run) => `${motions.length > 1 ? `${run.arm.name} ` : ""}${summaryOf(run, stopped)}`)
+    .join(", ");
+  for (const { arm } of motions) noticeSlip(context, arm);
+  return executions.map(({ arm, evidence }) => ({
+    pose: arm.tool,
+    stopped,
+    force: forceOn(arm),
+    trackingError: evidence.trackingErrorMeters,
+  }));
+}
+
+export async function execute(
+  context: CallContext,
+  options: LineOptions,
+  motion: Motion,
+): Promise<MoveResult> {
+  return (await executeAll(context, options, [motion]))[0]!;
+}
+
+/** Claims an arm and takes it along a path, with no detour. */
+export function travel(
+  context: CallContext,
+  options: LineOptions = {},
+  pathFor: (arm: ArmControl) => JointPath,
+): Promise<MoveResult> {
+  const arm = context.claim(options.arm, "arm");
+  const trajectory = timePath(arm.chain, pathFor(arm), speedOf(options));
+  return execute(context, options, { arm, trajectory });
+}
