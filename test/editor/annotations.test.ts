@@ -14,10 +14,6 @@ test("a failed run is shown on its lines, follows edits, and passes once repaire
       8: expect.stringMatching(/^✗ closed on air/),
     });
   expect(await editor.status()).toContain("lift.ts: Failure");
-  const gutter = await page
-    .locator(".glyph-margin-widgets > div")
-    .evaluateAll((marks) => marks.map((mark) => getComputedStyle(mark).backgroundImage));
-  expect(gutter.filter((image) => image.includes("failed-dark"))).toHaveLength(1);
 
   const hover = await editor.hover(8);
   await expect
@@ -87,7 +83,8 @@ test("a user's text stays text in annotations, hovers and notifications", async 
     const hover = await editor.hover(line);
     await hover.getByText("Seed 51").waitFor();
     expect(await hover.innerText()).toContain(markup);
-    expect(await hover.locator(".rendered-markdown :is(a, .codicon, strong)").count()).toBe(0);
+    expect(await hover.locator(".rendered-markdown :is(.codicon, strong)").count()).toBe(0);
+    expect(await hover.locator(".rendered-markdown a", { hasText: /^go$/ }).count()).toBe(0);
   }
 
   await editor.openFile("task.ts");

@@ -2,43 +2,20 @@ import * as vscode from "vscode";
 import type { PlacedMark } from "./placement";
 
 const LOOKS = {
-  ok: { color: "etude.passedForeground", gutter: "passed" },
-  failed: {
-    color: "etude.failedForeground",
-    gutter: "failed",
-    background: "etude.failedLineBackground",
-  },
-  running: {
-    color: "etude.runningForeground",
-    gutter: "running",
-    background: "etude.runningLineBackground",
-  },
+  ok: { color: "etude.passedForeground" },
+  failed: { color: "etude.failedForeground", background: "etude.failedLineBackground" },
+  running: { color: "etude.runningForeground", background: "etude.runningLineBackground" },
   log: { color: "etude.logForeground" },
-  stale: { color: "etude.staleForeground", gutter: "stale", fontStyle: "italic" },
+  stale: { color: "etude.staleForeground", fontStyle: "italic" },
 };
 
-type Look = { color: string; gutter?: string; background?: string; fontStyle?: string };
+type Look = { color: string; background?: string; fontStyle?: string };
 
-function createType(
-  context: vscode.ExtensionContext,
-  { color, gutter, background, fontStyle }: Look,
-) {
-  const icon = (theme: string) =>
-    gutter
-      ? {
-          gutterIconPath: vscode.Uri.joinPath(
-            context.extensionUri,
-            "media",
-            "gutter",
-            `${gutter}-${theme}.svg`,
-          ),
-        }
-      : {};
+/** No gutter icon: the editor sets no breakpoint on a click where an extension has drawn one. */
+function createType({ color, background, fontStyle }: Look) {
   return vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
     after: { color: new vscode.ThemeColor(color), fontStyle, margin: "0 0 0 3ch" },
-    light: icon("light"),
-    dark: icon("dark"),
     ...(background && {
       backgroundColor: new vscode.ThemeColor(background),
       overviewRulerColor: new vscode.ThemeColor(color),
@@ -51,7 +28,7 @@ function createType(
 export function createPainter(context: vscode.ExtensionContext) {
   const types = Object.entries(LOOKS).map(([name, look]) => ({
     name,
-    type: createType(context, look),
+    type: createType(look),
   }));
   context.subscriptions.push(...types.map(({ type }) => type));
   const painted = new WeakSet<vscode.TextEditor>();

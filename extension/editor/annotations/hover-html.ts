@@ -70,6 +70,27 @@ function contextRow({ shown }: Mark, { header }: Run, picture?: Picture): string
   return [`<i>${text(facts.join(" · "))}</i>`];
 }
 
+/** The only commands that a hover may link to. */
+export const HOVER_COMMANDS = ["etude.openTrace", "etude.debugTrace"] as const;
+
+function link(label: string, command: (typeof HOVER_COMMANDS)[number], ...args: unknown[]): string {
+  const query = encodeURIComponent(JSON.stringify(args.filter((item) => item !== undefined)));
+  // The editor decodes a link's query twice, and a path may hold a percent sign.
+  const href = `command:${command}?${query.replaceAll("%25", "%5Cu0025")}`;
+  return `<a href="${escapeHtml(href)}">${text(label)}</a>`;
+}
+
+function linkRow({ shown }: Mark, { trace }: Run): string[] {
+  if (trace === undefined) return [];
+  const open = link(
+    shown ? "Open the trace here" : "Open the trace",
+    "etude.openTrace",
+    trace,
+    shown?.index,
+  );
+  return [`${open} · ${link("Debug", "etude.debugTrace", trace, shown?.index)}`];
+}
+
 /** One line of HTML, so that no part of it is read as Markdown. */
 export function hoverHtml(
   mark: Mark,
@@ -79,7 +100,7 @@ export function hoverHtml(
 ): string {
   const body = [
     stale ? ["<i>This line has changed since it ran.</i>"] : [],
-    mark.shown ? callRows(mark.shown) : [],
+    [...(mark.shown ? callRows(mark.shown) : []), ...(run ? linkRow(mark, run) : [])],
     problemRows(mark, run),
     historyRows(mark),
     run ? contextRow(mark, run, picture) : [],

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { messageOf } from "../../../robot-bridge/protocol/errors";
 import { shownRunOf } from "../runs/job";
 import type { EditorServices } from "../services";
-import { hoverHtml, MAX_HOVER_CHARACTERS } from "./hover-html";
+import { HOVER_COMMANDS, hoverHtml, MAX_HOVER_CHARACTERS } from "./hover-html";
 import { placeMarks, type PlacedMark } from "./placement";
 
 /** Tried in turn until the hover fits. */
@@ -50,6 +50,7 @@ export function createHoverProvider(services: EditorServices): vscode.HoverProvi
       token.onCancellationRequested(() => cancel.abort());
       const content = new vscode.MarkdownString(await describe(services, placed, cancel.signal));
       content.supportHtml = true;
+      content.isTrusted = { enabledCommands: HOVER_COMMANDS };
       return new vscode.Hover(content, onCall ? word : new vscode.Range(end, end));
     },
   };

@@ -1,4 +1,5 @@
 import type { ErrorInfo } from "../../../robot-bridge/protocol/errors";
+import type { Pause } from "../../../robot-bridge/protocol/events";
 import type { ProgramSource } from "../../../robot-bridge/protocol/program";
 import type { EvalReport, Trial } from "../../../robot-bridge/protocol/reports";
 import type {
@@ -10,6 +11,7 @@ import type {
 } from "../../../robot-bridge/protocol/trace";
 
 interface JobState {
+  project: string;
   /** Absolute path. */
   policy: string;
   running: boolean;
@@ -29,6 +31,8 @@ export interface Run extends JobState {
   /** The calls under way: more than one when arms overlap. */
   pending: CallStart[];
   logs: LogRecord[];
+  /** Where a controlled run stands, until it is resumed. */
+  pause?: Pause;
   end?: RunEnd;
 }
 

@@ -1,20 +1,23 @@
 import * as vscode from "vscode";
 import { errorInfoOf } from "../../../robot-bridge/protocol/errors";
+import type { LiveEvent } from "../../../robot-bridge/protocol/events";
 import type {
   Bridge,
+  Method,
   Params,
   RequestOptions,
-  RunEvent,
 } from "../../../robot-bridge/protocol/requests";
-import type { Evaluation, Job, Run } from "./job";
+import { shownRunOf, type Evaluation, type Job, type Run } from "./job";
 import { editorPath, sourceAt } from "./paths";
+
+type Episode = "run" | "live" | "fork";
 
 export interface JobChange {
   job: Job;
   type: "added" | "updated" | "ended" | "removed";
 }
 
-function applyEvent(run: Run, event: RunEvent): void {
+function applyEvent(run: Run, event: LiveEvent): void {
   if (event.type === "started") {
     run.trace = event.trace;
     run.header = event.header;
@@ -27,6 +30,8 @@ function applyEvent(run: Run, event: RunEvent): void {
     run.calls.splice(run.calls.findLastIndex(({ index }) => index < call.index) + 1, 0, call);
   } else if (event.type === "log") {
     run.logs.push(event.log);
+  } else if (event.type === "paused") {
+    run.pause = event.pause;
   }
 }
 
@@ -42,12 +47,9 @@ export class RunStore implements vscode.Disposable {
 
   /** Passes requests on, and records the runs and evaluations among them. */
   readonly bridge: Bridge = {
-    request: (method, params, options = {}) => {
-      const recorded = { run: this.#run, evaluate: this.#evaluate }[method as string];
-      return recorded
-        ? (recorded.call<this, never[], unknown>(this, params as never, options as never) as never)
-        : this.source.request(method, params, options);
-    },
+    request: (method, params, options = {}) =>
+      (this.#intercept(method, params as never, options as never) as never) ??
+      this.source.request(method, params, options),
   };
 
   constructor(private readonly source: Bridge) {}
@@ -85,9 +87,10 @@ export class RunStore implements vscode.Disposable {
 
   async showTrial(evaluation: Evaluation, trace: string): Promise<void> {
     const record = await this.source.request("readTrace", { trace });
-    const { policy, program } = evaluation;
+    const { project, policy, program } = evaluation;
     evaluation.sample = {
       kind: "run",
+      project,
       policy,
       program,
       running: false,
@@ -103,20 +106,53 @@ export class RunStore implements vscode.Disposable {
     this.#changes.dispose();
   }
 
-  #run(params: Params<"run">, { onEvent, signal }: RequestOptions<"run">) {
-    const policy = editorPath(params.project, params.policy);
-    const run: Run = { kind: "run", policy, running: true, calls: [], pending: [], logs: [] };
+  /** Undefined for a request that makes no job. */
+  #intercept(method: Method, params: never, options: never): Promise<unknown> | undefined {
+    const { policy, run } = params as { policy?: string; run?: string };
+    if (method === "evaluate") return this.#evaluate(params, options);
+    // A live run without a policy has no lines to show.
+    if (method === "run" || method === "fork" || (method === "live" && policy !== undefined))
+      return this.#run(method, params, options);
+    if (method === "resume") {
+      for (const job of this.#jobs) {
+        if (job.kind !== "run" || job.pause?.run !== run) continue;
+        job.pause = undefined;
+        this.#changes.fire({ job, type: "updated" });
+      }
+    }
+    return undefined;
+  }
+
+  #run(method: Episode, params: Params<Episode>, { onEvent, signal }: RequestOptions<Episode>) {
+    const { project } = params;
+    // A fork without a policy runs the source in its trace, and may be the first to tell which.
+    const parent = "trace" in params ? editorPath(project, params.trace) : "";
+    const policy =
+      params.policy === undefined
+        ? this.#jobs.find((job) => shownRunOf(job)?.trace === parent)?.policy
+        : editorPath(project, params.policy);
+    const run: Run = {
+      kind: "run",
+      project,
+      policy: policy ?? parent,
+      running: true,
+      calls: [],
+      pending: [],
+      logs: [],
+    };
     return this.#record(run, signal, async (signal) => {
       const report = await this.source
-        .request("run", params, {
+        .request(method, params, {
           signal,
           onEvent: (event) => {
             applyEvent(run, event);
+            if (policy === undefined && run.program)
+              run.policy = editorPath(run.program.root, run.program.entry);
             this.#changes.fire({ job: run, type: "updated" });
             onEvent?.(event);
           },
         })
-        .finally(() => (run.pending = []));
+        .finally(() => Object.assign(run, { pending: [], pause: undefined }));
       run.end = report;
       return report;
     });
@@ -124,7 +160,14 @@ export class RunStore implements vscode.Disposable {
 
   #evaluate(params: Params<"evaluate">, { onEvent, signal }: RequestOptions<"evaluate">) {
     const policy = editorPath(params.project, params.policy);
-    const job: Evaluation = { kind: "evaluation", policy, running: true, seeds: [], trials: [] };
+    const job: Evaluation = {
+      kind: "evaluation",
+      project: params.project,
+      policy,
+      running: true,
+      seeds: [],
+      trials: [],
+    };
     return this.#record(job, signal, async (signal) => {
       const report = await this.source.request("evaluate", params, {
         signal,

@@ -33,14 +33,14 @@ function perceptionNote({ provider, oracle }: TraceHeader["perception"]) {
     : { fact: `${provider} perception`, detail: `Masks came from "${provider}".` };
 }
 
-function summarizeRun({ header, end, calls }: Run): Summary {
+function summarizeRun({ header, end, calls, pause }: Run): Summary {
   if (!header) return { icon: BUSY, headline: "Starting", facts: [], details: [] };
   const seed = `seed ${header.seed}`;
   const { instruction } = header.task;
   if (!end)
     return {
-      icon: BUSY,
-      headline: "Running",
+      icon: pause ? "debug-pause" : BUSY,
+      headline: pause ? "Paused" : "Running",
       facts: [seed, plural(calls.length, "call")],
       details: [instruction],
     };
@@ -51,7 +51,12 @@ function summarizeRun({ header, end, calls }: Run): Summary {
   return {
     icon,
     headline: diagnosis ? `${outcome}: ${diagnosis.cause}` : outcome,
-    facts: [seed, `${end.simSeconds.toFixed(1)} s simulated`, perception.fact],
+    facts: [
+      seed,
+      ...(end.fork ? [`forked at step ${end.fork.at}`] : []),
+      `${end.simSeconds.toFixed(1)} s simulated`,
+      perception.fact,
+    ],
     details: [
       instruction,
       ...(verdict?.checks ?? []).map(
