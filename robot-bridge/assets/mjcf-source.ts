@@ -1,0 +1,90 @@
+import { basename, dirname, parse, resolve } from "node:path";
+import { badAsset, isFile, type AssetFiles } from "./files";
+import { extentOf, simplified } from "./mesh";
+import { readMeshParts, wholeMesh } from "./meshes";
+import { childrenOf, descendantsOf, parseXml, type XmlNode } from "./xml";
+
+/** These say nothing of links, joints or shapes, and may need files or plugins that are absent. */
+const UNUSED = new Set(["sensor", "contact", "visual", "custom", "size", "texture", "layer", "light", "skin"]);
+const DETAIL_TRIANGLES = 1500;
+const DETAIL_ERROR = 0.001;
+
+/** An MJCF file with nothing left to read from disk. */
+export interface MjcfSource {
+  root: XmlNode;
+  /** The files of its <model> assets, by the names that now stand for them. */
+  attached: Map<string, XmlNode>;
+}
+
+function locate(node: XmlNode, what: string, path: string, folders: string[]): string {
+  const candidates = folders.map((folder) => resolve(folder, path.replaceAll("\\", "/")));
+  const file = candidates.find(isFile);
+  if (file) return file;
+  throw badAsset(node, `The ${what} "${path}" is missing.`, `It should be at ${candidates[0]}.`);
+}
+
+/** MuJoCo looks beside the main file, then beside the one that holds the tag. */
+async function expand(node: XmlNode, main: string, files: AssetFiles, seen: Set<string>) {
+  const children: XmlNode[] = [];
+  for (const child of node.children) {
+    if (UNUSED.has(child.tag)) continue;
+    if (child.tag !== "include") {
+      await expand(child, main, files, seen);
+      children.push(child);
+      continue;
+    }
+    const path = child.attributes.file ?? "";
+    const file = locate(child, "included file", path, [dirname(main), dirname(child.file)]);
+    if (seen.has(file)) throw badAsset(child, `"${path}" is included twice.`);
+    const included = parseXml(file, await files.read(file));
+    await expand(included, main, files, seen.add(file));
+    children.push(...included.children);
+  }
+  node.children = children;
+}
+
+/** MuJoCo reads neither ASCII STL nor DAE, and is slow on detail that would be dropped anyway. */
+async function inlineMesh(node: XmlNode, file: string, files: AssetFiles): Promise<void> {
+  const whole = await wholeMesh(await readMeshParts(file, files));
+  const mesh = await simplified(whole, DETAIL_TRIANGLES, DETAIL_ERROR * extentOf(whole));
+  Object.assign(node.attributes, {
+    name: node.attributes.name ?? parse(file).name,
+    file: undefined,
+    content_type: undefined,
+    vertex: mesh.positions.map((value) => Number(value.toPrecision(7))).join(" "),
+    face: mesh.indices.join(" "),
+  });
+}
+
+export async function resolveMjcf(
+  root: XmlNode,
+  files: AssetFiles,
+  attached = new Map<string, XmlNode>(),
+  above: string[] = [],
+): Promise<MjcfSource> {
+  await expand(root, root.file, files, new Set([root.file]));
+  const compilers = childrenOf(root, "compiler").map(({ attributes }) => attributes);
+  const { meshdir, assetdir, strippath } = Object.assign({}, ...compilers) as XmlNode["attributes"];
+  for (const compiler of compilers)
+    Object.assign(compiler, { discardvisual: "false", fusestatic: "false", usethread: "false" });
+
+  for (const node of [...descendantsOf(root)]) {
+    const { tag, attributes } = node;
+    const folders = [dirname(root.file), dirname(node.file)];
+    if (tag === "material") attributes.texture = undefined;
+    if (attributes.file === undefined) continue;
+    if (tag === "mesh") {
+      const path = strippath === "true" ? basename(attributes.file) : attributes.file;
+      const meshes = resolve(folders[0]!, meshdir ?? assetdir ?? "");
+      await inlineMesh(node, locate(node, "mesh", path, [meshes, folders[1]!]), files);
+    } else if (tag === "model") {
+      const file = locate(node, "model", attributes.file, folders);
+      const lineage = [...above, root.file];
+      if (lineage.includes(file)) throw badAsset(node, `"${attributes.file}" contains itself.`);
+      const inner = parseXml(file, await files.read(file));
+      await resolveMjcf(inner, files, attached, lineage);
+      attached.set((attributes.file = `attached-${attached.size}.xml`), inner);
+    }
+  }
+  return { root, attached };
+}
