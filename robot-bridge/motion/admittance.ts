@@ -14,9 +14,10 @@ import { refineIk } from "./ik";
 const DAMPING = 900;
 /** The share of each new force reading that counts; the lag offsets a servo's own damping. */
 const SMOOTHING = 0.3;
+const STEADYING = 0.2;
 const DEAD_BAND_NEWTONS = 0.3;
 const MAX_YIELD_SPEED = 0.06;
-const SEEKING_SPEED = 0.012;
+const SEEKING_SPEED = 0.008;
 export const MAX_YIELD_METERS = 0.05;
 /** If no further trajectory arrives, the arm stops after this many periods. */
 const STREAMED_ROWS = 4;
@@ -69,6 +70,8 @@ export class Admittance {
   /** It is to press, and has not yet built up the force. */
   seeking: boolean;
   pressed: PathEvidence["pressNewtons"];
+  /** The sensed force over about the last tenth of a second: sliding makes single readings jump. */
+  steadyForce: Vec3;
   private pressedRows = 0;
   private velocity: Vec3 = [0, 0, 0];
   private jointOffset: number[];
@@ -83,6 +86,7 @@ export class Admittance {
     private readonly yielding: Yielding,
   ) {
     this.seeking = yielding.press !== undefined;
+    this.steadyForce = arm.state.force!;
     this.jointOffset = arm.chain.joints.map(() => 0);
     this.headings = headingsOf(planned.slice(Math.min(firstRow, planned.length - 1)));
     // Only a downward pull can be a load. Any other force at the start is strain, to be shed.
@@ -92,7 +96,7 @@ export class Admittance {
 
   /** The newtons that have built up against the direction of travel. */
   resistance(row: number, startForce: Vec3): number {
-    const change = sub(this.arm.state.force!, startForce);
+    const change = sub(this.yielding.press ? this.steadyForce : this.arm.state.force!, startForce);
     const heading = this.headingAt(row);
     if (norm(heading) > 0) return -dot(change, heading);
     const direction = this.yielding.press?.direction(this.arm.tool);
@@ -102,6 +106,7 @@ export class Admittance {
   /** Sends the next few periods. Throws BLOCKED once the tool has strayed too far. */
   steer(row: number): void {
     const { arm, trajectory, planned } = this;
+    this.steadyForce = lerp(this.steadyForce, arm.state.force!, STEADYING);
     this.velocity = lerp(this.velocity, this.wantedVelocity(row), SMOOTHING);
     this.offset = addScaled(this.offset, this.velocity, CONTROL_PERIOD_SECONDS);
     if (norm(this.offset) > MAX_YIELD_METERS) throw this.strayed();
@@ -135,9 +140,10 @@ export class Admittance {
     if (press) {
       const direction = press.direction(this.arm.tool);
       const newtons = -dot(force, direction);
-      if (newtons > 0.9 * press.newtons) this.seeking = false;
-      if (!this.seeking) this.notePress(press.newtons, newtons);
-      const inAir = this.seeking && newtons < DEAD_BAND_NEWTONS;
+      const steady = -dot(sub(this.steadyForce, this.weight), direction);
+      if (steady > 0.85 * press.newtons) this.seeking = false;
+      if (!this.seeking) this.notePress(press.newtons, steady);
+      const inAir = this.seeking && Math.max(newtons, steady) < DEAD_BAND_NEWTONS;
       const lacking = inAir ? SEEKING_SPEED * DAMPING : press.newtons - newtons;
       push = addScaled(across(push, direction), direction, lacking);
     }

@@ -146,9 +146,12 @@ export class Execution {
   private contactNewtons(): number {
     const { force } = this.arm.state;
     if (!force) return 0;
-    const change = norm(sub(force, this.startForce));
     const wasPressing = norm(this.startForce) > this.arm.spec.collisionNewtons / 2;
-    return wasPressing ? Math.min(change, norm(force)) : change;
+    const newtonsOf = (reading: Vec3): number =>
+      Math.min(norm(sub(reading, this.startForce)), wasPressing ? norm(reading) : Infinity);
+    // A yielding arm sheds a brief knock by itself.
+    if (!this.admittance) return newtonsOf(force);
+    return Math.max(newtonsOf(this.admittance.steadyForce), newtonsOf(force) / 2);
   }
 }
 

@@ -14,7 +14,7 @@ import { execute, executeAll, travel } from "./travel";
 const group = "Moving";
 const DEFAULT_BLEND_METERS = 0.02;
 /** A pressed path feels for its surface from this far before the first waypoint. */
-const SEEKING_METERS = 0.01;
+const SEEKING_METERS = 0.008;
 
 export const moveLinear = definePrimitive({
   name: "moveLinear",
