@@ -1,29 +1,41 @@
 import type { ArmControl } from "../motion/arm-control";
+import type { Joint, RobotModel } from "../protocol/robot";
 import type { Samples, Signal } from "../protocol/trace";
 import type { Target } from "../targets/target";
 
 const NO_FORCE = [NaN, NaN, NaN];
 
-function signalsOf({ name: group, chain, spec }: ArmControl): Signal[] {
+function jointSignals(group: string, joints: Joint[]): Signal[] {
   const perJoint = (
     quantity: Signal["quantity"],
     units: [hinge: string, slide: string],
-    limits: (joint: (typeof chain.joints)[number]) => [number, number],
+    limits: (joint: Joint) => [number, number],
   ): Signal[] =>
-    chain.joints.map((joint) => ({
+    joints.map((joint) => ({
       group,
       quantity,
       name: joint.name,
       unit: units[joint.type === "hinge" ? 0 : 1],
       limits: limits(joint),
     }));
-  const perAxis = (quantity: Signal["quantity"], axes: string, unit: string): Signal[] =>
-    [...axes].map((name) => ({ group, quantity, name, unit }));
   return [
     ...perJoint("position", ["rad", "m"], ({ range }) => range),
     ...perJoint("command", ["rad", "m"], ({ range }) => range),
     ...perJoint("velocity", ["rad/s", "m/s"], ({ maxSpeed }) => [-maxSpeed, maxSpeed]),
     ...perJoint("torque", ["N·m", "N"], ({ maxEffort }) => [-maxEffort, maxEffort]),
+  ];
+}
+
+const perAxis = (
+  group: string,
+  quantity: Signal["quantity"],
+  axes: string,
+  unit: string,
+): Signal[] => [...axes].map((name) => ({ group, quantity, name, unit }));
+
+function armSignals({ name: group, chain, spec }: ArmControl): Signal[] {
+  return [
+    ...jointSignals(group, chain.joints),
     {
       group,
       quantity: "gripperWidth",
@@ -31,10 +43,16 @@ function signalsOf({ name: group, chain, spec }: ArmControl): Signal[] {
       unit: "m",
       limits: [0, spec.gripper.shape.maxWidth],
     },
-    ...perAxis("toolPosition", "xyz", "m"),
-    ...perAxis("toolRotation", "wxyz", ""),
-    ...perAxis("force", "xyz", "N"),
+    ...perAxis(group, "toolPosition", "xyz", "m"),
+    ...perAxis(group, "toolRotation", "wxyz", ""),
+    ...perAxis(group, "force", "xyz", "N"),
   ];
+}
+
+function baseSignals({ base, links }: RobotModel): Signal[] {
+  if (!base) return [];
+  const joints = base.joints.map((name) => links.find(({ joint }) => joint?.name === name)!.joint!);
+  return [...jointSignals("base", joints), ...perAxis("base", "force", "xyz", "N")];
 }
 
 /** Gathers the streams, one row for each control period, until they are taken. */
@@ -46,7 +64,7 @@ export class Recorder {
     private readonly target: Target,
     private readonly arms: ArmControl[],
   ) {
-    this.signals = arms.flatMap(signalsOf);
+    this.signals = [...arms.flatMap(armSignals), ...baseSignals(target.robot)];
   }
 
   get rowCount(): number {
@@ -58,6 +76,10 @@ export class Recorder {
     for (const { state, tool } of this.arms) {
       values.push(...state.joints, ...state.commands, ...state.velocities, ...state.torques);
       values.push(state.gripperWidth, ...tool.position, ...tool.wxyz, ...(state.force ?? NO_FORCE));
+    }
+    if (this.target.base) {
+      const { joints, commands, velocities, torques, force = NO_FORCE } = this.target.base.state;
+      values.push(...joints, ...commands, ...velocities, ...torques, ...force);
     }
     this.rows.push({ seconds: this.target.timeSeconds, values, poses: this.target.bodyPoses() });
   }

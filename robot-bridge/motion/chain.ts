@@ -1,6 +1,6 @@
 import { compose, IDENTITY, poseOf, transformPoint } from "../math/pose";
 import { fromAxisAngle, multiply, rotate } from "../math/rotation";
-import { addScaled, cross, norm, sub } from "../math/vec";
+import { addScaled, clamp, cross, norm, sub } from "../math/vec";
 import type { Pose, Vec3 } from "../protocol/geometry";
 import type { Arm, Joint, Link, RobotModel } from "../protocol/robot";
 
@@ -14,23 +14,48 @@ export function moveJoint({ position, wxyz }: Pose, joint: Joint, value: number)
     : poseOf(addScaled(position, rotate(wxyz, joint.axis), value), wxyz);
 }
 
-/** The world pose of each of `robot.links`. Joints left out are at 0; followers are worked out. */
+/** The driven joint at the end of a train of gears: `joint` = offset + ratio × `leader`. */
+export function gearsOf(
+  robot: RobotModel,
+  joint: Joint,
+): { leader: Joint; ratio: number; offset: number } {
+  const { follows } = joint;
+  if (!follows) return { leader: joint, ratio: 1, offset: 0 };
+  const { leader, ratio, offset } = gearsOf(
+    robot,
+    robot.links.find((link) => link.joint?.name === follows.joint)!.joint!,
+  );
+  return { leader, ratio: follows.ratio * ratio, offset: follows.offset + follows.ratio * offset };
+}
+
+/** Where a joint that nothing commands is held. */
+export const restOf = ({ range }: Joint): number => clamp(0, ...range);
+
+/** The world pose of each of `robot.links`. Joints left out are at rest; followers are worked out. */
 export function linkPoses(robot: RobotModel, jointsByName: Record<string, number>): Pose[] {
-  const given = (name: string): number =>
-    Object.hasOwn(jointsByName, name) ? jointsByName[name]! : 0;
   const poses = new Map<string | undefined, Pose>();
   return robot.links.map(({ name, parent, parentFromLink, joint }) => {
     let pose = compose(poses.get(parent) ?? IDENTITY, parentFromLink);
     if (joint) {
-      const { follows } = joint;
-      const value = follows
-        ? follows.offset + follows.ratio * given(follows.joint)
-        : given(joint.name);
-      pose = moveJoint(pose, joint, value);
+      const { leader, ratio, offset } = gearsOf(robot, joint);
+      const value = Object.hasOwn(jointsByName, leader.name)
+        ? jointsByName[leader.name]!
+        : restOf(leader);
+      pose = moveJoint(pose, joint, offset + ratio * value);
     }
     poses.set(name, pose);
     return pose;
   });
+}
+
+/** A moving joint on the way to the tool, at `offset` + `ratio` × the arm's joint `driver`. */
+interface Stage {
+  joint: Joint;
+  /** In the frame of the stage before; the first is in the base's. */
+  origin: Pose;
+  driver: number;
+  ratio: number;
+  offset: number;
 }
 
 function linksDownTo(robot: RobotModel, name: string | undefined): Link[] {
@@ -40,25 +65,28 @@ function linksDownTo(robot: RobotModel, name: string | undefined): Link[] {
 
 /** The kinematics of one arm, from the world to its tool. */
 export class Chain {
-  readonly joints: Joint[] = [];
+  readonly joints: Joint[];
   readonly home: number[];
-  /** Each joint's frame in the frame of the one before; the first is in the base's. */
-  private readonly origins: Pose[] = [];
+  private readonly stages: Stage[] = [];
   private readonly lastFromTool: Pose;
 
   /** `worldFromBase` tells where a mobile base stands now. */
   constructor(
     robot: RobotModel,
-    arm: Arm,
+    arm: Pick<Arm, "joints" | "home" | "toolLink" | "linkFromTool">,
     private readonly worldFromBase: () => Pose = () => IDENTITY,
   ) {
+    this.joints = arm.joints.map(
+      (name) => robot.links.find(({ joint }) => joint?.name === name)!.joint!,
+    );
     let pending = IDENTITY;
     for (const { parentFromLink, joint } of linksDownTo(robot, arm.toolLink)) {
       pending = compose(pending, parentFromLink);
-      if (!joint || !arm.joints.includes(joint.name)) continue;
-      this.joints.push(joint);
-      this.origins.push(pending);
-      pending = IDENTITY;
+      if (!joint) continue;
+      const { leader, ratio, offset } = gearsOf(robot, joint);
+      const driver = this.joints.indexOf(leader);
+      if (driver >= 0) this.stages.push({ joint, origin: pending, driver, ratio, offset });
+      pending = driver >= 0 ? IDENTITY : moveJoint(pending, joint, offset + ratio * restOf(leader));
     }
     this.lastFromTool = compose(pending, arm.linkFromTool);
     this.home = arm.home;
@@ -66,21 +94,22 @@ export class Chain {
 
   /** The first joint's position, and an upper bound on the tool's distance from it. */
   get reach(): { from: Vec3; meters: number } {
-    const spans = [...this.origins.slice(1), this.lastFromTool].map((pose) => norm(pose.position));
-    const strokes = this.joints.map(({ type, range }) =>
+    const [first, ...origins] = this.stages.map(({ origin }) => origin);
+    const spans = [...origins, this.lastFromTool].map((pose) => norm(pose.position));
+    const strokes = this.stages.map(({ joint: { type, range } }) =>
       type === "slide" ? Math.max(...range.map(Math.abs)) : 0,
     );
     return {
-      from: transformPoint(this.worldFromBase(), this.origins[0]!.position),
+      from: transformPoint(this.worldFromBase(), first!.position),
       meters: [...spans, ...strokes].reduce((sum, meters) => sum + meters),
     };
   }
 
   private frames(joints: readonly number[]): Pose[] {
     let pose = this.worldFromBase();
-    return this.joints.map(
-      (joint, index) =>
-        (pose = moveJoint(compose(pose, this.origins[index]!), joint, joints[index]!)),
+    return this.stages.map(
+      ({ joint, origin, driver, ratio, offset }) =>
+        (pose = moveJoint(compose(pose, origin), joint, offset + ratio * joints[driver]!)),
     );
   }
 
@@ -92,12 +121,17 @@ export class Chain {
   linearize(joints: readonly number[]): { tool: Pose; columns: Twist[] } {
     const frames = this.frames(joints);
     const tool = compose(frames.at(-1)!, this.lastFromTool);
-    const columns = this.joints.map((joint, index): Twist => {
-      const { position, wxyz } = frames[index]!;
+    const columns = this.joints.map((): Twist => [0, 0, 0, 0, 0, 0]);
+    this.stages.forEach(({ joint, driver, ratio }, stage) => {
+      const { position, wxyz } = frames[stage]!;
       const axis = rotate(wxyz, joint.axis);
-      if (joint.type === "slide") return [axis[0], axis[1], axis[2], 0, 0, 0];
-      const linear = cross(axis, sub(tool.position, position));
-      return [linear[0], linear[1], linear[2], axis[0], axis[1], axis[2]];
+      const turns = joint.type === "hinge";
+      const linear = turns ? cross(axis, sub(tool.position, position)) : axis;
+      const column = columns[driver]!;
+      for (let row = 0; row < 3; row++) {
+        column[row]! += ratio * linear[row]!;
+        if (turns) column[row + 3]! += ratio * axis[row]!;
+      }
     });
     return { tool, columns };
   }

@@ -1,7 +1,15 @@
 import { seededRandom, uniform } from "../math/random";
-import { turnBetween } from "../math/rotation";
+import {
+  angleBetween,
+  conjugate,
+  fromYaw,
+  multiply,
+  rotate,
+  toRotationVector,
+  turnBetween,
+} from "../math/rotation";
 import { clamp, distance, norm, sub } from "../math/vec";
-import type { Pose } from "../protocol/geometry";
+import type { Pose, Quat, Vec3 } from "../protocol/geometry";
 import type { Chain, Twist } from "./chain";
 
 const TOLERANCE_METERS = 5e-5;
@@ -11,6 +19,13 @@ const LIMIT_MARGIN = 0.01;
 const MAX_STEP = 0.4;
 const MAX_ITERATIONS = 60;
 const RESTARTS = 16;
+const SETTLED_STEP = 5e-5;
+
+/** How far an arm with fewer than six joints may be from a rotation that it cannot take. */
+export const FEW_JOINTS_TOLERANCE = {
+  tiltRadians: (35 * Math.PI) / 180,
+  rollRadians: (5 * Math.PI) / 180,
+};
 
 export interface IkResult {
   /** The solution, or the nearest miss. */
@@ -22,11 +37,11 @@ export interface IkResult {
 
 const gram = new Float64Array(36);
 
-/** Solves (J·Jᵀ + damping·I)·x = error in place, by Cholesky. Too hot for a matrix library. */
-function solveDamped(columns: Twist[], damping: number, x: number[]): void {
+/** Solves (J·Jᵀ + diag(damping))·x = error in place, by Cholesky. Too hot for a matrix library. */
+function solveDamped(columns: Twist[], damping: number[], x: number[]): void {
   for (let row = 0; row < 6; row++) {
     for (let col = 0; col <= row; col++) {
-      let sum = row === col ? damping : 0;
+      let sum = row === col ? damping[row]! : 0;
       for (const column of columns) sum += column[row]! * column[col]!;
       for (let k = 0; k < col; k++) sum -= gram[row * 6 + k]! * gram[col * 6 + k]!;
       gram[row * 6 + col] = row === col ? Math.sqrt(sum) : sum / gram[col * 7]!;
@@ -43,14 +58,81 @@ function solveDamped(columns: Twist[], damping: number, x: number[]): void {
 }
 
 /** The joint step nearest to `bias` that removes `error`. */
-function stepTowards(columns: Twist[], error: number[], bias: number[]): number[] {
+function stepTowards(
+  columns: Twist[],
+  error: number[],
+  damping: number[],
+  bias: number[],
+): number[] {
   const rest = error.map((value, row) =>
     columns.reduce((sum, column, joint) => sum - column[row]! * bias[joint]!, value),
   );
-  solveDamped(columns, 1e-6 + 0.02 * error.reduce((sum, value) => sum + value * value, 0), rest);
+  solveDamped(columns, damping, rest);
   return columns.map((column, joint) =>
     column.reduce((sum, value, row) => sum + value * rest[row]!, bias[joint]!),
   );
+}
+
+/** The joints after one step within their ranges. One that pushes on its stop leaves the work to the others. */
+function advance(
+  chain: Chain,
+  joints: number[],
+  columns: Twist[],
+  stepFor: (columns: Twist[]) => number[],
+): number[] {
+  const within = (value: number, joint: number): number => {
+    const [low, high] = chain.joints[joint]!.range;
+    return clamp(value, low + LIMIT_MARGIN, high - LIMIT_MARGIN);
+  };
+  let step = stepFor(columns);
+  const pinned = joints.map(
+    (value, joint) => step[joint] !== 0 && within(value + step[joint]!, joint) === value,
+  );
+  if (pinned.includes(true))
+    step = stepFor(columns.map((column, joint) => (pinned[joint] ? [0, 0, 0, 0, 0, 0] : column)));
+  const share = Math.min(1, MAX_STEP / Math.max(...step.map(Math.abs)));
+  return joints.map((value, joint) => within(value + share * step[joint]!, joint));
+}
+
+/** The turn to `goal` in the tool's frame: a tilt about x and y, then a roll about z. */
+function tiltAndRoll(tool: Quat, goal: Quat): Vec3 {
+  const turn = multiply(conjugate(tool), goal);
+  const roll = 2 * Math.atan(turn[3] / (turn[0] || Number.EPSILON));
+  const [x, y] = toRotationVector(multiply(turn, fromYaw(-roll)));
+  return [x, y, roll];
+}
+
+/** Too few joints for every pose: meets the position, then the approach direction, then the roll. */
+function refineByPriority(chain: Chain, goal: Pose, start: number[]): IkResult {
+  const noBias = start.map(() => 0);
+  for (let iteration = 1, joints = start; ; iteration++) {
+    const { tool, columns } = chain.linearize(joints);
+    const shift = sub(goal.position, tool.position);
+    const turn = tiltAndRoll(tool.wxyz, goal.wxyz);
+    const missMeters = norm(shift);
+    const toolFromWorld = conjugate(tool.wxyz);
+    const local = columns.map(([x, y, z, ...spin]): Twist => [
+      x,
+      y,
+      z,
+      ...rotate(toolFromWorld, spin),
+    ]);
+    // A row with less damping outranks one with more. Rotation fades, so that it ends on the point.
+    const position = 1e-9 + 0.02 * missMeters ** 2;
+    const tilt = (0.01 + norm(turn) ** 2) * 2 ** Math.max(0, iteration - MAX_ITERATIONS / 2);
+    const damping = [position, position, position, tilt, tilt, 4 * tilt];
+    const next = advance(chain, joints, local, (free) =>
+      stepTowards(free, [...shift, ...turn], damping, noBias),
+    );
+    if (jointDistance(next, joints) < SETTLED_STEP || iteration === MAX_ITERATIONS) {
+      const reached =
+        missMeters < TOLERANCE_METERS &&
+        Math.hypot(turn[0], turn[1]) < FEW_JOINTS_TOLERANCE.tiltRadians &&
+        Math.abs(turn[2]) < FEW_JOINTS_TOLERANCE.rollRadians;
+      return { joints, reached, missMeters, missRadians: angleBetween(tool.wxyz, goal.wxyz) };
+    }
+    joints = next;
+  }
 }
 
 /**
@@ -58,12 +140,9 @@ function stepTowards(columns: Twist[], error: number[], bias: number[]): number[
  * the share of the way to the home posture that spare joints drift.
  */
 export function refineIk(chain: Chain, goal: Pose, start: number[], homeward = 0): IkResult {
+  if (chain.joints.length < 6) return refineByPriority(chain, goal, start);
   let joints = start;
   let best: IkResult | undefined;
-  const within = (value: number, joint: number): number => {
-    const [low, high] = chain.joints[joint]!.range;
-    return clamp(value, low + LIMIT_MARGIN, high - LIMIT_MARGIN);
-  };
   for (let iteration = 0, stalled = 0; iteration < MAX_ITERATIONS && stalled < 6; iteration++) {
     const { tool, columns } = chain.linearize(joints);
     const shift = sub(goal.position, tool.position);
@@ -76,22 +155,11 @@ export function refineIk(chain: Chain, goal: Pose, start: number[], homeward = 0
     if (!best || missOf(result) < missOf(best)) best = result;
 
     const error = [...shift, ...turn];
+    const damping = error.map(() => 1e-6 + 0.02 * (missMeters ** 2 + missRadians ** 2));
     const bias = joints.map((value, joint) =>
       iteration === 0 ? homeward * (chain.home[joint]! - value) : 0,
     );
-    let step = stepTowards(columns, error, bias);
-    // A joint that pushes on its stop leaves the work to the others.
-    const pinned = joints.map(
-      (value, joint) => step[joint] !== 0 && within(value + step[joint]!, joint) === value,
-    );
-    if (pinned.includes(true)) {
-      const free = columns.map((column, joint): Twist =>
-        pinned[joint] ? [0, 0, 0, 0, 0, 0] : column,
-      );
-      step = stepTowards(free, error, bias);
-    }
-    const share = Math.min(1, MAX_STEP / Math.max(...step.map(Math.abs)));
-    joints = joints.map((value, joint) => within(value + share * step[joint]!, joint));
+    joints = advance(chain, joints, columns, (free) => stepTowards(free, error, damping, bias));
   }
   return best!;
 }

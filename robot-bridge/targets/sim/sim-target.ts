@@ -11,7 +11,9 @@ import { layOut, withParts, type Prop } from "./objects/props";
 import { Physics } from "./physics";
 import { robotFor } from "./robots/catalog";
 import { cellOf, roomOf } from "./room";
-import { SimArm, STEPS_PER_PERIOD } from "./sim-arm";
+import { motorsOf, placeFollowers, STEPS_PER_PERIOD } from "./servos";
+import { SimArm } from "./sim-arm";
+import { SimBase } from "./sim-base";
 import { SimTruth } from "./sim-truth";
 
 const MAX_DROP_PERIODS = 100;
@@ -44,6 +46,7 @@ export class SimTarget implements Target {
   readonly name = "sim";
   readonly cell: Collider[];
   readonly truth: SimTruth;
+  readonly base: SimBase | undefined;
   private readonly arms: Map<string, SimArm>;
   private readonly states = new Map<string, ArmState>();
   private renderer: Renderer | undefined;
@@ -74,12 +77,13 @@ export class SimTarget implements Target {
   ) {
     const names = scene.bodies.map((body) => body.name);
     this.cell = cellOf(roomOf(robot));
+    const indexOf = (link: string): number => names.indexOf(link);
+    const motors = motorsOf(physics, robot, indexOf);
     this.arms = new Map(
-      robot.arms.map((arm) => [
-        arm.name,
-        new SimArm(physics, robot, arm, (link) => names.indexOf(link)),
-      ]),
+      robot.arms.map((arm) => [arm.name, new SimArm(physics, robot, arm, motors, indexOf)]),
     );
+    this.base = robot.base && new SimBase(physics, robot.base, motors, indexOf);
+    placeFollowers(physics, motors);
     for (const { name, joint } of withParts(props))
       if (joint)
         physics.view("qpos")[physics.addressOf(names.lastIndexOf(name)).position] = joint.start;
@@ -151,6 +155,7 @@ export class SimTarget implements Target {
     const due = physics.clockSeconds + CONTROL_PERIOD_SECONDS;
     for (let step = 0; step < STEPS_PER_PERIOD; step++) {
       for (const arm of this.arms.values()) arm.control();
+      this.base?.control();
       physics.step();
     }
     if (Math.abs(physics.clockSeconds - due) > 1e-6) {
@@ -164,5 +169,6 @@ export class SimTarget implements Target {
     }
     physics.measure();
     this.states.clear();
+    this.base?.measure();
   }
 }

@@ -2,10 +2,13 @@ import { EtudeError } from "../../../protocol/errors";
 import type { RobotModel } from "../../../protocol/robot";
 import type { Task } from "../../../protocol/task";
 import { suggest } from "../../../protocol/text";
+import { MOBILE_PANDA } from "./mobile-panda";
 import { PANDA } from "./panda";
+import { SO101 } from "./so101";
 import { TWO_PANDAS } from "./two-pandas";
+import { UR5E } from "./ur5e";
 
-export const BUILT_IN_ROBOTS: RobotModel[] = [PANDA, TWO_PANDAS];
+export const BUILT_IN_ROBOTS: RobotModel[] = [PANDA, UR5E, SO101, TWO_PANDAS, MOBILE_PANDA];
 
 export const ROBOT_NAMES = BUILT_IN_ROBOTS.map(({ name }) => name);
 

@@ -1,57 +1,24 @@
-import { poseOf } from "../../../math/pose";
-import { fromAxisAngle, fromYaw, NO_ROTATION } from "../../../math/rotation";
-import type { Quat, Vec2, Vec3 } from "../../../protocol/geometry";
-import type { Geometry, LoftSection, Rgb, Shape } from "../../../protocol/scene";
+import { fromYaw, NO_ROTATION } from "../../../math/rotation";
+import type { Quat, Vec3 } from "../../../protocol/geometry";
+import type { Shape } from "../../../protocol/scene";
+import {
+  AGAINST_Y,
+  ALONG_Y,
+  box,
+  DARK,
+  drum,
+  GREY,
+  loft,
+  ORIGIN,
+  shape,
+  STEEL,
+  WHITE,
+  type Station,
+} from "./look";
 
-type Finish = { rgb: Rgb; gloss: number };
-const WHITE: Finish = { rgb: [0.95, 0.95, 0.95], gloss: 0.45 };
-const DARK: Finish = { rgb: [0.17, 0.17, 0.18], gloss: 0.25 };
-const GREY: Finish = { rgb: [0.7, 0.71, 0.73], gloss: 0.4 };
-const STEEL: Finish = { rgb: [0.58, 0.59, 0.61], gloss: 0.8 };
-
-/** Rotations that turn a shape's z onto another axis of its link. */
-const ALONG_Y = fromAxisAngle([1, 0, 0], -Math.PI / 2);
-const AGAINST_Y = fromAxisAngle([1, 0, 0], Math.PI / 2);
-
-const ORIGIN: Vec3 = [0, 0, 0];
 const TUBE_RADIUS = 0.055;
 const WRIST_RADIUS = 0.044;
 const ELBOW_OFFSET = 0.0825;
-
-/** Every trace stores these shapes, so their numbers are kept short. */
-const rounded = (meters: number) => Math.round(meters * 1e5) / 1e5;
-
-function shape(geometry: Geometry, finish: Finish, at = ORIGIN, wxyz: Quat = NO_ROTATION): Shape {
-  return { geometry, bodyFromShape: poseOf(at, wxyz), ...finish };
-}
-
-const box = (...size: Vec3): Geometry => ({ type: "box", size });
-
-/** A cylinder between two heights, with its lower and upper rims rounded. */
-function drum(radius: number, fromZ: number, toZ: number, lower = 0, upper = 0): Geometry {
-  const rim = (fillet: number, z: number, inwards: number): Vec2[] => {
-    const steps = fillet === 0 ? 0 : fillet < 0.012 ? 3 : 5;
-    return Array.from({ length: steps + 1 }, (_, step) => {
-      const angle = (Math.PI / 2) * (step / Math.max(1, steps));
-      return [
-        rounded(radius - fillet * (1 - Math.sin(angle))),
-        rounded(z + inwards * fillet * (1 - Math.cos(angle))),
-      ];
-    });
-  };
-  const profile = [...rim(lower, fromZ, 1), ...rim(upper, toZ, -1).reverse()];
-  return { type: "lathe", profile: [[0, fromZ], ...profile, [0, toZ]] };
-}
-
-type Station = [z: number, x: number, y: number, halfX: number, halfY: number, exponent?: number];
-
-function loft(...stations: Station[]): Geometry {
-  const sections = stations.map((station): LoftSection => {
-    const [z, x, y, halfX, halfY, exponent = 2] = station.map((n) => rounded(n!)) as Station;
-    return { z, center: [x, y], halfSize: [halfX, halfY], exponent };
-  });
-  return { type: "loft", sections };
-}
 
 /** The stations of an S-curve that leaves `from` and reaches `to` parallel to z. */
 function flow(from: Required<Station>, to: Required<Station>, steps = 9): Station[] {
