@@ -38,6 +38,8 @@ export function placeFollowers(physics: Physics, motors: Motor[]): void {
 /** Position servos that follow one trajectory together. */
 export class Servos {
   private trajectory: Trajectory;
+  /** The command one period before the trajectory began. */
+  private previous: number[];
   private stepsIn = 0;
 
   constructor(
@@ -47,6 +49,7 @@ export class Servos {
   ) {
     motors.forEach(({ position }, joint) => (physics.view("qpos")[position] = start[joint]!));
     this.trajectory = [start];
+    this.previous = start;
   }
 
   private read(view: "qpos" | "qvel" | "qfrc_actuator"): number[] {
@@ -56,7 +59,8 @@ export class Servos {
 
   /** The command that many control periods from now. */
   private row(ahead: number): number[] {
-    const index = Math.max(0, Math.floor(this.stepsIn / STEPS_PER_PERIOD) + ahead);
+    const index = Math.floor(this.stepsIn / STEPS_PER_PERIOD) + ahead;
+    if (index < 0) return this.previous;
     return this.trajectory[Math.min(index, this.trajectory.length - 1)]!;
   }
 
@@ -73,6 +77,8 @@ export class Servos {
     // One NaN command would make MuJoCo drop them all.
     if (!trajectory.every((row) => row.every(Number.isFinite)))
       throw new Error("A trajectory holds a value that is not finite.");
+    // One that goes on from the present command keeps its speed across the hand-over.
+    this.previous = trajectory[0] === this.row(0) ? this.row(-1) : trajectory[0]!;
     this.trajectory = trajectory;
     this.stepsIn = 0;
   }

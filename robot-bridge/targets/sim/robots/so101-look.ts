@@ -22,8 +22,8 @@ const PRINTED: Finish = { rgb: [0.98, 0.8, 0.14], gloss: 0.15 };
 
 /** Beside the jaws, so that neither hides the other. */
 export const GRIPPER_FROM_CAMERA = poseOf(
-  [0.012, 0.05, -0.022],
-  fromAxisAngle([1, 0, 0], (155 * Math.PI) / 180),
+  [0.012, 0.055, -0.03],
+  fromAxisAngle([1, 0, 0], (160 * Math.PI) / 180),
 );
 
 /** The jaw's angle at which its pad is parallel to the fixed one. */
@@ -138,14 +138,14 @@ export const SO101_PARTS: Record<string, { shapes: Shape[]; colliders: Collider[
         ),
         PRINTED,
       ),
-      shape(box(0.02, 0.035, 0.004), PRINTED, [0.012, 0.038, -0.004]),
+      shape(box(0.02, 0.045, 0.004), PRINTED, [0.012, 0.043, -0.008]),
       ...cameraCase(GRIPPER_FROM_CAMERA, 0.026, 0.018),
     ],
     colliders: [
       boxAt([-0.0114, 0, -0.0892], [0.007, 0.012, 0.0304]),
       boxAt([-0.0169, 0, -0.056], [0.016, 0.024, 0.036]),
       boxAt([0, 0, -0.02], [0.062, 0.048, 0.036]),
-      boxAt([0.012, 0.048, -0.014], [0.026, 0.026, 0.024]),
+      boxAt([0.012, 0.056, -0.019], [0.026, 0.026, 0.024]),
     ],
   },
   moving_jaw_link: {

@@ -101,7 +101,7 @@ export const UR5E: RobotModel = {
     ...armLinks,
     link("gripper", {
       parent: "wrist_3_link",
-      parentFromLink: poseOf([0, 0, FLANGE_METERS], fromYaw(90 * DEGREE)),
+      parentFromLink: poseOf([0, 0, FLANGE_METERS], fromYaw(-90 * DEGREE)),
       massKg: 0.8,
       colliders: [
         boxAt([0, 0, 0.025], [0.075, 0.075, 0.05]),
