@@ -33,6 +33,10 @@ export class Physics {
   private readonly sceneIndexOfGeom: number[];
   private readonly views: Partial<Record<View, Float64Array>> = {};
   private touching: Touch[] | undefined;
+  /** Contact wrenches by MuJoCo's body id: summed since `measure`, and their mean before it. */
+  private readonly wrenchSums: Float64Array;
+  private readonly meanWrenches: Float64Array;
+  private summedSteps = 0;
 
   static async compile(xml: string, bodyCount: number): Promise<Physics> {
     const mujoco = await (loading ??= loadMujoco({ print: () => {}, printErr: () => {} }));
@@ -52,6 +56,8 @@ export class Physics {
   ) {
     this.data = new mujoco.MjData(model);
     this.forceBuffer = new mujoco.DoubleBuffer(6);
+    this.wrenchSums = new Float64Array(this.view("cfrc_ext").length);
+    this.meanWrenches = this.wrenchSums.slice();
     const bodyType = mujoco.mjtObj.mjOBJ_BODY.value;
     this.bodyIds = Array.from({ length: bodyCount }, (_, body) =>
       mujoco.mj_name2id(model, bodyType, bodyTag(body)),
@@ -82,6 +88,11 @@ export class Physics {
 
   step(): void {
     this.mujoco.mj_step(this.model, this.data);
+    // Sliding contacts make and break from step to step, so force is averaged, as a sensor does.
+    this.mujoco.mj_rnePostConstraint(this.model, this.data);
+    const wrenches = this.view("cfrc_ext");
+    for (let at = 0; at < wrenches.length; at++) this.wrenchSums[at]! += wrenches[at]!;
+    this.summedSteps++;
     this.touching = undefined;
   }
 
@@ -92,7 +103,10 @@ export class Physics {
 
   /** Brings external forces and body poses up to date after stepping. */
   measure(): void {
-    this.mujoco.mj_rnePostConstraint(this.model, this.data);
+    for (let at = 0; this.summedSteps > 0 && at < this.wrenchSums.length; at++)
+      this.meanWrenches[at] = this.wrenchSums[at]! / this.summedSteps;
+    this.wrenchSums.fill(0);
+    this.summedSteps = 0;
     this.mujoco.mj_kinematics(this.model, this.data);
   }
 
@@ -113,9 +127,9 @@ export class Physics {
     return poses;
   }
 
-  /** The sum of the contact forces on some bodies, in the world frame. */
+  /** The sum of the contact forces on some bodies, in the world frame, over the last period. */
   forceOn(bodies: number[]): Vec3 {
-    const wrenches = this.view("cfrc_ext");
+    const wrenches = this.meanWrenches;
     const sum: Vec3 = [0, 0, 0];
     for (const body of bodies)
       for (let axis = 0; axis < 3; axis++)

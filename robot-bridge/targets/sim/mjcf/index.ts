@@ -2,7 +2,6 @@ import type { RobotModel } from "../../../protocol/robot";
 import type { Prop } from "../objects/props";
 import { propSections } from "./props";
 import { robotSections } from "./robot";
-import { roomSections } from "./room";
 import { Document, tag } from "./xml";
 
 export const TIMESTEP_SECONDS = 0.004;
@@ -13,7 +12,6 @@ const SECTIONS = ["worldbody", "contact", "equality", "actuator"] as const;
 export function mjcfOf(robot: RobotModel, props: Prop[], bodyNames: string[]): string {
   const document = new Document(bodyNames);
   const parts = [
-    roomSections(document),
     robotSections(document, robot),
     propSections(document, props),
   ];
