@@ -1,9 +1,12 @@
+import type { z } from "zod";
 import type { CallReply, CallRequest } from "../policy/runtime";
 import { PRIMITIVES } from "../primitives";
 import { parseArguments } from "../primitives/arguments";
 import { CallContext } from "../primitives/context";
+import type { Primitive } from "../primitives/define";
+import { robotState, type RobotState } from "../primitives/state";
 import { EtudeError, isCallError, type ErrorInfo } from "../protocol/errors";
-import type { CallStart } from "../protocol/trace";
+import type { CallRecord, CallStart } from "../protocol/trace";
 import type { Journal } from "./journal";
 import { Scheduler, type Until } from "./scheduler";
 import type { Stage } from "./stage";
@@ -18,50 +21,28 @@ function callErrorOf(error: unknown): ErrorInfo {
   throw error;
 }
 
-/** Carries out a policy's calls on the scheduler, and enters each in the journal. */
-export class Calls {
-  /** How many traced calls have been made. */
-  count = 0;
-  private readonly scheduler: Scheduler;
-  private readonly running = new Map<number, CallContext>();
-  private replies: CallReply[] = [];
-  private fault: { error: unknown } | undefined;
-  private failedMove: number | undefined;
+export const isTraced = ({ name }: CallRequest): boolean => BY_NAME.get(name)!.kind !== "maths";
 
-  constructor(
-    private readonly stage: Stage,
-    private readonly journal: Journal,
-  ) {
-    this.scheduler = new Scheduler(async () => {
-      await stage.target.advance();
-      await journal.sample();
-    });
-  }
+export interface Failure {
+  request: CallRequest;
+  record: CallRecord;
+}
+
+/** The policy or a console block: what is owed to one maker of calls. */
+export class Caller {
+  /** How many traced calls it has made. */
+  count = 0;
+  isWatching = false;
+  /** The first of its moves that failed, until the others have been stopped. */
+  failedMove: number | undefined;
+  /** Calls that went wrong of themselves, for a controlled run to pause at. */
+  readonly failures: Failure[] = [];
+  replies: CallReply[] = [];
+
+  constructor(readonly block?: number) {}
 
   get hasReplies(): boolean {
     return this.replies.length > 0;
-  }
-
-  /** Each runs, in turn, until it ends or needs time to pass. */
-  async start(requests: CallRequest[]): Promise<void> {
-    for (const request of requests) {
-      if (BY_NAME.get(request.name)!.kind === "maths") await this.calculate(request);
-      else {
-        const index = this.count++;
-        await this.scheduler.start(index, (until) =>
-          this.carryOut(request, index, until).catch(
-            (error: unknown) => void (this.fault ??= { error }),
-          ),
-        );
-      }
-      if (this.fault) throw this.fault.error;
-    }
-    await this.stopOtherArms();
-  }
-
-  async tick(): Promise<void> {
-    await this.scheduler.tick();
-    await this.stopOtherArms();
   }
 
   /** The replies that are ready, or only the one to a given request. */
@@ -70,68 +51,145 @@ export class Calls {
     this.replies = this.replies.filter((reply) => !taken.includes(reply));
     return taken;
   }
+}
 
-  /** Ends the calls under way with an error, and gives the index of the first. */
-  async interrupt(
-    error: EtudeError,
-    which: (context: CallContext) => boolean = () => true,
-  ): Promise<number | undefined> {
-    const indexes = [...this.running]
-      .filter(([, context]) => which(context))
-      .map(([index]) => index);
-    for (const index of indexes) await this.scheduler.interrupt(index, error);
-    return indexes[0];
+interface CallsOptions {
+  params?: Record<string, number>;
+  onEnded?(call: CallRecord): void;
+}
+
+/** Carries out calls on the scheduler, and enters each in the journal. */
+export class Calls {
+  /** How many traced calls have been made. */
+  count = 0;
+  private readonly scheduler = new Scheduler(() => this.advance());
+  private readonly running = new Map<number, { context: CallContext; caller: Caller }>();
+  private fault: { error: unknown } | undefined;
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly journal: Journal,
+    private readonly options: CallsOptions = {},
+  ) {}
+
+  /** What a request would be if it started now. */
+  startOf({ name, args, stack }: CallRequest, { block }: Caller): CallStart {
+    const startSeconds = this.stage.target.timeSeconds;
+    const start = { index: this.count, call: name, args, stack, startSeconds };
+    return block === undefined ? start : { ...start, console: block };
   }
 
-  private async stopOtherArms(): Promise<void> {
-    if (this.failedMove !== undefined) {
-      const hint = "See that call's error.";
+  /** It runs until it ends or needs time to pass. */
+  async start(request: CallRequest, caller: Caller): Promise<void> {
+    if (!isTraced(request)) return this.calculate(request, caller);
+    const start = this.startOf(request, caller);
+    this.count++;
+    caller.count++;
+    await this.scheduler.start(start.index, (until) =>
+      this.carryOut(request, start, caller, until).catch(
+        (error: unknown) => void (this.fault ??= { error }),
+      ),
+    );
+    if (this.fault) throw this.fault.error;
+  }
+
+  /** One control period. `poll` then tells the calls under way. */
+  async advance(): Promise<void> {
+    await this.stage.target.advance();
+    await this.journal.sample();
+  }
+
+  async poll(): Promise<void> {
+    await this.scheduler.poll();
+    if (this.fault) throw this.fault.error;
+  }
+
+  robotStates(): Record<string, Record<string, unknown>> {
+    const { world } = this.stage;
+    const stateOf = (arm: string) =>
+      robotState.run({ options: { arm } }, new CallContext(world, noWaiting)) as z.infer<typeof RobotState>;
+    return Object.fromEntries(world.arms.map(({ name }) => [name, stateOf(name)]));
+  }
+
+  /** Ends a caller's calls under way with an error. */
+  async interrupt(
+    error: EtudeError,
+    caller: Caller,
+    which: (context: CallContext) => boolean = () => true,
+  ): Promise<void> {
+    for (const [index, call] of [...this.running])
+      if (call.caller === caller && which(call.context)) await this.scheduler.interrupt(index, error);
+  }
+
+  async fireWatch(name: string, state: unknown, caller: Caller): Promise<void> {
+    const { timeSeconds } = this.stage.target;
+    for (const call of this.running.values())
+      if (call.caller === caller)
+        call.context.evidence.push({ kind: "watch", source: "sensed", name, timeSeconds, state });
+    const hint = "Catch this to recover; the error's value is the watch's name.";
+    const message = `The watch "${name}" came true.`;
+    await this.interrupt(new EtudeError("INTERRUPTED", message, { value: name, hint }), caller);
+  }
+
+  async stopOtherArms(caller: Caller): Promise<void> {
+    if (caller.failedMove !== undefined) {
       const stop = new EtudeError(
         "CANCELLED",
-        `Stopped because another arm's move failed (step ${this.failedMove}).`,
-        { hint },
+        `Stopped because another arm's move failed (step ${caller.failedMove}).`,
+        { hint: "See that call's error." },
       );
-      await this.interrupt(stop, (context) => context.movesArm);
-      this.failedMove = undefined;
+      await this.interrupt(stop, caller, (context) => context.movesArm);
+      caller.failedMove = undefined;
     }
     if (this.fault) throw this.fault.error;
   }
 
-  private async calculate({ id, name, args }: CallRequest): Promise<void> {
+  private argumentsOf(primitive: Primitive, args: unknown[]): Record<string, unknown> {
+    const parsed = parseArguments(primitive, args);
+    const { params = {} } = this.options;
+    const name = parsed.name as string;
+    const isOverridden = primitive.name === "param" && Object.hasOwn(params, name);
+    return isOverridden ? { ...parsed, value: params[name] } : parsed;
+  }
+
+  private async calculate({ id, name, args }: CallRequest, caller: Caller): Promise<void> {
     const primitive = BY_NAME.get(name)!;
     try {
       const context = new CallContext(this.stage.world, noWaiting);
-      this.replies.push({
+      caller.replies.push({
         id,
         result: await primitive.run(parseArguments(primitive, args), context),
       });
     } catch (error) {
       const info = callErrorOf(error);
-      this.replies.push({ id, error: { ...info, message: `${name}: ${info.message}` } });
+      caller.replies.push({ id, error: { ...info, message: `${name}: ${info.message}` } });
     }
   }
 
   private async carryOut(
-    { id, name, args, stack }: CallRequest,
-    index: number,
+    request: CallRequest,
+    start: CallStart,
+    caller: Caller,
     until: Until,
   ): Promise<void> {
+    const { id, name, args, stack } = request;
+    const { index } = start;
     const { target, world } = this.stage;
     const primitive = BY_NAME.get(name)!;
-    const start: CallStart = { index, call: name, args, stack, startSeconds: target.timeSeconds };
     const context = new CallContext(world, until);
     const startedMs = performance.now();
     this.journal.callStarted(start);
-    this.running.set(index, context);
+    this.running.set(index, { context, caller });
 
     let outcome: { result: unknown } | { error: ErrorInfo };
     try {
-      outcome = { result: await primitive.run(parseArguments(primitive, args), context) };
+      outcome = { result: await primitive.run(this.argumentsOf(primitive, args), context) };
+      if (name === "watch") caller.isWatching = true;
     } catch (error) {
       const { file, line, column } = stack[0];
       const moved = context.movesArm ? target.timeSeconds > start.startSeconds : undefined;
       outcome = { error: { moved, ...callErrorOf(error), file, line, column, step: index } };
-      if (context.movesArm) this.failedMove ??= index;
+      if (context.movesArm) caller.failedMove ??= index;
     } finally {
       this.running.delete(index);
       context.release();
@@ -139,7 +197,7 @@ export class Calls {
 
     const contacts = target.timeSeconds > start.startSeconds ? target.truth?.robotContacts() : [];
     if (contacts?.length) context.evidence.push({ kind: "contacts", source: "truth", contacts });
-    await this.journal.callEnded({
+    const record: CallRecord = {
       ...start,
       ...outcome,
       status: "error" in outcome ? "error" : context.failed ? "failed" : "ok",
@@ -148,7 +206,11 @@ export class Calls {
       endSeconds: target.timeSeconds,
       wallMs: Math.round((performance.now() - startedMs) * 100) / 100,
       evidence: context.evidence,
-    });
-    this.replies.push({ id, ...outcome });
+    };
+    await this.journal.callEnded(record);
+    this.options.onEnded?.(record);
+    if (record.status !== "ok" && record.error?.code !== "CANCELLED")
+      caller.failures.push({ request, record });
+    caller.replies.push({ id, ...outcome });
   }
 }

@@ -1,74 +1,116 @@
 import { setImmediate } from "node:timers/promises";
-import type { PolicySession } from "../policy/runtime";
+import type { BlockValue, CallRequest, PolicySession, Turn } from "../policy/runtime";
 import { EtudeError, type ErrorInfo } from "../protocol/errors";
 import type { Target } from "../targets/target";
-import type { Calls } from "./calls";
+import { isTraced, type Caller, type Calls, type Failure } from "./calls";
 
 /** A loop of calls that take no time would never reach the task's time limit. */
 const MAX_CALLS_AT_ONE_INSTANT = 2000;
 /** Physics never waits, so without a pause a request to stop would go unheard. */
 const LISTEN_EVERY_MS = 25;
 
-export type Ending = { state: "finished" | "stopped" } | { state: "failed"; error: ErrorInfo };
+export type Ending =
+  | { state: "finished"; block?: BlockValue }
+  | { state: "stopped" }
+  | { state: "failed"; error: ErrorInfo };
 
+const STOPPED: Ending = { state: "stopped" };
+
+/** A policy or a console block, and what it acts on. */
 interface Performance {
-  session: PolicySession;
+  session: Omit<PolicySession, "readLocals">;
+  caller: Caller;
   calls: Calls;
   target: Target;
   timeLimitSeconds: number;
-  signal?: AbortSignal;
+  /** What counts against the limit. */
+  elapsedSeconds(): number;
+  isStopped(): boolean;
+  beforeCall(request: CallRequest): void | Promise<void>;
+  /** Before the session hears of it. */
+  afterFailure?(failure: Failure): Promise<void>;
+}
+
+/** Gives the turn that ended the session, if a condition did that. */
+async function checkWatches({ session, caller, calls }: Performance): Promise<Turn | undefined> {
+  const states = calls.robotStates();
+  let turn = await session.checkWatches(states);
+  while (turn.state === "immediate") {
+    const [maths] = turn.calls;
+    await calls.start(maths!, caller);
+    turn = await session.resume(caller.takeReplies(maths!.id));
+  }
+  if (turn.state !== "awaiting") return turn;
+  const { remaining, fired } = turn.watches!;
+  caller.isWatching = remaining > 0;
+  if (fired) await calls.fireWatch(fired.name, states[fired.arm ?? Object.keys(states)[0]!], caller);
+  return undefined;
+}
+
+async function runOutOfTime({ caller, calls, timeLimitSeconds }: Performance): Promise<Ending> {
+  const timeout = new EtudeError(
+    "TIMEOUT",
+    `The task's time limit of ${timeLimitSeconds} s ran out.`,
+    { value: timeLimitSeconds, hint: "Bound the loop, or raise `timeLimit` in the task." },
+  );
+  await calls.interrupt(timeout, caller);
+  const [reply] = caller.takeReplies();
+  return { state: "failed", error: reply && "error" in reply ? reply.error : timeout.info };
+}
+
+/** Until a call has a reply. Gives an ending if there is no going on. */
+async function passTime(show: Performance, listen: () => Promise<void> | void) {
+  const { caller, calls } = show;
+  while (!caller.hasReplies) {
+    if (show.isStopped()) return STOPPED;
+    if (show.elapsedSeconds() >= show.timeLimitSeconds) return runOutOfTime(show);
+    await calls.advance();
+    // Before the calls hear of the new period, so that a move's last one is watched too.
+    const broken = caller.isWatching ? await checkWatches(show) : undefined;
+    if (broken?.state === "failed") return show.isStopped() ? STOPPED : broken;
+    await calls.poll();
+    await calls.stopOtherArms(caller);
+    await listen();
+  }
+  return undefined;
+}
+
+function goesNowhere({ stack: [{ file, line, column }] }: CallRequest): Ending {
+  const message = `The policy made ${MAX_CALLS_AT_ONE_INSTANT} calls without letting time pass.`;
+  const hint = "Nothing changes until the robot moves or waits: bound this loop.";
+  return { state: "failed", error: { code: "TIMEOUT", message, hint, file, line, column } };
 }
 
 /** Takes turns between the policy and the world until the policy ends or must be ended. */
-export async function conduct({
-  session,
-  calls,
-  target,
-  timeLimitSeconds,
-  signal,
-}: Performance): Promise<Ending> {
+export async function conduct(show: Performance): Promise<Ending> {
+  const { session, caller, calls, target } = show;
   let instant = { seconds: target.timeSeconds, calls: 0 };
   let listenedMs = performance.now();
-  for (let turn = await session.start(); !signal?.aborted;) {
-    if (turn.state === "finished") return turn;
-    if (turn.state === "failed") return turn;
-    await calls.start(turn.calls);
+  const listen = async (): Promise<void> => {
+    if (performance.now() - listenedMs < LISTEN_EVERY_MS) return;
+    await setImmediate();
+    listenedMs = performance.now();
+  };
+
+  for (let turn = await session.start(); !show.isStopped();) {
+    if (turn.state === "finished" || turn.state === "failed") return turn;
+    for (const request of turn.calls) {
+      if (isTraced(request)) await show.beforeCall(request);
+      if (show.isStopped()) return STOPPED;
+      await calls.start(request, caller);
+    }
+    await calls.stopOtherArms(caller);
 
     const last = turn.calls.at(-1);
     if (target.timeSeconds > instant.seconds)
-      instant = { seconds: target.timeSeconds, calls: calls.count };
-    if (last && calls.count - instant.calls > MAX_CALLS_AT_ONE_INSTANT) {
-      const { file, line, column } = last.stack[0];
-      const message = `The policy made ${MAX_CALLS_AT_ONE_INSTANT} calls without letting time pass.`;
-      const hint = "Nothing changes until the robot moves or waits: bound this loop.";
-      return { state: "failed", error: { code: "TIMEOUT", message, hint, file, line, column } };
-    }
-    if (turn.state === "immediate") {
-      turn = await session.resume(calls.takeReplies(last!.id));
-      continue;
-    }
+      instant = { seconds: target.timeSeconds, calls: caller.count };
+    if (last && caller.count - instant.calls > MAX_CALLS_AT_ONE_INSTANT) return goesNowhere(last);
 
-    while (!calls.hasReplies) {
-      if (target.timeSeconds >= timeLimitSeconds) {
-        const timeout = new EtudeError(
-          "TIMEOUT",
-          `The task's time limit of ${timeLimitSeconds} s ran out.`,
-          {
-            value: timeLimitSeconds,
-            hint: "Bound the loop, or raise `timeLimit` in the task.",
-          },
-        );
-        await calls.interrupt(timeout);
-        const [reply] = calls.takeReplies();
-        return { state: "failed", error: reply && "error" in reply ? reply.error : timeout.info };
-      }
-      await calls.tick();
-      if (performance.now() - listenedMs < LISTEN_EVERY_MS) continue;
-      await setImmediate();
-      if (signal?.aborted) return { state: "stopped" };
-      listenedMs = performance.now();
-    }
-    turn = await session.resume(calls.takeReplies());
+    const ending = turn.state === "immediate" ? undefined : await passTime(show, listen);
+    if (ending) return ending;
+    for (let failure; (failure = caller.failures.shift());) await show.afterFailure?.(failure);
+    if (show.isStopped()) break;
+    turn = await session.resume(caller.takeReplies(turn.state === "immediate" ? last!.id : undefined));
   }
-  return { state: "stopped" };
+  return STOPPED;
 }

@@ -3,7 +3,6 @@ import type { PolicyRuntime } from "../policy/runtime";
 import { API } from "../primitives";
 import { EtudeError } from "../protocol/errors";
 import { reportOf, type RunReport } from "../protocol/reports";
-import type { RunEvent } from "../protocol/requests";
 import {
   TRACE_FORMAT_VERSION,
   type Outcome,
@@ -15,11 +14,15 @@ import {
 import type { Target } from "../targets/target";
 import { diagnose } from "../trace/diagnose";
 import { TraceWriter } from "../trace/writer";
-import { Calls } from "./calls";
+import { Caller, Calls } from "./calls";
 import { conduct, type Ending } from "./conduct";
+import type { Venue } from "./console";
+import type { Commands, EpisodeEvent } from "./control";
 import type { EpisodeJob } from "./job";
 import { Journal } from "./journal";
+import { Pauses } from "./pauses";
 import { Recorder } from "./recorder";
+import { remembering, Replay } from "./replay";
 import { openStage, type Stage } from "./stage";
 
 /** A cube at the point of toppling is briefly at rest, so rest must last. */
@@ -28,23 +31,28 @@ const MAX_SETTLING_PERIODS = 150;
 
 export interface EpisodeOptions {
   runtime: PolicyRuntime;
-  onEvent?: (event: RunEvent) => void;
+  onEvent?: (event: EpisodeEvent) => void;
+  /** For a job with `control`. */
+  commands?: Commands;
   signal?: AbortSignal;
 }
 
 function headerOf(
-  { program, task, seed }: EpisodeJob,
+  { program, task, seed, params, fork }: EpisodeJob,
   { target, world }: Stage,
   signals: Signal[],
 ): TraceHeader {
-  const { name, reference, hash, text, spec } = task;
+  const { name, reference, hash, text, ...loaded } = task;
+  const { instruction } = world;
   const { provider } = world.senses;
   return {
     formatVersion: TRACE_FORMAT_VERSION,
     startedAt: new Date().toISOString(),
     program: program.source,
-    task: { name, reference, instruction: spec.instruction, robot: target.robot.name, hash, text },
+    task: { name, reference, instruction, robot: target.robot.name, hash, text, loaded },
     seed,
+    params,
+    parent: fork?.parent,
     target: target.name,
     perception: { provider: provider.name, oracle: provider.oracle },
     engines: { etude: ETUDE_VERSION, ...target.engines },
@@ -59,7 +67,7 @@ async function settle({ truth }: Target, calls: Calls): Promise<void> {
     truth && resting < RESTING_PERIODS && period < MAX_SETTLING_PERIODS;
     period++
   ) {
-    await calls.tick();
+    await calls.advance();
     resting = truth.isAtRest() ? resting + 1 : 0;
   }
 }
@@ -70,36 +78,60 @@ function outcomeOf({ state }: Ending, verdict: Verdict | undefined): Outcome {
   return !verdict ? "unjudged" : verdict.success ? "success" : "failure";
 }
 
-async function perform(
-  job: EpisodeJob,
-  stage: Stage,
-  journal: Journal,
-  { runtime, signal }: EpisodeOptions,
-): Promise<RunEnd> {
-  const { target } = stage;
-  const calls = new Calls(stage, journal);
+async function runPolicy(venue: Venue, options: EpisodeOptions): Promise<Ending> {
+  const { job, runtime, target, calls, journal } = venue;
+  const { signal, commands, onEvent = () => {} } = options;
+  const caller = new Caller();
   const session = runtime.open(job.program, {
     api: API,
     seed: job.seed,
     onLog: (log) =>
       journal.log({ ...log, timeSeconds: target.timeSeconds, callsBefore: calls.count }),
   });
+  const pauses = new Pauses(venue, { session, caller }, { commands, onEvent, signal });
   const stop = (): void => session.close();
   signal?.addEventListener("abort", stop);
-  let ending: Ending;
   try {
-    ending = await conduct({
+    const ending = await conduct({
       session,
+      caller,
       calls,
       target,
       timeLimitSeconds: job.task.spec.timeLimit,
-      signal,
+      elapsedSeconds: () => target.timeSeconds - pauses.console.spentSeconds,
+      isStopped: () => signal?.aborted === true,
+      beforeCall: (request) => pauses.beforeCall(request),
+      afterFailure: (failure) => pauses.afterFailure(failure),
+    }).finally(() => {
+      session.close();
+      return calls.interrupt(new EtudeError("CANCELLED", "The run ended before this call did."), caller);
     });
+    if (ending.state === "stopped") return ending;
+    await pauses.atEnd(ending.state === "failed" ? ending.error : undefined);
+    return signal?.aborted ? { state: "stopped" } : ending;
   } finally {
     signal?.removeEventListener("abort", stop);
-    session.close();
-    await calls.interrupt(new EtudeError("CANCELLED", "The run ended before this call did."));
+    pauses.console.close();
   }
+}
+
+async function perform(
+  job: EpisodeJob,
+  stage: Stage,
+  journal: Journal,
+  options: EpisodeOptions,
+): Promise<RunEnd> {
+  const { runtime, onEvent = () => {} } = options;
+  const { target, world } = stage;
+  const replay = job.fork && new Replay(job.fork, onEvent);
+  replay?.compareEngines(journal.record.header.engines);
+  const provider = remembering(world.senses.provider, (it) => journal.perceived(it), replay);
+  Object.assign(world.senses, { provider });
+  const calls = new Calls(stage, journal, {
+    params: job.params,
+    onEnded: (call) => void (options.signal?.aborted || replay?.compareEnd(call)),
+  });
+  const ending = await runPolicy({ job, runtime, target, calls, journal, replay }, options);
 
   if (ending.state !== "stopped") await settle(target, calls);
   const verdict = ending.state === "stopped" ? undefined : await target.truth?.judge();
@@ -109,6 +141,7 @@ async function perform(
     stateHash: target.truth?.stateHash() ?? "",
     verdict,
     error: ending.state === "failed" ? ending.error : undefined,
+    fork: replay?.summary,
   };
   return { ...end, diagnosis: diagnose({ ...journal.record, end }) };
 }

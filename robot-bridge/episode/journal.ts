@@ -3,6 +3,7 @@ import type {
   CallRecord,
   CallStart,
   LogRecord,
+  Percept,
   RunEnd,
   RunRecord,
   TraceHeader,
@@ -17,6 +18,7 @@ const ROWS_PER_BATCH = 50;
 export class Journal {
   readonly record: RunRecord;
   private unwrittenLogs: LogRecord[] = [];
+  private percepts: Percept[] = [];
 
   constructor(
     header: TraceHeader,
@@ -38,13 +40,19 @@ export class Journal {
     this.onEvent({ type: "log", log });
   }
 
+  /** It is stored with the next call that ends. */
+  perceived(percept: Percept): void {
+    this.percepts.push(percept);
+  }
+
   callStarted(call: CallStart): void {
     this.onEvent({ type: "callStarted", call });
   }
 
   async callEnded(call: CallRecord): Promise<void> {
+    const percepts = this.percepts.splice(0);
     await this.flush();
-    await this.writer.writeCall(call);
+    await this.writer.writeCall(percepts.length > 0 ? { ...call, percepts } : call);
     const { calls } = this.record;
     calls.splice(calls.findLastIndex((other) => other.index < call.index) + 1, 0, call);
     this.onEvent({ type: "callEnded", call });
@@ -56,7 +64,7 @@ export class Journal {
     this.record.end = end;
   }
 
-  private async flush(): Promise<void> {
+  async flush(): Promise<void> {
     for (const log of this.unwrittenLogs.splice(0)) await this.writer.writeLog(log);
     if (this.recorder.rowCount > 0) await this.writer.writeSamples(this.recorder.take());
   }

@@ -10,7 +10,7 @@ interface Waiter {
 
 /**
  * Runs the calls of a policy as coroutines: one at a time, in the order they were made, each until
- * it ends or waits for time to pass. Time passes only in `tick`, so no result depends on how long
+ * it ends or waits for time to pass. Time passes only between turns, so no result depends on how long
  * perception or planning took.
  */
 export class Scheduler {
@@ -32,6 +32,11 @@ export class Scheduler {
 
   async tick(): Promise<void> {
     await this.advance();
+    await this.poll();
+  }
+
+  /** The second half of a tick, for a caller that has advanced time itself. */
+  async poll(): Promise<void> {
     for (const waiter of [...this.waiters]) {
       let value: unknown;
       try {

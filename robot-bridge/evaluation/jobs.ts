@@ -1,7 +1,7 @@
+import type { Command, Commands, EpisodeEvent } from "../episode/control";
 import type { EpisodeJob, LookJob } from "../episode/job";
-import type { PolicyRuntime } from "../policy/runtime";
 import type { ErrorInfo } from "../protocol/errors";
-import type { Params, RunEvent } from "../protocol/requests";
+import type { Params } from "../protocol/requests";
 import { liveJobs } from "../service/areas/live";
 import { viewerJobs } from "../service/areas/viewer";
 import { historyJobs } from "../service/areas/history";
@@ -9,19 +9,17 @@ import { robotsJobs } from "../service/areas/robots";
 import { scenesJobs } from "../service/areas/scenes";
 
 export interface JobOptions {
-  onEvent?: (event: RunEvent) => void;
+  onEvent?: (event: EpisodeEvent) => void;
+  commands?: Commands;
   signal?: AbortSignal;
 }
 
-let runtime: PolicyRuntime | undefined;
-
 async function loadEngines() {
-  const [{ runEpisode }, { createTypeScriptRuntime }] = await Promise.all([
+  const [{ runEpisode }, { sharedRuntime }] = await Promise.all([
     import("../episode/episode"),
-    import("../policy/typescript/runtime"),
+    import("../policy/typescript/shared-runtime"),
   ]);
-  runtime ??= createTypeScriptRuntime();
-  return { runEpisode, runtime };
+  return { runEpisode, runtime: sharedRuntime() };
 }
 
 /** What a worker thread can do. Each job imports its own code, so a thread loads only what it uses. */
@@ -62,9 +60,9 @@ export type JobOutput<Name extends JobName> = Awaited<ReturnType<(typeof jobs)[N
 
 /** A thread does one job at a time, so messages need no ids. */
 export type ToThread =
-  { type: "start"; name: JobName; input: unknown; wantsEvents: boolean } | { type: "stop" };
+  { type: "start"; name: JobName; input: unknown; wantsEvents: boolean } | { type: "stop" } | { type: "command"; command: Command };
 
 export type FromThread =
-  | { type: "event"; event: RunEvent }
+  | { type: "event"; event: EpisodeEvent }
   | { type: "result"; result: unknown }
   | { type: "error"; error: ErrorInfo };

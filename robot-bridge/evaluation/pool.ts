@@ -1,12 +1,19 @@
+import type { Commands, EpisodeEvent } from "../episode/control";
 import type { EpisodeJob, LookJob } from "../episode/job";
 import type { RunReport } from "../protocol/reports";
-import type { LookResult, RunEvent } from "../protocol/requests";
+import type { LookResult } from "../protocol/requests";
 
 export interface BatchOptions {
   /** How many at a time; the pool decides if absent. */
   workers?: number;
   /** In the order they finish. */
   onReport(report: RunReport): void;
+  signal: AbortSignal;
+}
+
+export interface RunOptions {
+  onEvent?: (event: EpisodeEvent) => void;
+  commands?: Commands;
   signal: AbortSignal;
 }
 
@@ -17,7 +24,7 @@ export interface EpisodePool {
   /** Someone is waiting for this one, so it does not queue behind a batch. */
   run(
     job: EpisodeJob,
-    options: { onEvent?: (event: RunEvent) => void; signal: AbortSignal },
+    options: RunOptions,
   ): Promise<RunReport>;
   look(job: LookJob, options: { signal: AbortSignal }): Promise<LookResult>;
   /** The first fault stops the rest. Settles only once none of them is running. */

@@ -31,8 +31,11 @@ export class ThreadPool implements EpisodePool {
     this.threads.warm(widthOf(episodes, workers));
   }
 
-  run: EpisodePool["run"] = (job, options) =>
-    this.singles.pass(MAX_SINGLE_JOBS, options.signal, () => this.threads.do("run", job, options));
+  run: EpisodePool["run"] = (job, options) => {
+    const run = () => this.threads.do("run", job, options);
+    // A controlled run is idle most of the time, and may be so for hours.
+    return job.control === undefined ? this.singles.pass(MAX_SINGLE_JOBS, options.signal, run) : run();
+  };
 
   look: EpisodePool["look"] = (job, options) =>
     this.singles.pass(MAX_SINGLE_JOBS, options.signal, () => this.threads.do("look", job, options));

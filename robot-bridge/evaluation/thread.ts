@@ -36,7 +36,7 @@ export class Thread {
   async do<Name extends JobName>(
     name: Name,
     input: JobInput<Name>,
-    { onEvent, signal }: JobOptions = {},
+    { onEvent, signal, commands }: JobOptions = {},
   ): Promise<JobOutput<Name>> {
     if (signal?.aborted || !this.alive) throw cancelled();
     let timer: NodeJS.Timeout | undefined;
@@ -45,6 +45,7 @@ export class Thread {
       timer = setTimeout(() => void this.end(), STOP_GRACE_MS);
     };
     signal?.addEventListener("abort", stop, { once: true });
+    if (commands) commands.listener = (command) => this.send({ type: "command", command });
     try {
       return (await new Promise((resolve, reject) => {
         this.job = { onEvent, resolve, reject };
@@ -52,6 +53,7 @@ export class Thread {
       })) as JobOutput<Name>;
     } finally {
       this.job = undefined;
+      if (commands) commands.listener = undefined;
       clearTimeout(timer);
       signal?.removeEventListener("abort", stop);
     }

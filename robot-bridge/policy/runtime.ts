@@ -23,11 +23,25 @@ export interface CallRequest {
 
 export type CallReply = { id: number; result: unknown } | { id: number; error: ErrorInfo };
 
+/** What a console block came to. */
+export interface BlockValue {
+  /** JSON cut to a bounded size. */
+  value?: unknown;
+  text: string;
+  truthy: boolean;
+}
+
+export interface WatchReport {
+  /** How many watches are still active. */
+  remaining: number;
+  fired?: { name: string; arm?: string };
+}
+
 /** What the policy did until it could go no further. */
 export type Turn = { calls: CallRequest[] } & (
-  | { state: "awaiting" } // on one or more calls, of this turn or of earlier ones
+  | { state: "awaiting"; watches?: WatchReport } // on one or more calls, of this turn or of earlier ones
   | { state: "immediate" } // inside the last of `calls`: the next resume answers that one alone
-  | { state: "finished" }
+  | { state: "finished"; block?: BlockValue }
   | { state: "failed"; error: ErrorInfo & SourceLocation }
 );
 
@@ -49,12 +63,27 @@ export interface PolicySession {
   start(): Promise<Turn>;
   /** Settles the given calls, in the given order, and runs on. */
   resume(replies: CallReply[]): Promise<Turn>;
+  /** While it awaits. Runs the conditions of its watches, which may make "maths" calls. */
+  checkWatches(stateByArm: Record<string, unknown>): Promise<Turn>;
+  /**
+   * Copies variables out of a frame of an unanswered call, or else out of its outermost frame.
+   * None of the policy's code runs.
+   */
+  readLocals(call: number, frame: number, names: string[]): Promise<Record<string, unknown>>;
   /** Ends it at once, even while it spins; a turn under way fails with CANCELLED. */
   close(): void;
 }
 
+/** Runs blocks one after another, apart from the policy, and keeps what they declare. */
+export interface ConsoleSession extends Omit<PolicySession, "start" | "readLocals"> {
+  /** A block that merely throws leaves it open; one that breaks a limit does not. */
+  readonly isOver: boolean;
+  evaluate(block: Program, locals: Record<string, unknown>): Promise<Turn>;
+}
+
 export interface PolicyRuntime {
   open(program: Program, options: SessionOptions): PolicySession;
+  openConsole(options: SessionOptions): ConsoleSession;
   /** Calls the default export of a program that has no robot, with JSON in and out. */
   callFunction(program: Program, args: unknown[]): Promise<unknown>;
   dispose(): Promise<void>;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ErrorInfo } from "./errors";
 import { Evidence } from "./evidence";
 import { MaskRuns } from "./image";
-import { ProgramSource, StackFrame } from "./program";
+import { ProgramSource, SourceFile, StackFrame } from "./program";
 import { Scene } from "./scene";
 
 export const TRACE_FORMAT_VERSION = 1;
@@ -91,7 +91,7 @@ export const CallRecord = CallStart.extend({
   endSeconds: z.number(),
   wallMs: z.number(),
   evidence: z.array(Evidence),
-  /** Kept for forks, which answer the same questions from here. */
+  /** In the file only, for forks, which answer the same questions from here. */
   percepts: z.array(Percept).optional(),
 });
 export type CallRecord = z.infer<typeof CallRecord>;
@@ -108,6 +108,8 @@ export const ConsoleBlock = z.object({
   pause: PauseReason,
   /** The policy's variables that it mentions, encoded by the runtime. */
   locals: z.string(),
+  /** The project's files that it imports. */
+  files: z.array(SourceFile).optional(),
 });
 export type ConsoleBlock = z.infer<typeof ConsoleBlock>;
 

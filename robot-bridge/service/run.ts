@@ -1,42 +1,61 @@
 import { resolve } from "node:path";
+import type { EpisodeJob } from "../episode/job";
+import type { EpisodePool, RunOptions } from "../evaluation/pool";
 import { EtudeError } from "../protocol/errors";
-import { reportOf } from "../protocol/reports";
+import type { RunEvent } from "../protocol/events";
+import { reportOf, type RunReport } from "../protocol/reports";
+import type { Params } from "../protocol/requests";
+import type { Task } from "../protocol/task";
 import type { Handler } from "./handler";
 import { claimOutput, outputFolder, runName } from "./output";
 import { defaultSeed, prepare } from "./prepare";
 
+export function tracePathFor(
+  { project, policy, out }: Pick<Params<"run">, "project" | "policy" | "out">,
+  task: Task,
+  seed: number,
+): string {
+  if (out !== undefined) return claimOutput(resolve(project, out), "MCAP");
+  return resolve(
+    outputFolder(project, task.seeds.heldout.includes(seed) ? "heldout" : "runs"),
+    `${runName(policy, task.name, `seed-${seed}`)}.mcap`,
+  );
+}
+
+/** Once it has started, a run that is stopped still has a report. */
+export async function runJob(
+  job: EpisodeJob,
+  { pool, onEvent, commands, signal }: RunOptions & { pool: EpisodePool },
+): Promise<RunReport> {
+  let started = false;
+  try {
+    return await pool.run(job, {
+      signal,
+      commands,
+      onEvent(event) {
+        started = true;
+        onEvent?.(event);
+      },
+    });
+  } catch (error) {
+    if (!started || !(error instanceof EtudeError) || error.code !== "CANCELLED") throw error;
+    // Its thread had to be ended, but the trace holds every finished call.
+    const { readTrace } = await import("../trace/reader");
+    return reportOf(await readTrace(job.tracePath), job.tracePath);
+  }
+}
+
 export const run: Handler<"run"> = async (params, context) => {
-  const { project, out, target, perception } = params;
+  const { target, perception } = params;
   const { pool, onEvent, signal } = context;
   pool.prepare(1);
   const { task, compiled } = await prepare(params, context);
   const seed = params.seed ?? defaultSeed(task);
   const program = await compiled;
-
-  const tracePath =
-    out === undefined
-      ? resolve(
-          outputFolder(project, task.seeds.heldout.includes(seed) ? "heldout" : "runs"),
-          `${runName(params.policy, task.name, `seed-${seed}`)}.mcap`,
-        )
-      : claimOutput(resolve(project, out), "MCAP");
-
-  let started = false;
-  try {
-    return await pool.run(
-      { task, seed, target, perception, program, tracePath },
-      {
-        signal,
-        onEvent(event) {
-          started = true;
-          onEvent?.(event);
-        },
-      },
-    );
-  } catch (error) {
-    if (!started || !(error instanceof EtudeError) || error.code !== "CANCELLED") throw error;
-    // Its thread had to be ended, but the trace holds every finished call.
-    const { readTrace } = await import("../trace/reader");
-    return reportOf(await readTrace(tracePath), tracePath);
-  }
+  const tracePath = tracePathFor(params, task, seed);
+  return runJob(
+    { task, seed, target, perception, program, tracePath },
+    // Only forks and controlled runs have other events.
+    { pool, signal, onEvent: (event) => onEvent?.(event as RunEvent) },
+  );
 };

@@ -6,7 +6,7 @@ import type { Program, SourceFile } from "../../protocol/program";
 import type { ApiFunction } from "../runtime";
 import { SourceTree, type PolicyFiles } from "./files";
 import { verifyLinks, type Links } from "./imports";
-import { API_MODULE, SITES_KEY, type Site } from "./sites";
+import { API_MODULE, FIRST_SITE_KEY, SITES_KEY, type Site } from "./sites";
 import { transpileCode, transpileJson } from "./transpile";
 
 /** The entry's own name is left out, so a copy of a policy is the same program. */
@@ -19,13 +19,14 @@ function hashOf(files: SourceFile[], entry: string): string {
 }
 
 /** A missing policy throws FILE_NOT_FOUND. Faults in its text go in the program's `error`. */
-export function compileProgram(input: PolicyFiles, api: ApiFunction[] = API): Program {
+export function compileProgram(input: PolicyFiles, api: ApiFunction[] = API, firstSite = 0): Program {
   const tree = new SourceTree(input);
   const texts = new Map([[tree.entry, tree.read(tree.entry)]]);
   const offers = [...api.map(({ name }) => name), "EtudeError"];
   const links = new Map<string, Links>([[API_MODULE, { needs: [], offers, forwards: [] }]]);
   const modules: Record<string, string> = {};
   const sites: Site[] = [];
+  sites.length = firstSite;
   let error: ErrorInfo | undefined;
 
   try {
@@ -59,5 +60,6 @@ export function compileProgram(input: PolicyFiles, api: ApiFunction[] = API): Pr
     hash: hashOf(files, entry),
   };
   if (error) return { source, modules: {}, error };
-  return { source, modules: { ...modules, [SITES_KEY]: JSON.stringify(sites) } };
+  if (firstSite > 0) modules[FIRST_SITE_KEY] = String(firstSite);
+  return { source, modules: { ...modules, [SITES_KEY]: JSON.stringify(sites.slice(firstSite)) } };
 }

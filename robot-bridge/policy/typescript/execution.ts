@@ -1,15 +1,15 @@
 import { seededRandom } from "../../math/random";
 import { ErrorInfo, isCallError, messageOf } from "../../protocol/errors";
 import type { SourceLocation } from "../../protocol/program";
-import type { CallReply, CallRequest, PolicyLog } from "../runtime";
+import type { BlockValue, CallReply, CallRequest, PolicyLog, Turn, WatchReport } from "../runtime";
 import { decode, encode } from "./codec";
 import { explain, OUT_OF_MEMORY, STACK_OVERFLOW, TIMEOUT } from "./failures";
-import type { Failure, RawFrame, Setup } from "./guest/boundary";
+import type { BlockSetup, Failure, LocalsQuery, RawFrame, Setup } from "./guest/boundary";
 import { LIMITS } from "./limits";
 import type { FromWorker, Job } from "./messages";
 import type { Sandbox, Tenant } from "./sandbox";
 import { SiteTable } from "./site-table";
-import { API_MODULE, HOOKS, SITES_KEY } from "./sites";
+import { API_MODULE, HOOKS } from "./sites";
 import { Stopwatch } from "./stopwatch";
 
 const BUDGET_MILLISECONDS = LIMITS.computeSeconds * 1000;
@@ -24,14 +24,16 @@ export interface Channel {
   publishSite(site: number): void;
 }
 
-/** One run of one program, on the worker's side. */
+/** One run of one program, or of a console's blocks, on the worker's side. */
 export class Execution implements Tenant {
   isOver = false;
   private readonly sites: SiteTable;
   private readonly stopwatch = new Stopwatch();
   /** The errors that calls were answered with, to tell them from ones that the policy made. */
   private readonly codesSeen = new Set<string>();
+  private readonly modules: Record<string, string>;
   private calls: CallRequest[] = [];
+  private blockEnd?: Turn;
   private lastSite = 0;
   private halfway?: RawFrame[];
   private isSampling = false;
@@ -43,14 +45,45 @@ export class Execution implements Tenant {
     private readonly channel: Channel,
   ) {
     this.sites = new SiteTable(job.modules, job.entry);
+    this.modules = { ...job.modules };
     sandbox.admit(this);
   }
 
   start(): void {
-    const { api, entry, seed, args } = this.job;
-    const random = seededRandom("policy", seed);
+    const { api, entry, seed, args, locals } = this.job;
+    const random = seededRandom(locals ? "console" : "policy", seed);
     const words = Array.from({ length: 4 }, () => (random() * 2 ** 32) | 0);
-    this.turn("start", encode({ api, entry, args, random: words } satisfies Setup));
+    if (!locals)
+      return this.turn("start", encode({ api, entry, args, random: words } satisfies Setup));
+    this.stopwatch.start();
+    this.sandbox.invoke("start", encode({ api, random: words } satisfies Setup));
+    this.evaluate(this.job);
+  }
+
+  evaluate({ entry, modules, locals = {} }: Job): void {
+    Object.assign(this.modules, modules);
+    this.sites.add(modules, entry);
+    this.logged = { lines: 0, characters: 0 };
+    this.turn("evaluate", encode({ entry, locals } satisfies BlockSetup));
+  }
+
+  /** No jobs run, so the policy itself stays where it waits. */
+  checkWatches(arms: Record<string, unknown>): void {
+    this.compute(() => {
+      const watches = JSON.parse(this.sandbox.invoke("checkWatches", encode(arms))!) as WatchReport;
+      return { state: "awaiting", calls: [], watches };
+    });
+  }
+
+  sendLocals(query: LocalsQuery): void {
+    // The stopwatch has been running all through the pause.
+    this.isSampling = true;
+    try {
+      const locals = decode(this.sandbox.invoke("locals", encode(query))!);
+      this.channel.send({ type: "locals", locals: locals as Record<string, unknown> });
+    } finally {
+      this.isSampling = false;
+    }
   }
 
   resume(replies: CallReply[]): void {
@@ -58,10 +91,10 @@ export class Execution implements Tenant {
   }
 
   moduleText(name: string): string | undefined {
-    const { api, modules } = this.job;
+    const { api } = this.job;
     if (name === API_MODULE)
       return `export const { ${[...api.map((it) => it.name), "EtudeError"].join()} } = ${HOOKS}.api;`;
-    return name !== SITES_KEY && Object.hasOwn(modules, name) ? modules[name] : undefined;
+    return !name.startsWith("/") && Object.hasOwn(this.modules, name) ? this.modules[name] : undefined;
   }
 
   poll(): void {
@@ -87,21 +120,37 @@ export class Execution implements Tenant {
     },
     finish: (result) =>
       this.end({ type: "turn", turn: { state: "finished", calls: [] }, result: decode(result) }),
+    endBlock: (text) => {
+      const end = decode(text) as { value: BlockValue } | { failure: Failure };
+      this.calls = [];
+      if ("value" in end) this.blockEnd = { state: "finished", calls: [], block: end.value };
+      else {
+        const error = { ...this.explain(end.failure), ...this.sites.location(end.failure.site) };
+        this.blockEnd = { state: "failed", calls: [], error };
+      }
+    },
   };
 
-  private turn(method: "start" | "resume", text: string): void {
-    this.stopwatch.start();
-    this.halfway = undefined;
-    try {
+  private turn(method: "start" | "evaluate" | "resume", text: string): void {
+    this.blockEnd = undefined;
+    this.compute(() => {
       this.sandbox.invoke(method, text);
       this.sandbox.runJobs();
       this.poll();
       if (!this.isOver) this.sandbox.invoke("rest");
+      return this.blockEnd ?? { state: "awaiting", calls: this.calls.splice(0) };
+    });
+  }
+
+  private compute(work: () => Turn): void {
+    this.stopwatch.start();
+    this.halfway = undefined;
+    try {
+      const turn = work();
+      if (!this.isOver) this.channel.send({ type: "turn", turn, staysOpen: true });
     } catch (error) {
       if (!this.isOver) this.crash(error);
     }
-    if (!this.isOver)
-      this.channel.send({ type: "turn", turn: { state: "awaiting", calls: this.calls.splice(0) } });
   }
 
   private call(id: number, name: string, args: string, stack: string): string | undefined {
@@ -118,8 +167,10 @@ export class Execution implements Tenant {
     const kind = this.job.api.find((it) => it.name === name)?.kind;
     if (kind === "call") return undefined;
 
-    const spent = kind === "immediate" ? this.stopwatch.milliseconds : undefined;
     const calls = this.calls.splice(0);
+    // Traced calls that were made before a "maths" one go along with it.
+    const mayPause = kind === "immediate" || calls.length > 1;
+    const spent = mayPause ? this.stopwatch.milliseconds : undefined;
     this.channel.send({ type: "turn", turn: { state: "immediate", calls } });
     const replies = this.channel.awaitReplies();
     if (!replies) return void this.end();

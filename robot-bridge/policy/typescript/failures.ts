@@ -91,6 +91,7 @@ export function explain(
     case "info":
       return failure.info;
     case "thrown":
+      if (failure.hint) return { code: "EXCEPTION", message: failure.message, hint: failure.hint };
       // QuickJS does not say what was called.
       return failure.message === "not a function" && callee !== undefined
         ? exception(failure.name, `${callee} is not a function`, apiNames)

@@ -1,5 +1,6 @@
 import type { MessagePort } from "node:worker_threads";
 import type { ApiFunction, CallReply, PolicyLog, Turn } from "../runtime";
+import type { LocalsQuery } from "./guest/boundary";
 
 export interface Job {
   entry: string;
@@ -8,13 +9,21 @@ export interface Job {
   seed: number;
   /** If given, the entry's default export is called with these. */
   args?: unknown[];
+  /** If given, the entry is a console block, which may read these. */
+  locals?: Record<string, unknown>;
 }
 
 export type ToWorker =
-  { type: "start"; job: Job } | { type: "resume"; replies: CallReply[] } | { type: "close" };
+  | { type: "start"; job: Job }
+  | { type: "nextBlock"; job: Job }
+  | { type: "resume"; replies: CallReply[] }
+  | { type: "checkWatches"; arms: Record<string, unknown> }
+  | { type: "readLocals"; query: LocalsQuery }
+  | { type: "close" };
 
 export type FromWorker =
-  | { type: "turn"; turn: Turn; result?: unknown }
+  | { type: "turn"; turn: Turn; result?: unknown; staysOpen?: boolean }
+  | { type: "locals"; locals: Record<string, unknown> }
   | { type: "log"; log: PolicyLog }
   | { type: "fault"; message: string };
 

@@ -4,7 +4,7 @@ import type { PolicyRuntime, SessionOptions } from "../runtime";
 import { Session, type ThreadLender } from "./session";
 import { PolicyThread } from "./thread";
 
-/** One for a policy, and one for a judge that is called while the policy waits. */
+/** One for a policy, and one for a judge or a console that is used while the policy waits. */
 const MAX_IDLE_THREADS = 2;
 
 /** Runs compiled programs in QuickJS, each open session on a thread of its own. */
@@ -26,7 +26,7 @@ export function createTypeScriptRuntime(): PolicyRuntime {
     },
   };
 
-  function open(program: Program, options: SessionOptions, args?: unknown[]): Session {
+  function open(program: Program | undefined, options: SessionOptions, args?: unknown[]): Session {
     const session = new Session(program, options, lender, args);
     sessions.add(session);
     return session;
@@ -34,6 +34,7 @@ export function createTypeScriptRuntime(): PolicyRuntime {
 
   return {
     open: (program, options) => open(program, options),
+    openConsole: (options) => open(undefined, options),
 
     async callFunction(program, args) {
       const session = open(program, { api: [], seed: 0, onLog() {} }, args);

@@ -27,7 +27,7 @@ const PAGES_PER_MEGABYTE = 16;
 const INITIAL_PAGES = 256;
 /** Kept back so that the guest can still say where it is once memory has run out. */
 const RESERVE_PAGES = 64 * PAGES_PER_MEGABYTE;
-const HOST_FUNCTIONS = ["call", "log", "reach", "fail", "finish"] as const;
+const HOST_FUNCTIONS = ["call", "log", "reach", "fail", "finish", "endBlock"] as const;
 
 /** What a sandbox needs from the run that uses it. */
 export interface Tenant {

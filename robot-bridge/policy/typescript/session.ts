@@ -1,9 +1,9 @@
 import { EtudeError, type ErrorInfo } from "../../protocol/errors";
 import type { Program } from "../../protocol/program";
-import type { CallReply, PolicySession, SessionOptions, Turn } from "../runtime";
+import type { CallReply, ConsoleSession, PolicySession, SessionOptions, Turn } from "../runtime";
 import { CANCELLED, TIMEOUT } from "./failures";
 import { LIMITS } from "./limits";
-import type { FromWorker, ToWorker } from "./messages";
+import type { FromWorker, Job, ToWorker } from "./messages";
 import { SiteTable } from "./site-table";
 import { Stopwatch } from "./stopwatch";
 import type { PolicyThread } from "./thread";
@@ -18,9 +18,10 @@ export interface ThreadLender {
   giveBack(session: Session, thread: PolicyThread | undefined): void;
 }
 
-export class Session implements PolicySession {
+export class Session implements PolicySession, ConsoleSession {
   /** What the default export returned, if `args` were given. */
   result: unknown;
+  isOver = false;
   private thread?: PolicyThread;
   private pending?: {
     resolve(turn: Turn): void;
@@ -29,29 +30,52 @@ export class Session implements PolicySession {
   };
   private lastTurn?: Turn;
   private fault?: unknown;
-  private isOver = false;
+  private onLocals?: (locals: Record<string, unknown>) => void;
   private readonly unanswered = new Set<number>();
 
   constructor(
-    private readonly program: Program,
+    /** Of a console: its latest block. */
+    private program: Program | undefined,
     private readonly options: SessionOptions,
     private readonly lender: ThreadLender,
     private readonly args?: unknown[],
   ) {}
 
   async start(): Promise<Turn> {
-    const { source, modules, error } = this.program;
+    const { error } = this.program!;
     if (this.isOver) return this.failed(CANCELLED);
     if (this.thread) throw new EtudeError("FAULT", "The policy was started twice.");
     if (error) {
       this.end();
       return this.failed(error);
     }
-    this.thread = this.lender.take();
-    this.thread.listener = (message) => this.receive(message);
-    const { api, seed } = this.options;
-    const job = { entry: source.entry, modules, api, seed, args: this.args };
-    return this.exchange(this.thread, { type: "start", job });
+    return this.begin({ args: this.args });
+  }
+
+  async evaluate(block: Program, locals: Record<string, unknown>): Promise<Turn> {
+    this.program = block;
+    if (this.fault) throw this.fault;
+    if (this.isOver) return this.failed(CANCELLED);
+    return block.error ? this.failed(block.error) : this.begin({ locals });
+  }
+
+  async checkWatches(arms: Record<string, unknown>): Promise<Turn> {
+    if (this.fault) throw this.fault;
+    if (!this.thread) return this.failed(CANCELLED);
+    return this.exchange(this.thread, { type: "checkWatches", arms });
+  }
+
+  readLocals(call: number, frame: number, names: string[]): Promise<Record<string, unknown>> {
+    return new Promise((resolve) => {
+      if (!this.thread) return resolve({});
+      // An idle thread does not keep the process alive.
+      const timer = setInterval(() => {}, WATCH_INTERVAL_MILLISECONDS);
+      this.onLocals = (locals) => {
+        clearInterval(timer);
+        resolve(locals);
+      };
+      this.thread.send({ type: "readLocals", query: { call, frame, names } });
+    });
   }
 
   async resume(replies: CallReply[]): Promise<Turn> {
@@ -72,6 +96,16 @@ export class Session implements PolicySession {
     this.abort(CANCELLED);
   }
 
+  private begin(extras: Pick<Job, "args" | "locals">): Promise<Turn> {
+    const { source, modules } = this.program!;
+    const { api, seed } = this.options;
+    const job = { entry: source.entry, modules, api, seed, ...extras };
+    if (this.thread) return this.exchange(this.thread, { type: "nextBlock", job });
+    this.thread = this.lender.take();
+    this.thread.listener = (message) => this.receive(message);
+    return this.exchange(this.thread, { type: "start", job });
+  }
+
   private exchange(thread: PolicyThread, message: ToWorker): Promise<Turn> {
     return new Promise((resolve, reject) => {
       thread.send(message);
@@ -89,6 +123,7 @@ export class Session implements PolicySession {
   private receive(message: FromWorker): void {
     try {
       if (message.type === "log") return this.options.onLog(message.log);
+      if (message.type === "locals") return this.onLocals?.(message.locals);
       if (message.type === "fault")
         throw new EtudeError("FAULT", `The policy's thread failed: ${message.message}`);
     } catch (error) {
@@ -97,11 +132,11 @@ export class Session implements PolicySession {
       this.end();
       return this.takePending()?.reject(error);
     }
-    const { turn, result } = message;
+    const { turn, result, staysOpen } = message;
     this.lastTurn = turn;
     this.result = result;
     for (const { id } of turn.calls) this.unanswered.add(id);
-    if (turn.state === "finished" || turn.state === "failed") this.end();
+    if (!staysOpen && (turn.state === "finished" || turn.state === "failed")) this.end();
     this.takePending()?.resolve(turn);
   }
 
@@ -115,7 +150,7 @@ export class Session implements PolicySession {
   }
 
   private failed(info: ErrorInfo): Turn {
-    const sites = new SiteTable(this.program.modules, this.program.source.entry);
+    const sites = new SiteTable(this.program?.modules ?? {}, this.program?.source.entry ?? "");
     const place = sites.location(this.thread?.lastSite ?? -1);
     return { state: "failed", calls: [], error: { ...place, ...info } };
   }
@@ -132,5 +167,6 @@ export class Session implements PolicySession {
     this.lender.giveBack(this, this.thread);
     this.thread = undefined;
     this.isOver = true;
+    this.onLocals?.({});
   }
 }

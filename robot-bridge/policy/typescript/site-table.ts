@@ -1,21 +1,27 @@
 import type { SourceLocation, StackFrame } from "../../protocol/program";
 import type { RawFrame } from "./guest/boundary";
-import { SITES_KEY, type Site } from "./sites";
+import { FIRST_SITE_KEY, SITES_KEY, type Site } from "./sites";
 
 /** Turns the numbers that instrumented code reports back into places. */
 export class SiteTable {
-  private readonly sites: Site[];
+  private readonly sites = new Map<number, Site>();
+  private entry = "";
 
-  constructor(
-    modules: Record<string, string>,
-    private readonly entry: string,
-  ) {
-    this.sites = JSON.parse(modules[SITES_KEY] ?? "[]") as Site[];
+  constructor(modules: Record<string, string>, entry: string) {
+    this.add(modules, entry);
+  }
+
+  /** The sites of a further console block. */
+  add(modules: Record<string, string>, entry: string): void {
+    const first = Number(modules[FIRST_SITE_KEY] ?? 0);
+    const sites = JSON.parse(modules[SITES_KEY] ?? "[]") as Site[];
+    for (const [offset, site] of sites.entries()) this.sites.set(first + offset, site);
+    this.entry = entry;
   }
 
   get(index: number): Site {
     const start = { file: this.entry, line: 1, column: 1, owner: "(top level)", loops: [] };
-    return this.sites[index] ?? start;
+    return this.sites.get(index) ?? start;
   }
 
   location(index: number): SourceLocation {

@@ -12,6 +12,8 @@ export interface Site extends SourceLocation {
 
 /** The key in `Program.modules` of the sites, as JSON. No path starts with a slash. */
 export const SITES_KEY = "/sites";
+/** The key of the first site's index, if that is not 0. */
+export const FIRST_SITE_KEY = "/first-site";
 /** The name that imports of "etude" are rewritten to, so that no file can collide with it. */
 export const API_MODULE = "/etude";
 /** The global through which instrumented code reaches guest/frames.ts. */

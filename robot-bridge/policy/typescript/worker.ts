@@ -20,8 +20,9 @@ const channel: Channel = {
         Atomics.store(shared, SLOT.isComputing, 1);
         return message.replies;
       }
-      if (message) return undefined;
-      Atomics.wait(shared, SLOT.sent, sent);
+      if (message?.type === "readLocals") execution?.sendLocals(message.query);
+      else if (message) return undefined;
+      else Atomics.wait(shared, SLOT.sent, sent);
     }
   },
   publishSite: (site) => void Atomics.store(shared, SLOT.site, site),
@@ -39,9 +40,12 @@ async function handle(message: ToWorker): Promise<void> {
     Atomics.store(shared, SLOT.site, 0);
     Atomics.store(shared, SLOT.isComputing, 1);
     execution.start();
-  } else if (message.type === "resume") {
+  } else if (message.type === "readLocals") execution?.sendLocals(message.query);
+  else if (message.type !== "close") {
     Atomics.store(shared, SLOT.isComputing, 1);
-    execution?.resume(message.replies);
+    if (message.type === "resume") execution?.resume(message.replies);
+    else if (message.type === "nextBlock") execution?.evaluate(message.job);
+    else execution?.checkWatches(message.arms);
   }
   if (message.type === "close" || execution?.isOver) {
     execution = undefined;

@@ -98,6 +98,8 @@ export class TypePrinter {
   private print(schema: Schema, side: Side): string {
     const isLoose = this.style.isLenient && side === "input";
     const print = (inner: unknown) => this.print(asSchema(inner), side);
+    // What JSON Schema cannot say, such as a function.
+    if (typeof schema.tsType === "string") return schema.tsType;
     if (schema.$ref) {
       const id = nameOf(schema.$ref);
       return isLoose && this.hasLike(id) ? `${id}Like` : id;

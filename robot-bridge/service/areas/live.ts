@@ -1,15 +1,26 @@
+import type { BlockSource } from "../../policy/typescript/block";
 import type { liveRequests } from "../../protocol/areas/live";
-import { EtudeError } from "../../protocol/errors";
+import type { Params } from "../../protocol/requests";
 import type { Handlers } from "../handler";
 
-const unsupported = () => Promise.reject(new EtudeError("UNSUPPORTED", "Not available yet."));
-
 export const liveHandlers: Handlers<keyof typeof liveRequests> = {
-  live: unsupported,
-  resume: unsupported,
-  console: unsupported,
-  evaluateExpression: unsupported,
-  fork: unsupported,
+  live: async () => (await import("../live")).live,
+  resume: async () => (await import("../live")).resume,
+  console: async () => (await import("../live")).evaluateBlock,
+  evaluateExpression:
+    async () =>
+    (params, { offload }) =>
+      offload("evaluateExpression", params),
+  fork: async () => (await import("../fork")).fork,
 };
 
-export const liveJobs = {};
+export const liveJobs = {
+  async compileBlock(source: BlockSource) {
+    return (await import("../../policy/typescript/block")).compileBlock(source);
+  },
+  async evaluateExpression(params: Params<"evaluateExpression">, options: { signal?: AbortSignal }) {
+    const { sharedRuntime } = await import("../../policy/typescript/shared-runtime");
+    const { evaluateExpression } = await import("../../policy/typescript/expression");
+    return evaluateExpression(params, sharedRuntime(), options.signal);
+  },
+};

@@ -68,6 +68,8 @@ export function surfaceRejections(): void {
   }
 }
 
+export const forgetPromises = (): void => unawaited.clear();
+
 /** When the policy has reached its end. */
 export function verifyAllAwaited(hasCallsInFlight: boolean): void {
   for (const { site, work } of unawaited)

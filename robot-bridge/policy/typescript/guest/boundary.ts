@@ -5,11 +5,24 @@ import type { ApiFunction } from "../../runtime";
 
 export interface Setup {
   api: ApiFunction[];
-  entry: string;
+  /** Absent for a console. */
+  entry?: string;
   /** Four 32-bit words for Math.random. */
   random: number[];
   /** If given, the entry's default export is called with these. */
   args?: unknown[];
+}
+
+export interface BlockSetup {
+  entry: string;
+  locals: Record<string, unknown>;
+}
+
+export interface LocalsQuery {
+  /** The id of a call that has no reply yet. */
+  call: number;
+  frame: number;
+  names: string[];
 }
 
 /** A frame with its place still a site's index. */
@@ -26,7 +39,7 @@ export type Misuse =
 
 export type Failure = { site: number } & (
   | { kind: "info"; info: ErrorInfo }
-  | { kind: "thrown"; name?: string; message: string }
+  | { kind: "thrown"; name?: string; message: string; hint?: string }
   | { kind: "await"; misuse: Misuse }
   | { kind: "stalled" }
 );
@@ -41,12 +54,18 @@ export interface Host {
   reach(site: number): void;
   fail(failure: string): never;
   finish(result: string): never;
+  /** A console block has a value or has thrown. The sandbox lives on. */
+  endBlock(outcome: string): void;
 }
 
 /** What the guest offers the worker. */
 export interface Guest {
   start(setup: string): void;
+  evaluate(block: string): void;
   resume(replies: string): void;
+  /** Gives a WatchReport, as JSON. */
+  checkWatches(arms: string): string;
+  locals(query: string): string;
   /** No jobs are left: ends the run unless calls are under way. */
   rest(): void;
   /** The current stack without locals, as JSON. */

@@ -6,17 +6,26 @@ import { here, type Position } from "./frames";
 import { fail, host } from "./host";
 import { errorOfCall } from "./origins";
 import { stackOf } from "./stack";
+import { addWatch, refuseInCondition } from "./watches";
 
 interface InFlight {
   site: number;
+  position?: Position;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
 
 const inFlight = new Map<number, InFlight>();
 let nextId = 0;
+let awaitedCalls = 0;
+/** Of the latest call, which is the only one that can be waiting for an immediate reply. */
+let latestPosition: Position | undefined;
 
 export const countCallsInFlight = (): number => inFlight.size;
+export const hasAwaitedCalls = (): boolean => awaitedCalls > 0;
+export const forgetCalls = (): void => inFlight.clear();
+export const positionOfCall = (id: number): Position | undefined =>
+  inFlight.get(id)?.position ?? latestPosition;
 
 function encodeArguments(name: string, args: unknown[], site: number): string {
   const refuse = (why: string) =>
@@ -50,6 +59,7 @@ export function apiFunction({ name, kind, resultKeys }: ApiFunction) {
   const call = (...args: unknown[]): unknown => {
     const position = here();
     const site = position?.site ?? 0;
+    if (kind !== "maths") refuseInCondition(name, site);
     const text = encodeArguments(name, args, site);
     if (kind === "call") claim(position);
     if (inFlight.size >= LIMITS.callsInFlight) {
@@ -57,13 +67,15 @@ export function apiFunction({ name, kind, resultKeys }: ApiFunction) {
       fail({ site, kind: "info", info: { code: "LIMIT", message, hint: "Await each in turn." } });
     }
     const id = nextId++;
+    latestPosition = position;
     const answer = host.call(id, name, text, JSON.stringify(stackOf(position, kind !== "maths")));
     if (answer !== undefined) {
       const reply = decode(answer) as CallReply;
       if ("error" in reply) throw errorOfCall(reply.error, site);
-      return reply.result;
+      return name === "watch" ? addWatch(args, site) : reply.result;
     }
-    const promise = new Promise((resolve, reject) => inFlight.set(id, { site, resolve, reject }));
+    awaitedCalls++;
+    const promise = new Promise((resolve, reject) => inFlight.set(id, { site, position, resolve, reject }));
     watchPromise(promise, site, { makesCalls: true }, resultKeys);
     return promise;
   };

@@ -17,6 +17,7 @@ export interface Position {
 let running: Frame | undefined;
 let latest: Frame | undefined;
 let activations = 0;
+let hasRunAsync = false;
 let reached: boolean[] = [];
 let callsInFlight = () => 0;
 const modules: Frame[] = [];
@@ -51,6 +52,7 @@ export class Frame implements Work {
     readonly caller: Position | undefined,
   ) {
     if (running) running.callee = this;
+    if (isAsync) hasRunAsync = true;
     setRunning(this);
   }
 
@@ -220,6 +222,15 @@ export function topLevelSite(): number {
 export function stalledSite(): number {
   const [newest] = [...waiting].sort((a, b) => b.activation - a.activation);
   return newest?.at ?? currentSite();
+}
+
+export const hasRunAsyncFunction = (): boolean => hasRunAsync;
+
+/** A console block that threw leaves frames that will never go on. */
+export function forgetFrames(): void {
+  running = undefined;
+  modules.length = 0;
+  waiting.clear();
 }
 
 export function beginTurn(countCallsInFlight: () => number): void {

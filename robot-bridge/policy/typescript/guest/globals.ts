@@ -17,8 +17,12 @@ function format(values: unknown[]): string {
   return [filled, ...rest.map(describe)].join(" ");
 }
 
+let isOpen = true;
+
+/** Each console block has its own allowance of output. */
+export const reopenConsole = (): void => void (isOpen = true);
+
 function createConsole() {
-  let isOpen = true;
   const writer =
     (level: string) =>
     (...values: unknown[]) => {

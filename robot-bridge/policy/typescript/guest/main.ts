@@ -1,24 +1,33 @@
-import type { CallReply } from "../../runtime";
+import type { BlockValue, CallReply } from "../../runtime";
 import { decode, encode } from "../codec";
 import { HOOKS } from "../sites";
-import { surfaceRejections, verifyAllAwaited } from "./awaits";
-import type { Guest, Setup } from "./boundary";
-import { apiFunction, countCallsInFlight, settle } from "./calls";
-import { beginTurn, here, hooks, stalledSite, topLevelSite } from "./frames";
-import { installGlobals } from "./globals";
+import { forgetPromises, surfaceRejections, verifyAllAwaited } from "./awaits";
+import { blockValue, declare, keepDeclarations, showLocals } from "./blocks";
+import type { BlockSetup, Failure, Guest, LocalsQuery, Setup } from "./boundary";
+import { apiFunction, countCallsInFlight, forgetCalls, hasAwaitedCalls } from "./calls";
+import { positionOfCall, settle } from "./calls";
+import { beginTurn, forgetFrames, hasRunAsyncFunction, here, hooks } from "./frames";
+import { stalledSite, topLevelSite } from "./frames";
+import { installGlobals, reopenConsole } from "./globals";
 import { fail, host } from "./host";
 import { EtudeError, failureOf } from "./origins";
-import { stackOf } from "./stack";
+import { copyLocals, stackOf } from "./stack";
+import { checkConditions, forgetWatches } from "./watches";
 
 /** Set once the policy has reached its end. */
 let encodedResult: string | undefined;
+/** Set once a console block has reached its end. */
+let blockEnd: { value: BlockValue } | { failure: Failure } | undefined;
 
-async function run({ entry, args }: Setup): Promise<void> {
+async function run(entry: string, args: Setup["args"]): Promise<void> {
   try {
     const exports = (await import(entry)) as { default?: unknown };
-    if (args && typeof exports.default !== "function")
+    const hasMain = typeof exports.default === "function";
+    if (args && !hasMain)
       throw new TypeError(`${entry} must have a function as its default export.`);
     const main = exports.default as (...args: unknown[]) => unknown;
+    // A top level that did nothing but define it.
+    if (!args && hasMain && !hasAwaitedCalls() && !hasRunAsyncFunction()) await main();
     encodedResult = encode(args && (await main(...args)));
     surfaceRejections();
   } catch (error) {
@@ -26,15 +35,44 @@ async function run({ entry, args }: Setup): Promise<void> {
   }
 }
 
-export const { start, resume, rest, sample }: Guest = {
+async function runBlock(entry: string): Promise<void> {
+  try {
+    const exports = (await import(entry)) as { default?: unknown };
+    // People type `home()` at a console, and mean to wait for it.
+    blockEnd = { value: blockValue(await exports.default) };
+    surfaceRejections();
+  } catch (error) {
+    blockEnd = { failure: failureOf(error, topLevelSite()) };
+  }
+}
+
+function endBlock(end: NonNullable<typeof blockEnd>): void {
+  if ("value" in end) verifyAllAwaited(countCallsInFlight() > 0);
+  blockEnd = undefined;
+  keepDeclarations();
+  for (const forget of [forgetCalls, forgetPromises, forgetFrames, forgetWatches]) forget();
+  host.endBlock(encode(end));
+}
+
+export const { start, evaluate, resume, rest, checkWatches, locals, sample }: Guest = {
   start(text) {
     const setup = decode(text) as Setup;
     const functions = setup.api.map((it) => [it.name, apiFunction(it)]);
     const api = { ...Object.fromEntries(functions), EtudeError };
-    Object.defineProperty(globalThis, HOOKS, { value: Object.freeze({ ...hooks, api }) });
+    const value = Object.freeze({ ...hooks, api, declare });
+    Object.defineProperty(globalThis, HOOKS, { value });
     installGlobals(setup.random);
     beginTurn(countCallsInFlight);
-    void run(setup);
+    if (setup.entry === undefined) Object.assign(globalThis, api);
+    else void run(setup.entry, setup.args);
+  },
+
+  evaluate(text) {
+    const block = decode(text) as BlockSetup;
+    beginTurn(countCallsInFlight);
+    reopenConsole();
+    showLocals(block.locals);
+    void runBlock(block.entry);
   },
 
   resume(replies) {
@@ -43,12 +81,20 @@ export const { start, resume, rest, sample }: Guest = {
   },
 
   rest() {
+    if (blockEnd) return endBlock(blockEnd);
     const isBusy = countCallsInFlight() > 0;
     if (encodedResult !== undefined) {
       verifyAllAwaited(isBusy);
       host.finish(encodedResult);
     }
     if (!isBusy) fail({ kind: "stalled", site: stalledSite() });
+  },
+
+  checkWatches: (arms) => JSON.stringify(checkConditions(decode(arms) as Record<string, unknown>)),
+
+  locals(text) {
+    const { call, frame, names } = decode(text) as LocalsQuery;
+    return encode(copyLocals(positionOfCall(call), frame, names));
   },
 
   sample: () => JSON.stringify(stackOf(here(), false)),

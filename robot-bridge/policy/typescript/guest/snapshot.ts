@@ -5,6 +5,8 @@ export interface Bounds {
   depth: number;
   items: number;
   characters: number;
+  /** Keeps undefined, NaN and infinities, for a copy that is not bound for plain JSON. */
+  isExact?: boolean;
 }
 
 /** Even looking at one of these would run the policy's traps. */
@@ -94,7 +96,9 @@ export function snapshot(value: unknown, bounds: Bounds, path: object[] = []): u
   bounds.values--;
   switch (typeof value) {
     case "number":
-      return value - value === 0 ? value : String(value);
+      return value - value === 0 || bounds.isExact ? value : String(value);
+    case "undefined":
+      return bounds.isExact ? value : "undefined";
     case "boolean":
       return value;
     case "string":

@@ -34,12 +34,36 @@ function localsOf(innermost: Scope | null): Record<string, unknown> {
 }
 
 /** Innermost first. A deep stack loses its middle. */
-export function stackOf(top: Position | undefined, withLocals: boolean): RawFrame[] {
+function positionsOf(top: Position | undefined): Position[] {
   const positions: Position[] = [];
   for (let position = top; position; position = position.frame.caller) positions.push(position);
   if (positions.length > MAX_FRAMES)
     positions.splice(MAX_FRAMES / 2, positions.length - MAX_FRAMES);
-  return positions.map(({ frame, site, loops, scope }) => ({
+  return positions;
+}
+
+/** Nearly whole copies, for a console to pass on to calls. Functions cannot be copied. */
+export function copyLocals(top: Position | undefined, frame: number, names: string[]) {
+  const positions = positionsOf(top);
+  const wanted = new Set(names);
+  const entries: [string, unknown][] = [];
+  for (const position of [positions[frame], positions.at(-1)])
+    for (let scope = position?.scope; scope; scope = scope[0])
+      for (const [index, name] of scope[1].split(",").entries()) {
+        if (!wanted.delete(name)) continue;
+        try {
+          const value = scope[2](index);
+          const bounds = { values: 50_000, depth: 16, items: 10_000, characters: 10_000, isExact: true };
+          if (typeof value !== "function") entries.push([name, snapshot(value, bounds)]);
+        } catch {
+          // Its declaration has not run yet.
+        }
+      }
+  return Object.fromEntries(entries);
+}
+
+export function stackOf(top: Position | undefined, withLocals: boolean): RawFrame[] {
+  return positionsOf(top).map(({ frame, site, loops, scope }) => ({
     site,
     activation: frame.activation,
     iterations: loops,

@@ -1,0 +1,118 @@
+import { DurableConsole } from "../policy/console";
+import type { PolicyRuntime } from "../policy/runtime";
+import { encode } from "../policy/typescript/codec";
+import { API } from "../primitives";
+import type { BlockResult } from "../protocol/areas/live";
+import { EtudeError } from "../protocol/errors";
+import { consoleFile, type LogRecord, type PauseReason } from "../protocol/trace";
+import type { Target } from "../targets/target";
+import { Caller, type Calls } from "./calls";
+import { conduct, type Ending } from "./conduct";
+import type { Block } from "./control";
+import type { EpisodeJob, PastBlock } from "./job";
+import type { Journal } from "./journal";
+import type { Replay } from "./replay";
+
+export interface Venue {
+  job: EpisodeJob;
+  runtime: PolicyRuntime;
+  target: Target;
+  calls: Calls;
+  journal: Journal;
+  replay?: Replay;
+}
+
+export interface BlockRun {
+  block: Block;
+  pause: PauseReason;
+  locals: Record<string, unknown>;
+  signal?: AbortSignal;
+  /** Where the parent's run of it was stopped. */
+  stoppedAt?: PastBlock["stoppedAt"];
+}
+
+const STOPPED = new EtudeError("CANCELLED", "The block was stopped.");
+
+/** Runs console blocks on the robot, in a sandbox of their own, and enters them in the journal. */
+export class EpisodeConsole {
+  /** Simulated time that blocks have taken. It is not the policy's. */
+  spentSeconds = 0;
+  /** The variables that a block, or a function declared by an earlier one, might read. */
+  private readonly words = new Set<string>();
+  private readonly sandbox: DurableConsole;
+
+  constructor(private readonly venue: Venue) {
+    const options = { api: API, seed: venue.job.seed, onLog: this.log.bind(this) };
+    this.sandbox = new DurableConsole(venue.runtime, options);
+  }
+
+  namesFor(code: string): string[] {
+    for (const [word] of code.matchAll(/[\p{ID_Start}_$][\p{ID_Continue}$]*/gu)) this.words.add(word);
+    return [...this.words];
+  }
+
+  async run(run: BlockRun): Promise<Omit<BlockResult, "pause">> {
+    const { target, journal } = this.venue;
+    const { number, code, program } = run.block;
+    const place = { file: consoleFile(number), line: 1 };
+    const imported = program.source.files.filter(({ path }) => path !== program.source.entry);
+    const files = imported.length > 0 ? imported : undefined;
+    const block = { number, code, pause: run.pause, locals: encode(run.locals), files };
+    this.namesFor(code);
+    this.log({ ...place, level: "log", text: `> ${code}`, block });
+
+    const { logs, calls } = journal.record;
+    const [firstLog, startSeconds] = [logs.length, target.timeSeconds];
+    const ending = await this.perform(run);
+    this.spentSeconds += target.timeSeconds - startSeconds;
+    const output = logs.slice(firstLog);
+    if (ending.state === "stopped")
+      this.log({ ...place, level: "warn", text: STOPPED.message, stoppedBlock: number });
+    await journal.flush();
+
+    const error = ending.state === "failed" ? ending.error : STOPPED.info;
+    return {
+      ...(ending.state === "finished" ? ending.block! : { text: "", truthy: false, error }),
+      calls: calls.filter((call) => call.console === number),
+      logs: output,
+    };
+  }
+
+  close(): void {
+    this.sandbox.close();
+  }
+
+  private async perform({ block, locals, signal, stoppedAt }: BlockRun): Promise<Ending> {
+    const { job, target, calls, replay } = this.venue;
+    const session = this.sandbox.open(block.program, locals);
+    const caller = new Caller(block.number);
+    const startSeconds = target.timeSeconds;
+    const isAtRecordedStop = () =>
+      stoppedAt !== undefined &&
+      calls.count >= stoppedAt.callsBefore &&
+      target.timeSeconds >= stoppedAt.timeSeconds;
+    const stop = (): void => session.close();
+    signal?.addEventListener("abort", stop);
+    try {
+      return await conduct({
+        session,
+        caller,
+        calls,
+        target,
+        timeLimitSeconds: job.task.spec.timeLimit,
+        elapsedSeconds: () => target.timeSeconds - startSeconds,
+        isStopped: () => signal?.aborted === true || isAtRecordedStop(),
+        beforeCall: (request) => replay?.compareStart(calls.startOf(request, caller)),
+      });
+    } finally {
+      signal?.removeEventListener("abort", stop);
+      session.close();
+      await calls.interrupt(new EtudeError("CANCELLED", "The block ended before this call did."), caller);
+    }
+  }
+
+  private log(log: Omit<LogRecord, "timeSeconds" | "callsBefore">): void {
+    const { journal, target, calls } = this.venue;
+    journal.log({ ...log, timeSeconds: target.timeSeconds, callsBefore: calls.count });
+  }
+}

@@ -1,0 +1,28 @@
+import type { BlockResult } from "../protocol/areas/live";
+import type { LiveEvent } from "../protocol/events";
+import type { Program } from "../protocol/program";
+
+/** A console block, ready to run. */
+export interface Block {
+  number: number;
+  code: string;
+  program: Program;
+}
+
+/** What a paused episode can be told. It crosses threads. */
+export type Command =
+  | { type: "resume" }
+  /** One at a time, each answered by an "evaluated" event. */
+  | { type: "evaluate"; block: Block; frame: number }
+  | { type: "stopBlock" };
+
+export type EpisodeEvent = LiveEvent | { type: "evaluated"; result: BlockResult };
+
+/** The line to a controlled episode. Whoever runs the episode sets the listener. */
+export class Commands {
+  listener?: (command: Command) => void;
+
+  send(command: Command): void {
+    this.listener?.(command);
+  }
+}

@@ -1,0 +1,129 @@
+import { isDeepStrictEqual } from "node:util";
+import type { PerceptionProvider, Segment } from "../perception/provider";
+import type { SourceLocation } from "../protocol/program";
+import { plural } from "../protocol/text";
+import type { CallRecord, CallStart, Divergence, ForkSummary } from "../protocol/trace";
+import type { PauseReason, Percept } from "../protocol/trace";
+import { storedJson } from "../trace/json";
+import type { EpisodeEvent } from "./control";
+import type { ForkPlan, PastBlock, PastCall } from "./job";
+
+const MAX_CALL_CHARACTERS = 120;
+
+function showCall({ call, args }: Pick<CallStart, "call" | "args">): string {
+  const round = (_: string, item: unknown) =>
+    typeof item === "number" ? Number(item.toPrecision(6)) : item;
+  const list = JSON.stringify(args, round).slice(1, -1);
+  return `${call}(${list.length > MAX_CALL_CHARACTERS ? `${list.slice(0, MAX_CALL_CHARACTERS)}…` : list})`;
+}
+
+function differenceOf(now: CallStart, then: PastCall): string | undefined {
+  if (now.console !== then.console) return "it no longer falls among the same console calls";
+  if (now.call !== then.call || !isDeepStrictEqual(JSON.parse(storedJson(now.args)), then.args)) {
+    const [before, after] = [showCall(then), showCall(now)];
+    return before === after ? `the arguments of ${now.call} differ` : `${before} is now ${after}`;
+  }
+  if (now.startSeconds === then.startSeconds) return undefined;
+  return `${now.call} now starts at ${now.startSeconds.toFixed(2)} s, not ${then.startSeconds.toFixed(2)} s`;
+}
+
+/** Follows a fork along its parent's calls, until its step or the first difference. */
+export class Replay {
+  /** From here on the run is live. */
+  isOver = false;
+  readonly summary: ForkSummary;
+  private readonly calls: Map<number, PastCall>;
+  private readonly percepts: Map<string, Segment[]>;
+  private readonly blocks: PastBlock[];
+
+  constructor(
+    private readonly plan: ForkPlan,
+    private readonly onEvent: (event: EpisodeEvent) => void,
+  ) {
+    const { parent, calls, blocks } = plan;
+    this.summary = { parent: parent.trace, at: parent.at, replayed: 0, warnings: [] };
+    this.calls = new Map(calls.map((call) => [call.index, call]));
+    this.percepts = new Map(
+      calls.flatMap(({ percepts = [] }) => percepts.map(({ key, segments }) => [key, segments])),
+    );
+    this.blocks = [...blocks];
+  }
+
+  compareEngines(engines: Record<string, string>): void {
+    for (const [name, version] of Object.entries(this.plan.engines))
+      if (engines[name] !== version)
+        this.warn(
+          `The trace was made with ${name} ${version} and this is ${engines[name] ?? "without it"}, so the same calls may end differently.`,
+        );
+  }
+
+  /** Just before a call starts. */
+  compareStart(call: CallStart): void {
+    this.isOver ||= call.index >= this.plan.liveFrom;
+    if (this.isOver) return;
+    // A call that was still under way in the parent is not in its trace.
+    const past = this.calls.get(call.index);
+    const difference = past && differenceOf(call, past);
+    if (difference) this.diverge(call.index, difference, call.stack[0]);
+    else this.summary.replayed++;
+  }
+
+  /** An edited watch, for one, changes how a call ends and nothing about its start. */
+  compareEnd({ index, call, status, endSeconds, stack }: CallRecord): void {
+    const past = this.calls.get(index);
+    if (this.isOver || !past || past.error?.code === "CANCELLED") return;
+    if (status === past.status && endSeconds === past.endSeconds) return;
+    const [now, then] = [{ status, endSeconds }, past].map(
+      (end) => `"${end.status}" at ${end.endSeconds.toFixed(2)} s`,
+    );
+    this.diverge(index, `${call} now ends ${now}, not ${then}`, stack[0]);
+  }
+
+  /** When the policy has ended. */
+  finish(calls: number): void {
+    if (!this.isOver && calls < this.plan.liveFrom) this.diverge(calls, "the policy ends before it");
+    this.isOver = true;
+  }
+
+  /** The parent's next console block, if it ran at this point. */
+  takeBlock(reason: PauseReason, calls: number, timeSeconds: number): PastBlock | undefined {
+    const [next] = this.blocks;
+    if (this.isOver || next?.callsBefore !== calls || timeSeconds < next.timeSeconds) return;
+    return reason === "failed" && next.pause !== "failed" ? undefined : this.blocks.shift();
+  }
+
+  recall(key: string): Segment[] | undefined {
+    return this.isOver ? undefined : this.percepts.get(key);
+  }
+
+  private diverge(step: number, difference: string, place?: SourceLocation): void {
+    this.isOver = true;
+    const message = `Step ${step} has changed: ${difference}. The run is live from there, not from step ${this.summary.at}.`;
+    const divergence: Divergence = { step, message, file: place?.file, line: place?.line };
+    Object.assign(this.summary, { divergence, replayed: step });
+    this.onEvent({ type: "diverged", divergence });
+    if (this.blocks.length > 0)
+      this.warn(`Left out because of that change: ${plural(this.blocks.length, "console block")}.`);
+  }
+
+  private warn(message: string): void {
+    this.summary.warnings.push(message);
+    this.onEvent({ type: "warning", message });
+  }
+}
+
+/** Notes every answer of a provider, and in a fork's prefix takes the parent's instead of asking. */
+export function remembering(
+  provider: PerceptionProvider,
+  note: (percept: Percept) => void,
+  replay?: Replay,
+): PerceptionProvider {
+  const segment: PerceptionProvider["segment"] = async (frame, query) => {
+    const key = JSON.stringify([frame.camera, frame.timeSeconds, query]);
+    const segments = replay?.recall(key) ?? (await provider.segment(frame, query));
+    note({ key, segments });
+    // Callers sort and filter what they get.
+    return segments.map((it) => ({ ...it }));
+  };
+  return Object.assign(Object.create(provider) as PerceptionProvider, { segment });
+}

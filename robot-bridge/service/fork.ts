@@ -1,0 +1,107 @@
+import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import type { ForkPlan, PastBlock } from "../episode/job";
+import { reviveLocals } from "../policy/locals";
+import { decode } from "../policy/typescript/codec";
+import { EtudeError } from "../protocol/errors";
+import type { Params } from "../protocol/requests";
+import type { Task } from "../protocol/task";
+import { plural } from "../protocol/text";
+import type { RunRecord, TraceHeader } from "../protocol/trace";
+import { readTrace } from "../trace/reader";
+import type { Handler, HandlerContext } from "./handler";
+import { runControlled, stepOfPausedRun } from "./live";
+import { runJob, tracePathFor } from "./run";
+
+type Offload = HandlerContext<"fork">["offload"];
+
+function taskOf({ task, target }: TraceHeader, file: string): Task {
+  if (target !== "sim")
+    throw new EtudeError("BAD_INPUT", `This run was on "${target}", which cannot be put back.`, {
+      file,
+      hint: "Only simulated runs can be forked.",
+    });
+  const { name, reference, hash, text, loaded } = task;
+  if (!loaded?.spec)
+    throw new EtudeError("BAD_TRACE", "This trace does not hold its whole task.", {
+      file,
+      hint: "Run the policy again, and fork the new trace.",
+    });
+  return { ...reviveLocals(loaded), name, reference, hash, text } as Task;
+}
+
+function checkStep(at: number, { calls }: RunRecord, file: string): void {
+  const count = Math.max((calls.at(-1)?.index ?? -1) + 1, stepOfPausedRun(file) ?? 0);
+  if (at >= 0 && at <= count) return;
+  throw new EtudeError("BAD_INPUT", `There is no step ${at}: the run made ${plural(count, "call")}.`, {
+    file,
+    value: at,
+    hint: `Give a step from 0 to ${count}; ${count} goes on from its end.`,
+  });
+}
+
+function storedProgram({ program: { root, entry, files } }: TraceHeader): Params<"check"> {
+  const overlay = Object.fromEntries(files.map(({ path, text }) => [resolve(root, path), text]));
+  return { project: resolve(root), policy: entry, overlay };
+}
+
+/** The console blocks that had made all their calls before a step. */
+async function blocksBefore(step: number, record: RunRecord, project: string, offload: Offload) {
+  const { calls, logs } = record;
+  const blocks: PastBlock[] = [];
+  for (const { block, callsBefore, timeSeconds } of logs) {
+    if (!block) continue;
+    const { number, code, files, pause } = block;
+    if (callsBefore > step || calls.some((call) => call.console === number && call.index >= step))
+      break;
+    blocks.push({
+      number,
+      code,
+      pause,
+      callsBefore,
+      timeSeconds,
+      locals: decode(block.locals) as PastBlock["locals"],
+      stoppedAt: logs.find(({ stoppedBlock }) => stoppedBlock === number),
+      program: await offload("compileBlock", { project, number, code, files }),
+    });
+  }
+  return blocks;
+}
+
+export const fork: Handler<"fork"> = async (request, context) => {
+  const { project, at, overlay, out } = request;
+  const trace = resolve(project, request.trace);
+  context.pool.prepare(1);
+  const record = await readTrace(trace);
+  const { header, calls } = record;
+  const task = taskOf(header, trace);
+  checkStep(at, record, trace);
+  const wanted = out === undefined ? undefined : resolve(project, out);
+  if (wanted && existsSync(wanted) && realpathSync(wanted) === realpathSync(trace))
+    throw new EtudeError("BAD_INPUT", "A fork cannot replace the trace that it comes from.", {
+      file: wanted,
+      hint: "Choose another name.",
+    });
+
+  const { policy } = request;
+  const source = policy === undefined ? storedProgram(header) : { project, policy, overlay };
+  const program = await context.offload("compile", source);
+
+  const block = calls.find(({ index }) => index === at)?.console;
+  const liveFrom = block === undefined ? at : calls.find((call) => call.console === block)!.index;
+  const plan: ForkPlan = {
+    parent: { trace, startedAt: header.startedAt, at },
+    engines: header.engines,
+    liveFrom,
+    calls: calls.filter(({ index }) => index < liveFrom),
+    blocks: await blocksBefore(liveFrom, record, project, context.offload),
+  };
+  const { seed, target, perception, params } = header;
+  const tracePath = tracePathFor({ project, policy: source.policy, out }, task, seed);
+  const job = { task, seed, target, perception: perception.provider, params, program, tracePath, fork: plan };
+  if (request.controlled) return runControlled(project, job, context);
+  return runJob(job, {
+    ...context,
+    onEvent: (event) => void (event.type !== "evaluated" && context.onEvent?.(event)),
+  });
+};

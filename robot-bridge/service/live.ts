@@ -1,0 +1,138 @@
+import { randomUUID } from "node:crypto";
+import { Commands, type EpisodeEvent } from "../episode/control";
+import type { EpisodeJob } from "../episode/job";
+import { cancelled } from "../evaluation/thread";
+import type { BlockResult } from "../protocol/areas/live";
+import { EtudeError } from "../protocol/errors";
+import type { LiveEvent, Pause } from "../protocol/events";
+import type { RunReport } from "../protocol/reports";
+import { plural } from "../protocol/text";
+import type { Handler, HandlerContext } from "./handler";
+import { defaultSeed, prepare } from "./prepare";
+import { runJob, tracePathFor } from "./run";
+
+/** The entry of a program with no text. */
+const NO_POLICY = "(no policy)";
+
+/** The service's end of a controlled run. */
+class ControlledRun {
+  readonly commands = new Commands();
+  pause?: Pause;
+  /** Requests take effect in the order they came, though a block must first be compiled. */
+  private queue: Promise<unknown> = Promise.resolve();
+  private onResult?: (result: BlockResult | undefined) => void;
+
+  constructor(
+    readonly project: string,
+    readonly trace: string,
+    public lastBlock: number,
+  ) {}
+
+  receive(event: EpisodeEvent): void {
+    if (event.type === "paused") this.pause = event.pause;
+    if (event.type !== "evaluated") return;
+    this.pause = event.result.pause;
+    this.onResult?.(event.result);
+  }
+
+  end(): void {
+    this.pause = undefined;
+    this.onResult?.(undefined);
+  }
+
+  inTurn<T>(work: () => T | Promise<T>): Promise<T> {
+    const done = this.queue.then(work);
+    this.queue = done.catch(() => {});
+    return done;
+  }
+
+  expectPause(): Pause {
+    if (this.pause) return this.pause;
+    const hint = 'Wait for its "paused" event.';
+    throw new EtudeError("BAD_INPUT", "The run is not paused.", { hint });
+  }
+
+  /** Nothing if the run ends first. */
+  nextResult(): Promise<BlockResult | undefined> {
+    return new Promise((resolve) => (this.onResult = resolve));
+  }
+}
+
+const runs = new Map<string, ControlledRun>();
+
+function runNamed(name: string): ControlledRun {
+  const run = runs.get(name);
+  if (run) return run;
+  throw new EtudeError("BAD_INPUT", "That run has ended, or never was.", { value: name });
+}
+
+/** How many calls a paused run has made. Those still under way are not in its trace yet. */
+export const stepOfPausedRun = (trace: string): number | undefined =>
+  [...runs.values()].find((run) => run.trace === trace)?.pause?.step;
+
+export async function runControlled(
+  project: string,
+  job: EpisodeJob,
+  context: Pick<HandlerContext<"live">, "pool" | "signal"> & { onEvent?(event: LiveEvent): void },
+): Promise<RunReport> {
+  const control = randomUUID();
+  const run = new ControlledRun(project, job.tracePath, job.fork?.blocks.at(-1)?.number ?? 0);
+  runs.set(control, run);
+  const onEvent = (event: EpisodeEvent): void => {
+    run.receive(event);
+    if (event.type !== "evaluated") context.onEvent?.(event);
+  };
+  try {
+    return await runJob({ ...job, control }, { ...context, onEvent, commands: run.commands });
+  } finally {
+    runs.delete(control);
+    run.end();
+  }
+}
+
+export const live: Handler<"live"> = async (request, context) => {
+  const { project, policy = NO_POLICY, target, perception, params } = request;
+  const overlay = request.policy === undefined ? { [NO_POLICY]: "" } : request.overlay;
+  context.pool.prepare(1);
+  const { task, compiled } = await prepare({ ...request, policy, overlay }, context);
+  const seed = request.seed ?? defaultSeed(task);
+  const program = await compiled;
+  const tracePath = tracePathFor({ ...request, policy }, task, seed);
+  const job = { task, seed, target, perception, program, tracePath, params };
+  return runControlled(project, job, context);
+};
+
+export const resume: Handler<"resume"> = ({ run: name }) => {
+  const run = runNamed(name);
+  return run.inTurn(() => {
+    run.expectPause();
+    run.pause = undefined;
+    run.commands.send({ type: "resume" });
+    return {};
+  });
+};
+
+export const evaluateBlock: Handler<"console"> = (request, { offload, signal }) => {
+  const { code, frame = 0 } = request;
+  const run = runNamed(request.run);
+  return run.inTurn(async () => {
+    const { stack } = run.expectPause();
+    if (frame > 0 && frame >= stack.length) {
+      const message = `There is no frame ${frame}: the stack has ${plural(stack.length, "frame")}.`;
+      throw new EtudeError("BAD_INPUT", message, { value: frame });
+    }
+    const number = ++run.lastBlock;
+    const program = await offload("compileBlock", { project: run.project, number, code });
+    if (signal.aborted) throw cancelled();
+    run.expectPause();
+
+    const stop = () => run.commands.send({ type: "stopBlock" });
+    signal.addEventListener("abort", stop);
+    const answer = run.nextResult();
+    run.commands.send({ type: "evaluate", block: { number, code, program }, frame });
+    const result = await answer;
+    signal.removeEventListener("abort", stop);
+    if (result) return result;
+    throw new EtudeError("CANCELLED", "The run ended before the block did.");
+  });
+};
