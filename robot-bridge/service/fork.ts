@@ -100,7 +100,7 @@ export const fork: Handler<"fork"> = async (request, context) => {
   const tracePath = tracePathFor({ project, policy: source.policy, out }, task, seed);
   const job = { task, seed, target, perception: perception.provider, params, program, tracePath, fork: plan };
   if (request.controlled) return runControlled(project, job, context);
-  return runJob(job, {
+  return runJob(project, job, {
     ...context,
     onEvent: (event) => void (event.type !== "evaluated" && context.onEvent?.(event)),
   });

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { EpisodeJob } from "../episode/job";
 import type { EpisodePool, RunOptions } from "../evaluation/pool";
+import { keepRun } from "../history/keep";
 import { EtudeError } from "../protocol/errors";
 import type { RunEvent } from "../protocol/events";
 import { reportOf, type RunReport } from "../protocol/reports";
@@ -9,6 +10,8 @@ import type { Task } from "../protocol/task";
 import type { Handler } from "./handler";
 import { claimOutput, outputFolder, runName } from "./output";
 import { defaultSeed, prepare } from "./prepare";
+
+type JobContext = RunOptions & { pool: EpisodePool };
 
 export function tracePathFor(
   { project, policy, out }: Pick<Params<"run">, "project" | "policy" | "out">,
@@ -23,10 +26,7 @@ export function tracePathFor(
 }
 
 /** Once it has started, a run that is stopped still has a report. */
-export async function runJob(
-  job: EpisodeJob,
-  { pool, onEvent, commands, signal }: RunOptions & { pool: EpisodePool },
-): Promise<RunReport> {
+async function runToReport(job: EpisodeJob, { pool, onEvent, commands, signal }: JobContext): Promise<RunReport> {
   let started = false;
   try {
     return await pool.run(job, {
@@ -45,6 +45,9 @@ export async function runJob(
   }
 }
 
+export const runJob = (project: string, job: EpisodeJob, context: JobContext): Promise<RunReport> =>
+  keepRun(project, job.tracePath, () => runToReport(job, context));
+
 export const run: Handler<"run"> = async (params, context) => {
   const { target, perception } = params;
   const { pool, onEvent, signal } = context;
@@ -54,6 +57,7 @@ export const run: Handler<"run"> = async (params, context) => {
   const program = await compiled;
   const tracePath = tracePathFor(params, task, seed);
   return runJob(
+    params.project,
     { task, seed, target, perception, program, tracePath },
     // Only forks and controlled runs have other events.
     { pool, signal, onEvent: (event) => onEvent?.(event as RunEvent) },
