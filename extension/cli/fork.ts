@@ -17,7 +17,8 @@ interface ForkOptions {
 function showFork({ fork }: RunReport, terminal: Terminal): string[] {
   if (!fork) return [];
   const { replayed, divergence, warnings } = fork;
-  const course = divergence?.message ?? `${plural(replayed, "call")} replayed, then live from step ${replayed}.`;
+  const course =
+    divergence?.message ?? `${plural(replayed, "call")} replayed, then live from step ${replayed}.`;
   return [
     ...field("Fork", printable(course), terminal),
     ...warnings.flatMap((warning) => field("Warning", printable(warning), terminal)),

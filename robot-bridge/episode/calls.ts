@@ -107,7 +107,9 @@ export class Calls {
   robotStates(): Record<string, Record<string, unknown>> {
     const { world } = this.stage;
     const stateOf = (arm: string) =>
-      robotState.run({ options: { arm } }, new CallContext(world, noWaiting)) as z.infer<typeof RobotState>;
+      robotState.run({ options: { arm } }, new CallContext(world, noWaiting)) as z.infer<
+        typeof RobotState
+      >;
     return Object.fromEntries(world.arms.map(({ name }) => [name, stateOf(name)]));
   }
 
@@ -118,7 +120,8 @@ export class Calls {
     which: (context: CallContext) => boolean = () => true,
   ): Promise<void> {
     for (const [index, call] of [...this.running])
-      if (call.caller === caller && which(call.context)) await this.scheduler.interrupt(index, error);
+      if (call.caller === caller && which(call.context))
+        await this.scheduler.interrupt(index, error);
   }
 
   async fireWatch(name: string, state: unknown, caller: Caller): Promise<void> {

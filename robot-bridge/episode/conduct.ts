@@ -43,7 +43,8 @@ async function checkWatches({ session, caller, calls }: Performance): Promise<Tu
   if (turn.state !== "awaiting") return turn;
   const { remaining, fired } = turn.watches!;
   caller.isWatching = remaining > 0;
-  if (fired) await calls.fireWatch(fired.name, states[fired.arm ?? Object.keys(states)[0]!], caller);
+  if (fired)
+    await calls.fireWatch(fired.name, states[fired.arm ?? Object.keys(states)[0]!], caller);
   return undefined;
 }
 
@@ -110,7 +111,9 @@ export async function conduct(show: Performance): Promise<Ending> {
     if (ending) return ending;
     for (let failure; (failure = caller.failures.shift());) await show.afterFailure?.(failure);
     if (show.isStopped()) break;
-    turn = await session.resume(caller.takeReplies(turn.state === "immediate" ? last!.id : undefined));
+    turn = await session.resume(
+      caller.takeReplies(turn.state === "immediate" ? last!.id : undefined),
+    );
   }
   return STOPPED;
 }

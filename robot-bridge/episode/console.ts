@@ -47,7 +47,8 @@ export class EpisodeConsole {
   }
 
   namesFor(code: string): string[] {
-    for (const [word] of code.matchAll(/[\p{ID_Start}_$][\p{ID_Continue}$]*/gu)) this.words.add(word);
+    for (const [word] of code.matchAll(/[\p{ID_Start}_$][\p{ID_Continue}$]*/gu))
+      this.words.add(word);
     return [...this.words];
   }
 
@@ -107,7 +108,10 @@ export class EpisodeConsole {
     } finally {
       signal?.removeEventListener("abort", stop);
       session.close();
-      await calls.interrupt(new EtudeError("CANCELLED", "The block ended before this call did."), caller);
+      await calls.interrupt(
+        new EtudeError("CANCELLED", "The block ended before this call did."),
+        caller,
+      );
     }
   }
 

@@ -104,7 +104,10 @@ async function runPolicy(venue: Venue, options: EpisodeOptions): Promise<Ending>
       afterFailure: (failure) => pauses.afterFailure(failure),
     }).finally(() => {
       session.close();
-      return calls.interrupt(new EtudeError("CANCELLED", "The run ended before this call did."), caller);
+      return calls.interrupt(
+        new EtudeError("CANCELLED", "The run ended before this call did."),
+        caller,
+      );
     });
     if (ending.state === "stopped") return ending;
     await pauses.atEnd(ending.state === "failed" ? ending.error : undefined);

@@ -103,7 +103,10 @@ export class Pauses {
         const locals = await this.localsOf(point, frame, this.console.namesFor(block.code));
         const run = { block, pause: point.reason, locals, signal: stopper.signal };
         const result = await this.console.run(run);
-        event = { type: "evaluated", result: { ...result, pause: this.describe(job.control, point) } };
+        event = {
+          type: "evaluated",
+          result: { ...result, pause: this.describe(job.control, point) },
+        };
       } finally {
         signal?.removeEventListener("abort", stop);
       }

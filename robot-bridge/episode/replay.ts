@@ -81,7 +81,8 @@ export class Replay {
 
   /** When the policy has ended. */
   finish(calls: number): void {
-    if (!this.isOver && calls < this.plan.liveFrom) this.diverge(calls, "the policy ends before it");
+    if (!this.isOver && calls < this.plan.liveFrom)
+      this.diverge(calls, "the policy ends before it");
     this.isOver = true;
   }
 

@@ -60,7 +60,9 @@ export type JobOutput<Name extends JobName> = Awaited<ReturnType<(typeof jobs)[N
 
 /** A thread does one job at a time, so messages need no ids. */
 export type ToThread =
-  { type: "start"; name: JobName; input: unknown; wantsEvents: boolean } | { type: "stop" } | { type: "command"; command: Command };
+  | { type: "start"; name: JobName; input: unknown; wantsEvents: boolean }
+  | { type: "stop" }
+  | { type: "command"; command: Command };
 
 export type FromThread =
   | { type: "event"; event: EpisodeEvent }

@@ -22,10 +22,7 @@ export interface EpisodePool {
   /** A hint that episodes are about to come, so that engines load while the policy compiles. */
   prepare(episodes: number, workers?: number): void;
   /** Someone is waiting for this one, so it does not queue behind a batch. */
-  run(
-    job: EpisodeJob,
-    options: RunOptions,
-  ): Promise<RunReport>;
+  run(job: EpisodeJob, options: RunOptions): Promise<RunReport>;
   look(job: LookJob, options: { signal: AbortSignal }): Promise<LookResult>;
   /** The first fault stops the rest. Settles only once none of them is running. */
   runBatch(jobs: EpisodeJob[], options: BatchOptions): Promise<void>;

@@ -34,7 +34,9 @@ export class ThreadPool implements EpisodePool {
   run: EpisodePool["run"] = (job, options) => {
     const run = () => this.threads.do("run", job, options);
     // A controlled run is idle most of the time, and may be so for hours.
-    return job.control === undefined ? this.singles.pass(MAX_SINGLE_JOBS, options.signal, run) : run();
+    return job.control === undefined
+      ? this.singles.pass(MAX_SINGLE_JOBS, options.signal, run)
+      : run();
   };
 
   look: EpisodePool["look"] = (job, options) =>

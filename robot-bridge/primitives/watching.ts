@@ -10,7 +10,8 @@ export const watch = definePrimitive({
   name: "watch",
   kind: "immediate",
   group: "State and checks",
-  summary: "Tests a condition every 20 ms while time passes, and interrupts the robot once it holds.",
+  summary:
+    "Tests a condition every 20 ms while time passes, and interrupts the robot once it holds.",
   doc: [
     "The calls under way, moves and `wait` alike, stop and throw INTERRUPTED with the watch's name as `value`.",
     "A watch fires once; `stop()` ends it sooner.",

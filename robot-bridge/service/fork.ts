@@ -33,11 +33,15 @@ function taskOf({ task, target }: TraceHeader, file: string): Task {
 function checkStep(at: number, { calls }: RunRecord, file: string): void {
   const count = Math.max((calls.at(-1)?.index ?? -1) + 1, stepOfPausedRun(file) ?? 0);
   if (at >= 0 && at <= count) return;
-  throw new EtudeError("BAD_INPUT", `There is no step ${at}: the run made ${plural(count, "call")}.`, {
-    file,
-    value: at,
-    hint: `Give a step from 0 to ${count}; ${count} goes on from its end.`,
-  });
+  throw new EtudeError(
+    "BAD_INPUT",
+    `There is no step ${at}: the run made ${plural(count, "call")}.`,
+    {
+      file,
+      value: at,
+      hint: `Give a step from 0 to ${count}; ${count} goes on from its end.`,
+    },
+  );
 }
 
 function storedProgram({ program: { root, entry, files } }: TraceHeader): Params<"check"> {
@@ -98,7 +102,16 @@ export const fork: Handler<"fork"> = async (request, context) => {
   };
   const { seed, target, perception, params } = header;
   const tracePath = tracePathFor({ project, policy: source.policy, out }, task, seed);
-  const job = { task, seed, target, perception: perception.provider, params, program, tracePath, fork: plan };
+  const job = {
+    task,
+    seed,
+    target,
+    perception: perception.provider,
+    params,
+    program,
+    tracePath,
+    fork: plan,
+  };
   if (request.controlled) return runControlled(project, job, context);
   return runJob(project, job, {
     ...context,

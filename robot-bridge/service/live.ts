@@ -83,7 +83,11 @@ export async function runControlled(
     if (event.type !== "evaluated") context.onEvent?.(event);
   };
   try {
-    return await runJob(project, { ...job, control }, { ...context, onEvent, commands: run.commands });
+    return await runJob(
+      project,
+      { ...job, control },
+      { ...context, onEvent, commands: run.commands },
+    );
   } finally {
     runs.delete(control);
     run.end();

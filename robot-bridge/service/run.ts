@@ -26,7 +26,10 @@ export function tracePathFor(
 }
 
 /** Once it has started, a run that is stopped still has a report. */
-async function runToReport(job: EpisodeJob, { pool, onEvent, commands, signal }: JobContext): Promise<RunReport> {
+async function runToReport(
+  job: EpisodeJob,
+  { pool, onEvent, commands, signal }: JobContext,
+): Promise<RunReport> {
   let started = false;
   try {
     return await pool.run(job, {

@@ -48,7 +48,11 @@ function importedBy({ importClause: clause, moduleSpecifier }: ts.ImportDeclarat
   const isApi = (moduleSpecifier as ts.StringLiteral).text === "etude";
   // The API's own names are there already, and some of them are types.
   const isKept = (it: ts.ImportSpecifier) => !it.isTypeOnly && (!isApi || it.propertyName);
-  const named = !bindings ? [] : "elements" in bindings ? bindings.elements.filter(isKept) : [bindings];
+  const named = !bindings
+    ? []
+    : "elements" in bindings
+      ? bindings.elements.filter(isKept)
+      : [bindings];
   return [...(name ? [name.text] : []), ...named.map((it) => it.name.text)];
 }
 
@@ -88,8 +92,11 @@ export function compileBlock({ project, number, code, files = [] }: BlockSource)
   );
   const program = compileProgram({ project, policy, overlay }, undefined, number * SITES_PER_BLOCK);
   const value = `${HOOKS}Value`;
-  const bindings = names.map((name) => `["${name}", () => ${name}, (${value}) => ${name} = ${value}]`);
+  const bindings = names.map(
+    (name) => `["${name}", () => ${name}, (${value}) => ${name} = ${value}]`,
+  );
   const { modules, source, error } = program;
-  if (!error) modules[source.entry] = `${HOOKS}.declare([${bindings.join()}]);${modules[source.entry]}`;
+  if (!error)
+    modules[source.entry] = `${HOOKS}.declare([${bindings.join()}]);${modules[source.entry]}`;
   return program;
 }

@@ -19,7 +19,11 @@ function hashOf(files: SourceFile[], entry: string): string {
 }
 
 /** A missing policy throws FILE_NOT_FOUND. Faults in its text go in the program's `error`. */
-export function compileProgram(input: PolicyFiles, api: ApiFunction[] = API, firstSite = 0): Program {
+export function compileProgram(
+  input: PolicyFiles,
+  api: ApiFunction[] = API,
+  firstSite = 0,
+): Program {
   const tree = new SourceTree(input);
   const texts = new Map([[tree.entry, tree.read(tree.entry)]]);
   const offers = [...api.map(({ name }) => name), "EtudeError"];

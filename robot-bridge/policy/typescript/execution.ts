@@ -94,7 +94,9 @@ export class Execution implements Tenant {
     const { api } = this.job;
     if (name === API_MODULE)
       return `export const { ${[...api.map((it) => it.name), "EtudeError"].join()} } = ${HOOKS}.api;`;
-    return !name.startsWith("/") && Object.hasOwn(this.modules, name) ? this.modules[name] : undefined;
+    return !name.startsWith("/") && Object.hasOwn(this.modules, name)
+      ? this.modules[name]
+      : undefined;
   }
 
   poll(): void {

@@ -10,7 +10,9 @@ import { reviveLocals } from "../locals";
 import type { CallReply, CallRequest, PolicyRuntime } from "../runtime";
 import { asExpression, compileBlock } from "./block";
 
-const MATHS = new Map<string, Primitive>(POSE_MATHS.map((primitive) => [primitive.name, primitive]));
+const MATHS = new Map<string, Primitive>(
+  POSE_MATHS.map((primitive) => [primitive.name, primitive]),
+);
 
 function failed({ code, message, hint }: ErrorInfo): Evaluation {
   return { text: "", truthy: false, error: { code, message, hint } };
@@ -42,14 +44,18 @@ export async function evaluateExpression(
   const stop = (): void => session.close();
   signal?.addEventListener("abort", stop);
   try {
-    for (let turn = await session.evaluate(block, reviveLocals(locals)); ; ) {
+    for (let turn = await session.evaluate(block, reviveLocals(locals)); ;) {
       if (turn.state === "finished") return turn.block!;
       if (turn.state === "failed") return failed(turn.error);
       const request = turn.calls[0]!;
       const primitive = MATHS.get(request.name);
       if (!primitive) {
         const message = `${request.name}() needs a live robot, which an expression does not have.`;
-        return failed({ code: "UNSUPPORTED", message, hint: "Call it from the console of a paused run." });
+        return failed({
+          code: "UNSUPPORTED",
+          message,
+          hint: "Call it from the console of a paused run.",
+        });
       }
       turn = await session.resume([await calculate(primitive, request)]);
     }

@@ -18,7 +18,10 @@ export const liveJobs = {
   async compileBlock(source: BlockSource) {
     return (await import("../../policy/typescript/block")).compileBlock(source);
   },
-  async evaluateExpression(params: Params<"evaluateExpression">, options: { signal?: AbortSignal }) {
+  async evaluateExpression(
+    params: Params<"evaluateExpression">,
+    options: { signal?: AbortSignal },
+  ) {
     const { sharedRuntime } = await import("../../policy/typescript/shared-runtime");
     const { evaluateExpression } = await import("../../policy/typescript/expression");
     return evaluateExpression(params, sharedRuntime(), options.signal);

@@ -15,24 +15,31 @@ test("a watch stops the move once, leaves evidence, and lets the policy recover"
   expect(calls.map(({ status }) => status)).toEqual(["ok", "ok", "error", "ok", "ok", "ok"]);
   const timeSeconds = calls[2].endSeconds;
   expect(calls[2].evidence).toContainEqual(
-    expect.objectContaining({ kind: "watch", name: "far", timeSeconds, state: expect.objectContaining({ time: timeSeconds }) }),
+    expect.objectContaining({
+      kind: "watch",
+      name: "far",
+      timeSeconds,
+      state: expect.objectContaining({ time: timeSeconds }),
+    }),
   );
   expect((await play(policy)).stateHash).toBe(stateHash);
 });
 
 test("it is tested in every period until stopped, and changes nothing while false", async () => {
   const moves = "await wait(0.2); stop(); await moveBy([0, 0, 0.02]);";
-  const watched = await play(`let n = 0; const { stop } = watch("never", () => { n++; }); ${moves} console.log(n);`);
+  const watched = await play(
+    `let n = 0; const { stop } = watch("never", () => { n++; }); ${moves} console.log(n);`,
+  );
   expect(watched.logs).toEqual(["10"]);
   expect(watched.stateHash).toBe((await play(`const stop = () => {}; ${moves}`)).stateHash);
 });
 
 test("watches that come true together are heard one after the other", async () => {
-  const { logs, diagnosis } = await play(`watch("a", () => true); watch("b", () => true);
+  const { logs, error } = await play(`watch("a", () => true); watch("b", () => true);
     await wait(1).catch((e) => console.log(e.value));
     await wait(1);`);
   expect(logs).toEqual(["a"]);
-  expect(diagnosis).toMatchObject({ cause: "interrupted by a watch", line: 3 });
+  expect(error).toMatchObject({ code: "INTERRUPTED", value: "b", line: 3 });
 });
 
 test("it sees both arms and stops both", async () => {

@@ -49,7 +49,11 @@ async function parentOf(code = POLICY, files = {}, task = "lift") {
     run,
     edit: (from, to) => writeFileSync(join(project, "policy.ts"), withApi(code.replace(from, to))),
     fork: (at, rest = {}, options = {}) =>
-      bridge.request("fork", { project, trace: parent.trace, policy: "policy.ts", at, ...rest }, options),
+      bridge.request(
+        "fork",
+        { project, trace: parent.trace, policy: "policy.ts", at, ...rest },
+        options,
+      ),
   };
 }
 
@@ -60,7 +64,10 @@ test("the unchanged prefix asks the provider nothing, and the result is that of 
   const forked = await fork(4);
   expect(counter.calls).toBe(0);
   expect(forked.fork).toEqual({ parent: parent.trace, at: 4, replayed: 4, warnings: [] });
-  expect((await readTrace(forked.trace)).header.parent).toMatchObject({ trace: parent.trace, at: 4 });
+  expect((await readTrace(forked.trace)).header.parent).toMatchObject({
+    trace: parent.trace,
+    at: 4,
+  });
 
   const whole = await run();
   expect(counter.calls).toBe(2);
@@ -110,10 +117,19 @@ test("a trace copied alone forks with its own task, judge and source", async () 
 });
 
 test("params override the policy's values, in forks as well", async () => {
-  const project = makeProject({ "p.ts": withApi('await wait(param("a", 1) + param("constructor", 0.1));') });
+  const project = makeProject({
+    "p.ts": withApi('await wait(param("a", 1) + param("constructor", 0.1));'),
+  });
   const params = { a: 0.1 };
-  const { trace } = await control(bridge, "live", { project, policy: "p.ts", task: "lift", params }).finish();
-  const { header, calls } = await readTrace((await bridge.request("fork", { project, trace, at: 0 })).trace);
+  const { trace } = await control(bridge, "live", {
+    project,
+    policy: "p.ts",
+    task: "lift",
+    params,
+  }).finish();
+  const { header, calls } = await readTrace(
+    (await bridge.request("fork", { project, trace, at: 0 })).trace,
+  );
   expect([header.params, calls[2]!.args]).toEqual([params, [0.2]]);
 });
 
@@ -138,8 +154,14 @@ test("a bad step or output is refused, and another engine is warned of", async (
 
 test("etude fork prints the JSON of a run", async () => {
   const { project, parent } = await parentOf("await wait(0.1); await wait(0.1);");
-  const { code, json } = await runCli(["fork", parent.trace, "policy.ts", "--at", "1", "--json"], { cwd: project });
+  const { code, json } = await runCli(["fork", parent.trace, "policy.ts", "--at", "1", "--json"], {
+    cwd: project,
+  });
   expect(code).toBe(1);
-  expect(json).toMatchObject({ outcome: "failure", stateHash: parent.stateHash, steps: parent.steps });
+  expect(json).toMatchObject({
+    outcome: "failure",
+    stateHash: parent.stateHash,
+    steps: parent.steps,
+  });
   expect(json.trace).not.toBe(parent.trace);
 });

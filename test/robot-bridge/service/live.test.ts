@@ -9,9 +9,10 @@ import { makeProject } from "../../support/project";
 const local = new LocalBridge();
 let server;
 let bridge;
+const connect = () => BridgeClient.connect(`ws://127.0.0.1:${server.port}`, server.token);
 beforeAll(async () => {
   server = await serveBridge(local);
-  bridge = await BridgeClient.connect(server.url);
+  bridge = await connect();
 });
 afterAll(async () => {
   await server.close();
@@ -34,7 +35,9 @@ test("pauses before calls, after failures and at the end, and changes nothing", 
     pauses.push(pause);
     expect((await run.evaluate("Math.random(); lift")).value).toBe(pauses[0].stack[0].locals.lift);
   }
-  expect(pauses.map(({ reason, call, failed, step }) => [reason, (call ?? failed)?.call, step])).toEqual([
+  expect(
+    pauses.map(({ reason, call, failed, step }) => [reason, (call ?? failed)?.call, step]),
+  ).toEqual([
     ["call", "moveBy", 0],
     ["call", "openGripper", 1],
     ["call", "wait", 2],
@@ -70,7 +73,9 @@ test("the console reads whole locals of any frame, calls the robot and keeps dec
   expect(await text("depth", { frame: 1 })).toBe("7");
   expect(await text("wait2", { frame: 1 })).toMatch(/not defined/);
   expect(await text("wait2 = 1")).toMatch(/belongs to the policy/);
-  expect(await text('import { twice } from "./lib"; let n: number = 1; function add() { n++; }')).toBe("undefined");
+  expect(
+    await text('import { twice } from "./lib"; let n: number = 1; function add() { n++; }'),
+  ).toBe("undefined");
   expect(await text("add(); n = twice(n); // four")).toBe("4");
   expect(await text("{ n, s: 'a' }")).toBe('{ n: 4, s: "a" }');
   expect(await text("const kept = 1;\nnull.x;\nconst n = 9;")).toMatch(/^2: TypeError/);
@@ -78,10 +83,12 @@ test("the console reads whole locals of any frame, calls the robot and keeps dec
   expect(await text("1;\nconst = ;")).toMatch(/^2: /);
   await expect(run.evaluate("1", { frame: 9 })).rejects.toThrow("no frame 9");
 
-  const moved = await run.evaluate('const cube = await locate("cube");\nconsole.log("hi");\nmoveBy([0, 0, 0.02])');
+  const moved = await run.evaluate(
+    'const cube = await locate("cube");\nconsole.log("hi");\nmoveBy([0, 0, 0.02])',
+  );
   expect(moved.calls).toMatchObject([
-    { index: 0, call: "locate", console: 12 },
-    { index: 1, call: "moveBy", console: 12, stack: [{ file: "(console 12)", line: 3 }] },
+    { index: 0, call: "locate", console: 11 },
+    { index: 1, call: "moveBy", console: 11, stack: [{ file: "(console 11)", line: 3 }] },
   ]);
   expect(moved.logs).toMatchObject([{ text: "hi", line: 2 }]);
   expect(moved.pause).toMatchObject({ reason: "call", step: 2, call: { index: 2, call: "wait" } });
@@ -119,7 +126,10 @@ test("an episode without a program is acted block by block, and its fork replays
 
   const stopper = new AbortController();
   const endless = run.evaluate("for (;;) await wait(0.1);", { signal: stopper.signal });
-  await vi.waitFor(() => expect(run.events.at(-1).call?.call).toBe("wait"), { interval: 1, timeout: 10_000 });
+  await vi.waitFor(() => expect(run.events.at(-1).call?.call).toBe("wait"), {
+    interval: 1,
+    timeout: 10_000,
+  });
   stopper.abort();
   expect((await endless).error.code).toBe("CANCELLED");
 
@@ -153,18 +163,23 @@ test("a paused run can be forked back to a step, and then stopped", async () => 
 });
 
 test("a closed socket ends a paused run", async () => {
-  const other = await BridgeClient.connect(server.url);
+  const other = await connect();
   const run = control(other, "live", scene("await wait(0.1); await wait(0.1);"));
   await run.until(({ step }) => step === 1);
   other.close();
-  const outcome = async () => (await bridge.request("readTrace", { trace: run.events[0].trace })).end?.outcome;
+  const outcome = async () =>
+    (await bridge.request("readTrace", { trace: run.events[0].trace })).end?.outcome;
   await vi.waitFor(async () => expect(await outcome()).toBe("interrupted"), { timeout: 10_000 });
 });
 
 test("expressions see recorded locals and pose maths, but no robot", async () => {
   const locals = { i: 3, gone: "undefined", p: [3, 4, 0] };
   const evaluate = (expression) => bridge.request("evaluateExpression", { expression, locals });
-  expect(await evaluate("i! > 2 && gone === undefined")).toEqual({ value: true, text: "true", truthy: true });
+  expect(await evaluate("i! > 2 && gone === undefined")).toEqual({
+    value: true,
+    text: "true",
+    truthy: true,
+  });
   expect(await evaluate("distance(p, [0, 0, 0]) - 5")).toMatchObject({ value: 0, truthy: false });
   for (const [expression, code] of [
     ["i >", "SYNTAX_ERROR"],

@@ -75,7 +75,9 @@ export function apiFunction({ name, kind, resultKeys }: ApiFunction) {
       return name === "watch" ? addWatch(args, site) : reply.result;
     }
     awaitedCalls++;
-    const promise = new Promise((resolve, reject) => inFlight.set(id, { site, position, resolve, reject }));
+    const promise = new Promise((resolve, reject) =>
+      inFlight.set(id, { site, position, resolve, reject }),
+    );
     watchPromise(promise, site, { makesCalls: true }, resultKeys);
     return promise;
   };

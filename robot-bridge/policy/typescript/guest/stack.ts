@@ -53,7 +53,13 @@ export function copyLocals(top: Position | undefined, frame: number, names: stri
         if (!wanted.delete(name)) continue;
         try {
           const value = scope[2](index);
-          const bounds = { values: 50_000, depth: 16, items: 10_000, characters: 10_000, isExact: true };
+          const bounds = {
+            values: 50_000,
+            depth: 16,
+            items: 10_000,
+            characters: 10_000,
+            isExact: true,
+          };
           if (typeof value !== "function") entries.push([name, snapshot(value, bounds)]);
         } catch {
           // Its declaration has not run yet.
