@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Assembly } from "./assembly";
 import type { Program } from "./program";
 import type { RobotModel } from "./robot";
 import type { SeedSets } from "./reports";
@@ -31,62 +32,121 @@ const label = z
   .describe("What perception and agents call it. Defaults to the name.");
 const size = z
   .tuple([extent, extent, extent])
-  .describe("Full extents along x, y and z, in metres.");
+  .describe("Full extents along x, y and z, in metres, without handles. Each shape has a default.");
 const unit = z.number().min(0).max(1);
 const color = z
   .union([z.string(), z.tuple([unit, unit, unit])])
   .describe('A colour name, "#rrggbb", or [r, g, b] from 0 to 1.');
 
-export const ShapeName = z.enum(["box", "cylinder", "sphere", "bowl", "plate"]);
+export const ShapeName = z.enum([
+  "box",
+  "cylinder",
+  "sphere",
+  "bowl",
+  "plate",
+  "mug",
+  "pot",
+  "can",
+  "bottle",
+  "basket",
+  "sponge",
+  "nut",
+  "peg",
+  "hammer",
+  "cabinet",
+  "stove",
+  "table",
+  "shelf",
+  "spill",
+]);
 export type ShapeName = z.infer<typeof ShapeName>;
 
-export const PartSpec = z.strictObject({
-  name,
-  label: label.optional(),
-  shape: ShapeName,
-  size,
-  color: color.optional(),
-  offset: z
-    .tuple([coordinate, coordinate, coordinate])
-    .describe("Its centre, from the object's centre, in the object's frame."),
-  mass: z.number().positive().optional().describe("Kilograms."),
-  joint: z
-    .strictObject({
-      type: z.enum(["slide", "hinge"]),
-      axis: z
-        .tuple([z.number(), z.number(), z.number()])
-        .refine((v) => v.some(Boolean), "an axis is not zero"),
-      range: z
-        .tuple([z.number(), z.number()])
-        .refine(([low, high]) => low < high, "the lower bound comes first"),
-      start: range(z.number()).optional(),
-    })
-    .optional()
-    .describe("Lets the part move against its object; metres or radians."),
-});
+const shape = ShapeName.describe("What it is, from the kit of objects.");
+
+export const PartSpec = z
+  .strictObject({
+    name: name.describe('Predicates call it "object/part".'),
+    label: label.optional(),
+    shape,
+    size: size.optional(),
+    color: color.optional(),
+    offset: z
+      .tuple([coordinate, coordinate, coordinate])
+      .describe("Its centre, from its owner's centre, in its owner's frame."),
+    mass: z.number().positive().optional().describe("Kilograms."),
+    joint: z
+      .strictObject({
+        type: z.enum(["slide", "hinge"]).describe("Along the axis, or about it."),
+        axis: z
+          .tuple([z.number(), z.number(), z.number()])
+          .refine((v) => v.some(Boolean), "an axis is not zero")
+          .describe("A direction in its owner's frame."),
+        range: z
+          .tuple([z.number(), z.number()])
+          .refine(([low, high]) => low < high, "the lower bound comes first")
+          .describe("How far it moves: [low, high], in metres or radians."),
+        anchor: z
+          .tuple([coordinate, coordinate, coordinate])
+          .optional()
+          .describe("A point on a hinge's axis, from the part's centre."),
+        start: range(z.number()).optional().describe("Where it starts; nearest to 0 if absent."),
+      })
+      .optional()
+      .describe("Lets the part move against its owner; metres or radians."),
+    get parts() {
+      return z.array(PartSpec).max(32).optional().describe("Parts of this part.");
+    },
+  })
+  .meta({ id: "Part" });
 export type PartSpec = z.infer<typeof PartSpec>;
 
 export const ObjectSpec = z.strictObject({
   name: name.describe("For the judge. Unique in the task."),
   label: label.optional(),
-  shape: ShapeName,
-  size,
+  shape: shape.optional(),
+  mesh: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("In place of `shape`: a mesh file. The path starts at the task file's folder."),
+  mjcf: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("In place of `shape`: an MJCF file, whose inner bodies become parts."),
+  scale: z
+    .number()
+    .positive()
+    .optional()
+    .describe("Multiplies a mesh's lengths: 0.001 for one drawn in millimetres."),
+  size: size.optional(),
+  drawers: z.int().min(1).max(3).optional().describe("How many a cabinet has; 3 if absent."),
   color: color.optional(),
   position: z
-    .strictObject({ x: range(coordinate), y: range(coordinate), z: range(coordinate).optional() })
+    .strictObject({
+      x: range(coordinate).describe("Metres ahead of the robot: a number, or [low, high]."),
+      y: range(coordinate).describe("Metres to the robot's left: a number, or [low, high]."),
+      z: range(coordinate).optional().describe("The height of its centre. It rests if absent."),
+    })
     .optional()
     .describe("Its centre, in metres. Without z it rests on the table, or on the object in `on`."),
   relativeTo: z.string().optional().describe("An earlier object; x and y are offsets from it."),
   on: z
-    .string()
+    .union([z.string(), z.array(z.string()).min(1)])
     .optional()
-    .describe("An earlier object that it rests on; x and y are offsets from it."),
+    .describe(
+      "An earlier object or part that it rests on, or a list for the seed to choose from. x and y are offsets in that thing's frame.",
+    ),
   yaw: range(angle).optional().describe("Radians about z."),
   gap: extent.optional().describe("Keeps at least this many metres from every earlier object."),
-  fixed: z.boolean().optional().describe("Bolted in place."),
+  fixed: z.boolean().optional().describe("Bolted in place, as furniture and pegs are by default."),
   mass: range(z.number().positive().max(100)).optional().describe("Kilograms."),
   friction: range(z.number().min(0).max(5)).optional().describe("Coefficient of sliding friction."),
-  parts: z.array(PartSpec).max(32).optional(),
+  joints: z
+    .record(z.string(), range(z.number()))
+    .optional()
+    .describe("Where its moving parts start, as in { top drawer: 0.1 }."),
+  parts: z.array(PartSpec).max(32).optional().describe("More shapes, rigid or on joints."),
 });
 export type ObjectSpec = z.infer<typeof ObjectSpec>;
 
@@ -105,6 +165,7 @@ export type Predicate =
   | { upright: string }
   | { holding: string | [string, string] }
   | { joint: [string, number, number] }
+  | { wiped: string | [string, number] }
   | { function: string };
 
 const thing = z.string().describe('An object\'s name, or "object/part".');
@@ -149,6 +210,11 @@ export const Predicate: z.ZodType<Predicate> = z
       z.tuple([thing, z.number(), z.number()]),
       "A part's joint lies in [part, min, max].",
     ),
+    only(
+      "wiped",
+      z.union([thing, z.tuple([thing, unit.positive()])]),
+      "A spill is gone: all of it, or [spill, share] for at least that share, up to 1.",
+    ),
     only("function", z.string(), "A TypeScript file whose default export judges the scene."),
   ])
   .meta({ id: "Predicate" });
@@ -157,15 +223,45 @@ const seedSet = z
   .union([z.string(), z.int().nonnegative(), z.array(z.int().nonnegative())])
   .describe('A range such as "1-50", or a list of seeds.');
 
+const instruction = z.string().min(1).describe("What the agent and the policy are told.");
+const objectPair = z.tuple([z.string(), z.string()]);
+
+export const Variations = z.strictObject({
+  position: z
+    .strictObject({
+      swap: z
+        .union([objectPair, z.array(objectPair).min(1)])
+        .describe("Two objects that trade places, or a list of such pairs."),
+    })
+    .optional()
+    .describe("The same goal, with objects in each other's places. Run it as TASK:position."),
+  instruction: z
+    .strictObject({ instruction, success: Predicate.describe("How the other goal is judged.") })
+    .optional()
+    .describe("Another goal in the same scene. Run it as TASK:instruction."),
+});
+export const VariationName = Variations.keyof();
+export type VariationName = z.infer<typeof VariationName>;
+
 export const TaskSpec = z.strictObject({
   version: z.literal(TASK_FORMAT_VERSION).optional().describe("The task format; 1 if absent."),
-  instruction: z.string().min(1).describe("What the agent and the policy are told."),
+  extends: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("A task to start from, by name or path. Keys given here replace its keys."),
+  instruction,
   robot: z
     .string()
-    .regex(/^[\w-]+$/, 'a robot goes by its plain name, such as "panda"')
-    .default("panda"),
-  objects: z.array(ObjectSpec).max(100).default([]),
+    .regex(
+      /^[\w-]+$|\.[yY][aA]?[mM][lL]$/,
+      'a robot goes by its plain name, such as "panda", or by the path of its .yaml file',
+    )
+    .default("panda")
+    .describe("A built-in robot, or the path of a robot file from this file's folder."),
+  objects: z.array(ObjectSpec).max(100).default([]).describe("What stands in the scene."),
   success: Predicate.optional().describe("Without it, runs are unjudged."),
+  variations: Variations.optional().describe("Versions that test whether a policy generalises."),
   noise: z
     .strictObject({
       depth: z
@@ -196,7 +292,8 @@ export const TaskSpec = z.strictObject({
       debug: seedSet.optional(),
       validation: seedSet.optional(),
     })
-    .optional(),
+    .optional()
+    .describe("Replaces the default sets: heldout 1-50, debug 51-65, validation 66-80."),
   timeLimit: z
     .number()
     .positive()
@@ -206,10 +303,15 @@ export const TaskSpec = z.strictObject({
 });
 export type TaskSpec = z.infer<typeof TaskSpec>;
 
+export interface Place {
+  file: string;
+  line: number;
+}
+
 /** A task that was read and checked. It crosses threads and needs no file. */
 export interface Task {
   name: string;
-  /** A built-in name or the file's absolute path. */
+  /** A built-in name or the file's absolute path, followed by the variation, as in ":position". */
   reference: string;
   text: string;
   /** SHA-256 of what it means: layout, comments and line endings do not count. */
@@ -220,8 +322,10 @@ export interface Task {
   seeds: SeedSets;
   /** The colour of each object and part, by "object" or "object/part". */
   colors: Record<string, Rgb>;
-  /** The line on which each object starts, by name, for errors found while placing it. */
-  lines: Record<string, number>;
+  /** The objects that come from mesh and MJCF files, by name. */
+  models: Record<string, Assembly>;
+  /** Where things were written, for errors that show only once the scene is built. */
+  places: { objects: Record<string, Place>; robot: Place; success: Place };
   /** The programs behind `function` predicates, by the path that the task gave. */
   functions: Record<string, Program>;
 }

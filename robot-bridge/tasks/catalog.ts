@@ -3,28 +3,34 @@ import { installedPath } from "../installation";
 import { EtudeError, type ErrorInfo } from "../protocol/errors";
 import type { TaskSummary } from "../protocol/reports";
 import type { Task } from "../protocol/task";
-import { findTasks } from "./locate";
+import { findTasks, withVariation } from "./locate";
+import { openTask } from "./open";
 import { parseTask } from "./parse";
-import { TaskSource } from "./source";
 import { readTaskText } from "./text";
+import { varied, variationsOf } from "./variations";
 
 export function summaryOf(task: Pick<Task, "name" | "reference" | "spec" | "seeds">): TaskSummary {
   const { name, reference, spec, seeds } = task;
   const summary = { name, reference, instruction: spec.instruction, robot: spec.robot, seeds };
-  const example = installedPath("examples", `${name}.ts`);
+  const example = installedPath("examples", `${name.split(":")[0]}.ts`);
   return reference === name && existsSync(example) ? { ...summary, example } : summary;
 }
 
-/** The tasks that read well, and why the others do not. Compiles no `function` predicate. */
+/** The tasks that read well, and why the others do not. Reads no model and compiles no `function`. */
 export async function surveyTasks(
   project: string,
 ): Promise<{ tasks: TaskSummary[]; problems: ErrorInfo[] }> {
   const tasks: TaskSummary[] = [];
   const problems: ErrorInfo[] = [];
-  for (const { file, ...identity } of await findTasks(project)) {
+  for (const task of await findTasks(project)) {
     try {
-      const parsed = parseTask(new TaskSource(file, await readTaskText(file)));
-      tasks.push(summaryOf({ ...identity, ...parsed }));
+      const source = await openTask(project, task, await readTaskText(task.file));
+      const parsed = parseTask(source);
+      tasks.push(summaryOf({ ...task, ...parsed }));
+      for (const name of variationsOf(parsed.spec)) {
+        const variation = parseTask(varied(source, parsed.spec, name));
+        tasks.push(summaryOf({ ...withVariation(task, name), ...variation }));
+      }
     } catch (error) {
       if (!(error instanceof EtudeError)) throw error;
       problems.push(error.info);
@@ -33,7 +39,7 @@ export async function surveyTasks(
   return { tasks, problems };
 }
 
-/** The built-in tasks, then the project's own. Broken ones are left out. */
+/** The built-in tasks, then the project's own, each followed by its variations. Broken ones are left out. */
 export async function listTasks(project: string): Promise<TaskSummary[]> {
   return (await surveyTasks(project)).tasks;
 }

@@ -3,7 +3,8 @@ import { seededRandom } from "../math/random";
 import type { Rgb } from "../protocol/scene";
 import type { ObjectSpec, PartSpec } from "../protocol/task";
 import { suggest } from "../protocol/text";
-import type { Path, TaskSource } from "./source";
+import { KIT } from "../targets/sim/objects/kit";
+import type { Path, Source } from "./source";
 
 /** Paint and plastic, not a monitor's primaries: these keep their shading under light. */
 const TONES = {
@@ -35,6 +36,9 @@ const NAMED = new Map<string, Rgb>([
   ...Object.entries(TONES).map(([name, hex]) => [name, fromHex(hex)] as const),
 ]);
 
+/** The painted tones first, then those of CSS. */
+export const COLOR_NAMES = [...new Set([...Object.keys(TONES), ...NAMED.keys()])];
+
 /** A name in any case ("Light Blue"), "#rgb" or "#rrggbb". */
 export function parseColor(text: string): Rgb | undefined {
   const key = text.toLowerCase().replace(/[\s_-]/g, "");
@@ -45,7 +49,7 @@ export function parseColor(text: string): Rgb | undefined {
 }
 
 /** The colour of each object and part, by "object" or "object/part". */
-export function colorsOf(source: TaskSource, objects: ObjectSpec[]): Record<string, Rgb> {
+export function colorsOf(source: Source, objects: ObjectSpec[]): Record<string, Rgb> {
   const colorOf = ({ color, label, name }: ObjectSpec | PartSpec, path: Path) => {
     if (color === undefined) return colorIn(label ?? name);
     const rgb = typeof color === "string" ? parseColor(color) : color;
@@ -56,16 +60,16 @@ export function colorsOf(source: TaskSource, objects: ObjectSpec[]): Record<stri
       : 'Give a CSS colour name, "#rrggbb", or [r, g, b] from 0 to 1.';
     throw source.error([...path, "color"], `There is no colour "${color}".`, hint);
   };
+  const visit = (spec: ObjectSpec | PartSpec, name: string, path: Path, owner?: Rgb): [string, Rgb][] => {
+    const usual = spec.shape && KIT[spec.shape].color;
+    const rgb = colorOf(spec, path) ?? owner ?? (usual ? parseColor(usual)! : defaultColor(spec.label ?? spec.name));
+    const parts = (spec.parts ?? []).flatMap((part, index) =>
+      visit(part, `${name}/${part.name}`, [...path, "parts", index], rgb),
+    );
+    return [[name, rgb], ...parts];
+  };
   return Object.fromEntries(
-    objects.flatMap((object, index) => {
-      const path = ["objects", index];
-      const rgb = colorOf(object, path) ?? defaultColor(object.label ?? object.name);
-      const parts = (object.parts ?? []).map((part, partIndex) => [
-        `${object.name}/${part.name}`,
-        colorOf(part, [...path, "parts", partIndex]) ?? rgb,
-      ]);
-      return [[object.name, rgb], ...parts];
-    }),
+    objects.flatMap((object, index) => visit(object, object.name, ["objects", index])),
   );
 }
 

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { EtudeError } from "../protocol/errors";
 import { suggest } from "../protocol/text";
-import type { Path, TaskSource } from "./source";
+import type { Path, Source } from "./source";
 
 type Issue = z.core.$ZodIssue;
 
@@ -36,7 +36,7 @@ const KINDS: Record<string, string> = {
 
 /** The one error to show for a failed parse. `keysAt` gives the keys allowed at a path. */
 export function errorOfIssues(
-  source: TaskSource,
+  source: Source,
   value: unknown,
   issues: Issue[],
   keysAt: (path: Path) => string[],
@@ -47,7 +47,7 @@ export function errorOfIssues(
   const pathOf = (issue: Issue) =>
     issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]!] : issue.path;
   const issue = (unknownKeys.length > 0 ? unknownKeys : all).reduce((first, other) =>
-    source.lineOf(pathOf(other)) < source.lineOf(pathOf(first)) ? other : first,
+    source.placeOf(pathOf(other)).line < source.placeOf(pathOf(first)).line ? other : first,
   );
   const [message, hint] = describe(issue, valueAt(value, issue.path), keysAt);
   return source.error(pathOf(issue), message, hint);

@@ -3,25 +3,39 @@ import { dirname, resolve } from "node:path";
 import { EtudeError, isInputError } from "../protocol/errors";
 import type { Program } from "../protocol/program";
 import type { ObjectSpec, PartSpec, Task } from "../protocol/task";
+import { KIT } from "../targets/sim/objects/kit";
+import { isFixed } from "../targets/sim/objects/prop";
 import { isMapping } from "./issues";
-import { locateTask } from "./locate";
-import { parseTask, type ParsedTask } from "./parse";
-import { TaskSource } from "./source";
+import { locateTask, type TaskFile } from "./locate";
+import { openTask } from "./open";
+import { parseTask, specOf, type ParsedTask } from "./parse";
+import type { Source } from "./source";
 import { readTaskText } from "./text";
 
-/** `reference` is a built-in name, a name in the project's tasks/ folder, or a YAML file's path. */
+/**
+ * `reference` is a built-in name, a name in the project's tasks/ folder, or a YAML file's path,
+ * and may end in a variation, as in ":position".
+ */
 export async function loadTask(project: string, reference: string): Promise<Task> {
-  const { file, ...identity } = await locateTask(project, reference);
-  const source = new TaskSource(file, await readTaskText(file));
-  const { functionFiles, ...parsed } = parseTask(source);
+  const located = await locateTask(project, reference);
+  return taskOfText(project, located, await readTaskText(located.file));
+}
+
+/** The task that a file would hold if it had this text. */
+export async function taskOfText(project: string, located: TaskFile, text: string): Promise<Task> {
+  const source = await openTask(project, located, text);
+  const spec = specOf(source);
+  const models = {};
+  const { functionFiles, ...parsed } = parseTask(source, spec, models);
   const functions = await compileFunctions(project, source, functionFiles);
-  const task = { ...identity, text: source.text, ...parsed, functions };
+  const { name, reference } = located;
+  const task = { name, reference, text, ...parsed, models, functions };
   return { ...task, hash: hashOf(task) };
 }
 
 async function compileFunctions(
   project: string,
-  source: TaskSource,
+  source: Source,
   files: ParsedTask["functionFiles"],
 ): Promise<Record<string, Program>> {
   if (files.length === 0) return {};
@@ -32,7 +46,7 @@ async function compileFunctions(
     if (programs.has(file)) continue;
     let program: Program;
     try {
-      program = compileProgram({ project, policy: resolve(dirname(source.file), file) });
+      program = compileProgram({ project, policy: resolve(dirname(source.placeOf(path).file), file) });
     } catch (error) {
       if (!(error instanceof EtudeError) || !isInputError(error.code)) throw error;
       const hint = "Its path starts at the task file's folder.";
@@ -50,19 +64,19 @@ async function compileFunctions(
 
 /** Defaults are filled in first, so writing one out changes nothing. */
 function hashOf({ spec, seeds, colors, functions }: Omit<Task, "hash">): string {
-  const plain = (thing: ObjectSpec | PartSpec) => ({
+  const plain = (thing: ObjectSpec | PartSpec): object => ({
     ...thing,
     label: thing.label ?? thing.name,
+    size: thing.size ?? (thing.shape && KIT[thing.shape].size),
     color: undefined,
+    parts: (thing.parts ?? []).map(plain),
   });
   const meaning = {
     ...spec,
     version: spec.version ?? 1,
-    objects: spec.objects.map((object) => ({
-      ...plain(object),
-      fixed: object.fixed ?? false,
-      parts: (object.parts ?? []).map(plain),
-    })),
+    objects: spec.objects.map((object) => ({ ...plain(object), fixed: isFixed(object) })),
+    // Each has a hash of its own, and adding one leaves this task's scores valid.
+    variations: undefined,
     seeds,
     colors,
     functions: Object.values(functions).map(({ source }) => source.hash),

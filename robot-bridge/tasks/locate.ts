@@ -9,6 +9,7 @@ export interface TaskFile {
   /** A built-in name or the file's absolute path. */
   reference: string;
   file: string;
+  variation?: string;
 }
 
 const YAML_SUFFIX = /\.ya?ml$/i;
@@ -44,10 +45,25 @@ export async function findTasks(project: string): Promise<TaskFile[]> {
   ];
 }
 
+export const withVariation = (task: TaskFile, variation: string): TaskFile => ({
+  ...task,
+  name: `${task.name}:${variation}`,
+  reference: `${task.reference}:${variation}`,
+  variation,
+});
+
+/** A reference may end in a variation, as in "stack:position". A path starts at `folder`. */
+export async function locateTask(project: string, reference: string, folder = project): Promise<TaskFile> {
+  // One letter before the colon is a drive on Windows.
+  const [, plain = reference, variation] = /^(.{2,}):([\w-]*)$/.exec(reference) ?? [];
+  const task = await locateFile(project, plain, folder);
+  return variation === undefined ? task : withVariation(task, variation.toLowerCase());
+}
+
 /** A built-in name wins over the project's, so that it means the same task everywhere. */
-export async function locateTask(project: string, reference: string): Promise<TaskFile> {
+async function locateFile(project: string, reference: string, folder: string): Promise<TaskFile> {
   const isPath = YAML_SUFFIX.test(reference) || /[/\\]/.test(reference);
-  const file = resolve(project, reference);
+  const file = resolve(folder, reference);
   if (isPath && (await isFile(file))) return taskFile(file);
 
   const tasks = await findTasks(project);

@@ -1,85 +1,75 @@
-import { ObjectSpec, PartSpec, TASK_FORMAT_VERSION, TaskSpec, type Task } from "../protocol/task";
+import type { Assembly } from "../protocol/assembly";
+import { TASK_FORMAT_VERSION, TaskSpec, type Task } from "../protocol/task";
 import { colorsOf } from "./colors";
 import { errorOfIssues, isMapping } from "./issues";
-import { checkObjects } from "./objects";
-import { checkReferences, leavesOf } from "./predicates";
+import { checkObjects, checkOrigin } from "./objects";
+import { checkReferences, leavesOf, type Leaf } from "./predicates";
+import { keysAt } from "./schema";
 import { seedSetsOf } from "./seed-sets";
-import type { Path, TaskSource } from "./source";
+import type { Path, Source } from "./source";
+import { thingsOf } from "./things";
+import { tidy } from "./tidy";
+import { checkSwaps } from "./variations";
 
-export interface ParsedTask extends Pick<Task, "spec" | "seeds" | "colors" | "lines"> {
+export interface ParsedTask extends Pick<Task, "spec" | "seeds" | "colors" | "places"> {
   /** The files that `function` predicates name, and where. */
   functionFiles: { file: string; path: Path }[];
 }
 
-/** Everything that the file alone decides. Throws BAD_TASK at the first fault. */
-export function parseTask(source: TaskSource): ParsedTask {
+const GOALS = [["success"], ["variations", "instruction", "success"]];
+
+function leavesAt(source: Source, task: unknown, path: Path): Leaf[] {
+  const goal = path.reduce((node, key) => (isMapping(node) ? node[key as string] : undefined), task);
+  return goal === undefined ? [] : leavesOf(source, goal, path);
+}
+
+/** The task's keys and values, each of the right kind. Throws BAD_TASK at the first fault. */
+export function specOf(source: Source): TaskSpec {
   const value = tidy(source.value);
-  const { success, ...rest } = isMapping(value) ? value : {};
-  if (typeof rest.version === "number" && rest.version > TASK_FORMAT_VERSION)
+  const version = isMapping(value) && value.version;
+  if (typeof version === "number" && version > TASK_FORMAT_VERSION)
     throw source.error(
       ["version"],
-      `The task has format version ${rest.version}, and this Etude reads up to version ${TASK_FORMAT_VERSION}.`,
+      `The task has format version ${version}, and this Etude reads up to version ${TASK_FORMAT_VERSION}.`,
       "Update Etude.",
     );
 
-  // Predicates are checked apart, because a failed union of them says nothing useful.
-  const { error } = TaskSpec.safeParse(isMapping(value) ? rest : value);
-  if (error) throw errorOfIssues(source, value, error.issues, keysAt);
-  const leaves = success === undefined ? [] : leavesOf(source, success, ["success"]);
-  const spec = TaskSpec.parse(value);
-  checkObjects(source, spec.objects);
-  for (const leaf of leaves) checkReferences(source, leaf, spec.objects);
+  const { data: spec, error } = TaskSpec.safeParse(value);
+  if (error) {
+    // Predicates are checked apart, because a failed union of them says nothing useful.
+    const others = error.issues.filter(({ path }) => !path.includes("success"));
+    if (others.length === 0) for (const path of GOALS) leavesAt(source, value, path);
+    throw errorOfIssues(source, value, others.length > 0 ? others : error.issues, keysAt);
+  }
+  spec.objects.forEach((object, index) => checkOrigin(source, object, index));
+  return spec;
+}
+
+/** Everything else that the text decides. An MJCF object not among `models` may have any parts. */
+export function parseTask(
+  source: Source,
+  spec = specOf(source),
+  models: Record<string, Assembly> = {},
+): ParsedTask {
+  const things = thingsOf(spec.objects, models);
+  checkObjects(source, spec.objects, things);
+  for (const leaf of GOALS.flatMap((path) => leavesAt(source, spec, path)))
+    checkReferences(source, leaf, things);
+  checkSwaps(source, spec);
 
   return {
     spec,
     seeds: seedSetsOf(source, spec.seeds),
     colors: colorsOf(source, spec.objects),
-    lines: Object.fromEntries(
-      spec.objects.map(({ name }, index) => [name, source.lineOf(["objects", index])]),
-    ),
-    functionFiles: leaves.flatMap(({ predicate, path }) =>
+    places: {
+      objects: Object.fromEntries(
+        spec.objects.map(({ name }, index) => [name, source.placeOf(["objects", index])]),
+      ),
+      robot: source.placeOf(["robot"]),
+      success: source.placeOf(["success"]),
+    },
+    functionFiles: leavesAt(source, spec, ["success"]).flatMap(({ predicate, path }) =>
       "function" in predicate ? [{ file: predicate.function, path }] : [],
     ),
   };
-}
-
-const SHAPES: Record<string, object> = {
-  objects: ObjectSpec.shape,
-  position: ObjectSpec.shape.position.unwrap().shape,
-  parts: PartSpec.shape,
-  joint: PartSpec.shape.joint.unwrap().shape,
-  seeds: TaskSpec.shape.seeds.unwrap().shape,
-};
-
-function keysAt(path: Path): string[] {
-  const key = path.findLast((step) => typeof step === "string");
-  return Object.keys(key === undefined ? TaskSpec.shape : SHAPES[key]!);
-}
-
-/** Keys whose values are words of ours, in which case does not matter. */
-const KEYWORDS = new Set(["shape", "color", "type", "robot"]);
-
-const BOOLEANS = new Map([
-  ["yes", true],
-  ["on", true],
-  ["no", false],
-  ["off", false],
-]);
-
-/** Evens out the ways in which people and other YAML libraries write one thing. */
-function tidy(value: unknown, key = ""): unknown {
-  if (Array.isArray(value)) return value.map((item) => tidy(item));
-  if (isMapping(value))
-    return Object.fromEntries(
-      // A YAML 1.1 library, such as PyYAML, reads the key `on` as true and saves it that way.
-      Object.entries(value).map(([name, item]) => [
-        name === "true" && !("on" in value) ? "on" : name,
-        tidy(item, name),
-      ]),
-    );
-  if (typeof value !== "string") return value;
-  const text = value.trim();
-  if (key === "fixed") return BOOLEANS.get(text.toLowerCase()) ?? text;
-  if (key === "function") return text.replaceAll("\\", "/");
-  return KEYWORDS.has(key) ? text.toLowerCase() : text;
 }

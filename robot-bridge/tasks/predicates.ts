@@ -1,7 +1,8 @@
-import { Predicate, type ObjectSpec, type PartSpec } from "../protocol/task";
+import { Predicate } from "../protocol/task";
 import { suggest } from "../protocol/text";
 import { isMapping, shown } from "./issues";
-import type { Path, TaskSource } from "./source";
+import type { Path, Source } from "./source";
+import { isUnread, type Thing } from "./things";
 
 type KeysOf<Union> = Union extends unknown ? keyof Union : never;
 type PredicateName = KeysOf<Predicate>;
@@ -21,6 +22,7 @@ const USAGE: Record<PredicateName, string> = {
   upright: "one object",
   holding: "an object, or [object, arm]",
   joint: "[object/part, min, max]",
+  wiped: "a spill, or [spill, share] with a share above 0 and up to 1",
   function: "the path of a TypeScript file",
 };
 
@@ -30,7 +32,7 @@ export interface Leaf {
 }
 
 /** Checks the form of a predicate and of all inside it. Returns those that hold no others. */
-export function leavesOf(source: TaskSource, value: unknown, path: Path): Leaf[] {
+export function leavesOf(source: Source, value: unknown, path: Path): Leaf[] {
   if (Array.isArray(value))
     throw source.error(
       path,
@@ -71,47 +73,46 @@ export function leavesOf(source: TaskSource, value: unknown, path: Path): Leaf[]
 }
 
 /** Checks that a predicate speaks of things that the task has. */
-export function checkReferences(source: TaskSource, leaf: Leaf, objects: ObjectSpec[]): void {
+export function checkReferences(source: Source, leaf: Leaf, known: Thing[]): void {
   const { predicate, path } = leaf;
   if ("function" in predicate) return;
   const [operand] = Object.values(predicate) as (string | [string, ...(string | number)[]])[];
   const [first, second] = typeof operand === "string" ? [operand] : operand!;
   const things =
     typeof second === "string" && !("holding" in predicate) ? [first, second] : [first];
-  things.forEach((thing, index) => checkThing(source, [...path, index], thing, objects));
+  things.forEach((thing, index) => checkThing(source, [...path, index], thing, known));
   if (things[0] === things[1])
     throw source.error(path, `"${String(path.at(-1))}" compares "${first}" with itself.`);
 
-  if (!("joint" in predicate)) return;
+  if ("wiped" in predicate) {
+    const spills = known.filter(({ shape }) => shape === "spill").map(({ name }) => name);
+    if (!spills.includes(first))
+      throw source.error(path, `"${first}" is not a spill.`, suggest(first, spills));
+  }
+
+  if (!("joint" in predicate) || isUnread(known, first)) return;
   const [, min, max] = predicate.joint;
-  const joints = new Map<string, NonNullable<PartSpec["joint"]>>(
-    objects.flatMap(({ name, parts = [] }) =>
-      parts.flatMap((part) => (part.joint ? [[`${name}/${part.name}`, part.joint] as const] : [])),
-    ),
-  );
-  const range = joints.get(first)?.range;
+  const moving = known.filter(({ joint }) => joint);
+  const range = moving.find(({ name }) => name === first)?.joint?.range;
   if (!range)
     throw source.error(
       path,
       `"${first}" is not a part with a joint.`,
-      suggest(first, [...joints.keys()]),
+      suggest(first, moving.map(({ name }) => name)),
     );
   if (min > max) throw source.error(path, `The bounds ${min} and ${max} are in the wrong order.`);
   if (min > range[1] || max < range[0])
     throw source.error(
       path,
-      `"${first}" moves from ${range[0]} to ${range[1]}, so it never lies from ${min} to ${max}.`,
+      `"${first}" moves from ${range[0]} to ${Number(range[1].toFixed(4))}, so it never lies from ${min} to ${max}.`,
       "Joints are in metres or radians.",
     );
 }
 
-function checkThing(source: TaskSource, path: Path, thing: string, objects: ObjectSpec[]): void {
-  const names = objects.flatMap(({ name, parts = [] }) => [
-    name,
-    ...parts.map((part) => `${name}/${part.name}`),
-  ]);
-  if (names.includes(thing)) return;
-  const labelled = objects.filter(({ label }) => label === thing).map(({ name }) => name);
+function checkThing(source: Source, path: Path, thing: string, known: Thing[]): void {
+  const names = known.map(({ name }) => name);
+  if (names.includes(thing) || isUnread(known, thing)) return;
+  const labelled = known.filter(({ label }) => label === thing).map(({ name }) => name);
   const owned = names.find((name) => name.endsWith(`/${thing}`));
   const hint =
     labelled.length > 0

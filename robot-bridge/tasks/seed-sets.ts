@@ -2,12 +2,12 @@ import { defaultSeeds, parseSeeds } from "../evaluation/seeds";
 import { EtudeError } from "../protocol/errors";
 import type { SeedSets } from "../protocol/reports";
 import type { TaskSpec } from "../protocol/task";
-import type { TaskSource } from "./source";
+import type { Source } from "./source";
 
 const NAMES = ["heldout", "debug", "validation"] as const;
 
 /** The task's seed sets. They may not overlap, or a held-out score would mean nothing. */
-export function seedSetsOf(source: TaskSource, given: TaskSpec["seeds"] = {}): SeedSets {
+export function seedSetsOf(source: Source, given: TaskSpec["seeds"] = {}): SeedSets {
   const sets = defaultSeeds();
   for (const name of NAMES) {
     if (given[name] === undefined) continue;

@@ -13,6 +13,7 @@ import {
   type YAMLError,
 } from "yaml";
 import { EtudeError, messageOf } from "../protocol/errors";
+import type { Place } from "../protocol/task";
 
 /** Keys and list positions from the top of the file down to a value. */
 export type Path = readonly PropertyKey[];
@@ -21,8 +22,17 @@ const MAX_VALUES = 100_000;
 const MAX_DEPTH = 64;
 const TOO_DEEP = `The task is nested more than ${MAX_DEPTH} levels deep.`;
 
-/** A parsed task file that can say on which line any of its values stands. */
-export class TaskSource {
+/** A task's values, and where each of them was written. */
+export interface Source {
+  readonly value: unknown;
+  /** Of the value that `path` leads to, or of the nearest thing around it. */
+  placeOf(path: Path): Place;
+  /** A BAD_TASK at that place. */
+  error(path: Path, message: string, hint?: string): EtudeError;
+}
+
+/** One parsed YAML file. */
+export class TaskSource implements Source {
   readonly value: unknown;
 
   private readonly lines = new LineCounter();
@@ -64,7 +74,10 @@ export class TaskSource {
     return this.lines.linePos(this.offsetOf(path)).line;
   }
 
-  /** A BAD_TASK at the value that `path` leads to, or at the nearest thing around it. */
+  placeOf(path: Path): Place {
+    return { file: this.file, line: this.lineOf(path) };
+  }
+
   error(path: Path, message: string, hint?: string): EtudeError {
     return this.errorAt(this.offsetOf(path), message, hint);
   }

@@ -10,6 +10,7 @@ import type { Instance, Truth } from "../target";
 import { Judge } from "./judge/judge";
 import type { Snapshot } from "./judge/snapshot";
 import { withParts, type Prop } from "./objects/props";
+import { Wiping } from "./objects/wiping";
 import type { Physics, Touch } from "./physics";
 import type { SimArm } from "./sim-arm";
 
@@ -18,6 +19,7 @@ const RESTING_SPEED = 0.02;
 
 export class SimTruth implements Truth {
   readonly instances: Instance[];
+  private readonly wiping: Wiping;
   private readonly referee: Judge | undefined;
 
   constructor(
@@ -28,9 +30,10 @@ export class SimTruth implements Truth {
     arms: SimArm[],
     private readonly runtime: PolicyRuntime | undefined,
   ) {
-    const props = withParts(objects);
+    const all = withParts(objects);
+    const props = all.filter((prop) => !prop.isMark);
     const names = scene.bodies.map((body) => body.name);
-    const bodyOf = (prop: Prop): number => names.length - props.length + props.indexOf(prop);
+    const bodyOf = (prop: Prop): number => names.length - all.length + all.indexOf(prop);
     const jaw = (links: string[]): number[] => links.map((link) => names.indexOf(link));
     const snapshot: Snapshot = {
       props,
@@ -50,10 +53,12 @@ export class SimTruth implements Truth {
       bodies: snapshot.bodiesOf(prop),
       isPart: !objects.includes(prop),
     }));
+    this.wiping = new Wiping(physics, new Map(all.map((prop) => [bodyOf(prop), prop])));
     this.referee = task.spec.success && new Judge(task, task.spec.success, snapshot);
   }
 
   watch(seconds: number): void {
+    this.wiping.advance();
     this.referee?.watch(seconds);
   }
 

@@ -105,6 +105,11 @@ export class Judge {
       const [name, low, high] = predicate.joint;
       return () => measure.jointWithin(scene, this.prop(name), low, high);
     }
+    if ("wiped" in predicate) {
+      const { wiped } = predicate;
+      const [name, share] = Array.isArray(wiped) ? wiped : [wiped, 1];
+      return () => measure.wiped(scene, this.prop(name), share);
+    }
     if ("lifted" in predicate) {
       const prop = this.prop(predicate.lifted[0]);
       const [startZ] = heightSpan(scene, prop);
@@ -196,11 +201,6 @@ export class Judge {
   }
 
   private badTask(message: string, hint: string): EtudeError {
-    const line = this.task.text.split("\n").findIndex((text) => /^success\s*:/.test(text)) + 1;
-    return new EtudeError("BAD_TASK", message, {
-      file: this.task.reference,
-      line: line || undefined,
-      hint,
-    });
+    return new EtudeError("BAD_TASK", message, { ...this.task.places.success, hint });
   }
 }

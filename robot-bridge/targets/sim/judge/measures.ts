@@ -132,3 +132,13 @@ export function jointWithin(scene: Snapshot, part: Prop, low: number, high: numb
     detail: `${part.label} is at ${fixed(value, 3)} ${unit}; ${low} to ${high} counts`,
   };
 }
+
+export function wiped(scene: Snapshot, spill: Prop, share: number): Finding {
+  const marks = spill.parts.filter((part) => part.isMark);
+  const gone = marks.filter((mark) => scene.jointOf(mark) > mark.joint!.range[1] / 2).length;
+  const percent = (value: number) => `${Math.floor(100 * value + 1e-9)}%`;
+  return {
+    passed: gone / marks.length >= share,
+    detail: `${percent(gone / marks.length)} of ${spill.label} is wiped away; ${percent(share)} counts`,
+  };
+}

@@ -1,13 +1,17 @@
-import { compose, inverse, transformPoint } from "../../../math/pose";
+import { inverse, transformPoint } from "../../../math/pose";
 import { axesOf } from "../../../math/rotation";
 import { scale } from "../../../math/vec";
 import type { Pose, Vec3 } from "../../../protocol/geometry";
-import type { Prop } from "../objects/props";
+import { boxAt } from "../colliders";
+import { spanAlong, unionOf } from "../objects/bounds";
+import { withParts, type Prop } from "../objects/prop";
 import type { Touch } from "../physics";
+
+const UP: Vec3 = [0, 0, 1];
 
 /** What the judge reads of the simulation, at one moment. */
 export interface Snapshot {
-  /** Objects and parts. */
+  /** Objects and parts, without the marks of spills. */
   props: Prop[];
   arms: { name: string; bodies: number[]; jaws: [number[], number[]] }[];
   /** The table and the floor. */
@@ -30,30 +34,9 @@ export function touchesBetween(scene: Snapshot, first: number[], second: number[
 
 /** The lowest and the highest z of a prop's colliders and of its parts'. */
 export function heightSpan(scene: Snapshot, prop: Prop): [low: number, high: number] {
-  const worldFromBody = scene.poseOf(prop);
-  const ends = prop.form.colliders.flatMap(({ geometry, bodyFromShape }) => {
-    const pose = compose(worldFromBody, bodyFromShape);
-    if (geometry.type === "mesh") {
-      const { positions } = geometry;
-      return Array.from(
-        { length: positions.length / 3 },
-        (_, vertex) => transformPoint(pose, positions.slice(3 * vertex, 3 * vertex + 3) as Vec3)[2],
-      );
-    }
-    const [x, y, z] = axesOf(pose.wxyz).map((axis) => Math.abs(axis[2])) as Vec3;
-    let half: number;
-    if ("size" in geometry) {
-      const [a, b, c] = [x * geometry.size[0], y * geometry.size[1], z * geometry.size[2]];
-      half = (geometry.type === "box" ? a + b + c : Math.hypot(a, b, c)) / 2;
-    } else {
-      half =
-        (z * geometry.length) / 2 +
-        geometry.radius * (geometry.type === "capsule" ? 1 : Math.hypot(x, y));
-    }
-    return [pose.position[2] - half, pose.position[2] + half];
-  });
-  ends.push(...prop.parts.flatMap((part) => heightSpan(scene, part)));
-  return [ends.reduce((a, b) => Math.min(a, b)), ends.reduce((a, b) => Math.max(a, b))];
+  const solids = withParts([prop]).filter(({ form }) => form.colliders.length > 0);
+  if (solids.length === 0) return spanAlong([boxAt([0, 0, 0], prop.size)], UP, scene.poseOf(prop));
+  return unionOf(solids.map((each) => spanAlong(each.form.colliders, UP, scene.poseOf(each))));
 }
 
 /** How far a point lies outside a prop's outline, seen along its most upright axis. Negative inside. */

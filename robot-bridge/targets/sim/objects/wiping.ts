@@ -1,0 +1,81 @@
+import { bodyPoseAt, inverse, transformPoint } from "../../../math/pose";
+import { add, distance } from "../../../math/vec";
+import type { Pose, Vec3 } from "../../../protocol/geometry";
+import type { Physics, Touch } from "../physics";
+import { contains } from "./bounds";
+import type { Prop } from "./prop";
+
+/** How hard a thing must press on the surface, and how far it must then slide over a mark. */
+export const WIPE_NEWTONS = 3;
+export const WIPE_METERS = 0.005;
+/** Bodies are rigid and sponges are not, so a face this close to the surface still rubs it. */
+const GIVE_METERS = 0.003;
+/** Less in a control period is the trembling of a thing that stands still. */
+const MIN_SLIDE_METERS = 0.00005;
+
+interface Mark {
+  prop: Prop;
+  body: number;
+  /** On the surface beneath it. */
+  position: Vec3;
+  rubbedMeters: number;
+}
+
+/** Erases the marks of spills as things are pressed and slid over them. */
+export class Wiping {
+  private marks: Mark[];
+  private before: Float64Array;
+
+  /** `props` holds every object and part by its body. */
+  constructor(
+    private readonly physics: Physics,
+    private readonly props: Map<number, Prop>,
+  ) {
+    this.before = physics.bodyPoses();
+    this.marks = [...props]
+      .filter(([, prop]) => prop.isMark)
+      .map(([body, prop]) => {
+        const position = add(bodyPoseAt(this.before, body).position, [0, 0, -prop.size[2] / 2]);
+        return { prop, body, position, rubbedMeters: 0 };
+      });
+  }
+
+  /** Call once in each control period. */
+  advance(): void {
+    if (this.marks.length === 0) return;
+    const { physics, before } = this;
+    const now = (this.before = physics.bodyPoses());
+    const pressing = this.pressing();
+    for (const mark of this.marks)
+      for (const [body, touches] of pressing) {
+        const pose = bodyPoseAt(now, body);
+        if (!this.rubs(mark, body, pose, touches)) continue;
+        const was = transformPoint(bodyPoseAt(before, body), transformPoint(inverse(pose), mark.position));
+        const slid = Math.hypot(was[0] - mark.position[0], was[1] - mark.position[1]);
+        if (slid > MIN_SLIDE_METERS) mark.rubbedMeters += slid;
+      }
+    for (const { prop, body, rubbedMeters } of this.marks)
+      if (rubbedMeters >= WIPE_METERS)
+        physics.view("qpos")[physics.addressOf(body).position] = prop.joint!.range[1];
+    this.marks = this.marks.filter(({ rubbedMeters }) => rubbedMeters < WIPE_METERS);
+  }
+
+  /** The contacts on which each body stands. */
+  private pressing(): Map<number, Touch[]> {
+    const byBody = new Map<number, Touch[]>();
+    for (const touch of this.physics.touches()) {
+      if (Math.abs(touch.normal[2]) < 0.7) continue;
+      const upper = touch.normal[2] > 0 ? touch.b : touch.a;
+      byBody.set(upper, [...(byBody.get(upper) ?? []), touch]);
+    }
+    return byBody;
+  }
+
+  private rubs({ position, prop }: Mark, body: number, pose: Pose, touches: Touch[]): boolean {
+    const level = touches.filter((touch) => Math.abs(touch.position[2] - position[2]) < GIVE_METERS);
+    if (level.reduce((sum, touch) => sum + touch.newtons, 0) < WIPE_NEWTONS) return false;
+    if (level.some((touch) => distance(touch.position, position) < prop.size[0] / 2)) return true;
+    const above = transformPoint(inverse(pose), add(position, [0, 0, GIVE_METERS]));
+    return this.props.get(body)?.form.colliders.some((each) => contains(each, above)) ?? false;
+  }
+}
