@@ -60,9 +60,17 @@ export function colorsOf(source: Source, objects: ObjectSpec[]): Record<string, 
       : 'Give a CSS colour name, "#rrggbb", or [r, g, b] from 0 to 1.';
     throw source.error([...path, "color"], `There is no colour "${color}".`, hint);
   };
-  const visit = (spec: ObjectSpec | PartSpec, name: string, path: Path, owner?: Rgb): [string, Rgb][] => {
+  const visit = (
+    spec: ObjectSpec | PartSpec,
+    name: string,
+    path: Path,
+    owner?: Rgb,
+  ): [string, Rgb][] => {
     const usual = spec.shape && KIT[spec.shape].color;
-    const rgb = colorOf(spec, path) ?? owner ?? (usual ? parseColor(usual)! : defaultColor(spec.label ?? spec.name));
+    const rgb =
+      colorOf(spec, path) ??
+      owner ??
+      (usual ? parseColor(usual)! : defaultColor(spec.label ?? spec.name));
     const parts = (spec.parts ?? []).flatMap((part, index) =>
       visit(part, `${name}/${part.name}`, [...path, "parts", index], rgb),
     );

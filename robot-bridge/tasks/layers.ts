@@ -8,7 +8,9 @@ export function layered(
   prefix: Path = [],
 ): Source {
   const route = (path: Path): [Source, Path] =>
-    path.length === 0 || Object.hasOwn(replaced, path[0]!) ? [top, [...prefix, ...path]] : [base, path];
+    path.length === 0 || Object.hasOwn(replaced, path[0]!)
+      ? [top, [...prefix, ...path]]
+      : [base, path];
   const entries = Object.entries({ ...(base.value as object), ...replaced });
   return {
     value: Object.fromEntries(entries.filter(([, value]) => value !== undefined)),

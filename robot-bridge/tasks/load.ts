@@ -46,7 +46,10 @@ async function compileFunctions(
     if (programs.has(file)) continue;
     let program: Program;
     try {
-      program = compileProgram({ project, policy: resolve(dirname(source.placeOf(path).file), file) });
+      program = compileProgram({
+        project,
+        policy: resolve(dirname(source.placeOf(path).file), file),
+      });
     } catch (error) {
       if (!(error instanceof EtudeError) || !isInputError(error.code)) throw error;
       const hint = "Its path starts at the task file's folder.";

@@ -53,7 +53,11 @@ export const withVariation = (task: TaskFile, variation: string): TaskFile => ({
 });
 
 /** A reference may end in a variation, as in "stack:position". A path starts at `folder`. */
-export async function locateTask(project: string, reference: string, folder = project): Promise<TaskFile> {
+export async function locateTask(
+  project: string,
+  reference: string,
+  folder = project,
+): Promise<TaskFile> {
   // One letter before the colon is a drive on Windows.
   const [, plain = reference, variation] = /^(.{2,}):([\w-]*)$/.exec(reference) ?? [];
   const task = await locateFile(project, plain, folder);

@@ -24,16 +24,31 @@ export function checkOrigin(source: Source, object: ObjectSpec, index: number): 
   const { name, shape, mesh, mjcf, size, scale } = object;
   const [first, second] = (["shape", "mesh", "mjcf"] as const).filter((key) => object[key]);
   if (!first)
-    throw refuse("shape", `objects[${index}] needs "shape".`, "Or give a `mesh` or an `mjcf` file.");
-  if (second) throw refuse(second, `"${name}" has both \`${first}\` and \`${second}\`.`, "Keep one.");
-  if (scale !== undefined && !mesh) throw refuse("scale", `Only a mesh has a \`scale\`.`, shape && "Give its `size`.");
-  if (scale !== undefined && size) throw refuse("scale", `"${name}" has both \`size\` and \`scale\`.`, "Keep one.");
+    throw refuse(
+      "shape",
+      `objects[${index}] needs "shape".`,
+      "Or give a `mesh` or an `mjcf` file.",
+    );
+  if (second)
+    throw refuse(second, `"${name}" has both \`${first}\` and \`${second}\`.`, "Keep one.");
+  if (scale !== undefined && !mesh)
+    throw refuse("scale", `Only a mesh has a \`scale\`.`, shape && "Give its `size`.");
+  if (scale !== undefined && size)
+    throw refuse("scale", `"${name}" has both \`size\` and \`scale\`.`, "Keep one.");
   if (mjcf && size) throw refuse("size", "An MJCF object has the size that its file gives it.");
-  if (object.drawers !== undefined && shape !== "cabinet") throw refuse("drawers", "Only a cabinet has `drawers`.");
-  if (shape === "spill" && object.fixed === false) throw refuse("fixed", "A spill stays where it is.");
+  if (object.drawers !== undefined && shape !== "cabinet")
+    throw refuse("drawers", "Only a cabinet has `drawers`.");
+  if (shape === "spill" && object.fixed === false)
+    throw refuse("fixed", "A spill stays where it is.");
 }
 
-function checkThing(source: Source, path: Path, spec: ObjectSpec | PartSpec, name: string, things: Thing[]): void {
+function checkThing(
+  source: Source,
+  path: Path,
+  spec: ObjectSpec | PartSpec,
+  name: string,
+  things: Thing[],
+): void {
   const { shape, size, parts = [] } = spec;
   if (shape && size && KIT[shape].round && size[0] !== size[1])
     throw source.error(
@@ -47,7 +62,11 @@ function checkThing(source: Source, path: Path, spec: ObjectSpec | PartSpec, nam
     if (things.filter((thing) => thing.name === partName).length > 1)
       throw source.error([...partPath, "name"], `"${name}" already has a part "${part.name}".`);
     if (part.shape === "spill")
-      throw source.error([...partPath, "shape"], "A spill is an object, not a part.", "Place it with `on`.");
+      throw source.error(
+        [...partPath, "shape"],
+        "A spill is an object, not a part.",
+        "Place it with `on`.",
+      );
     checkJoint(source, [...partPath, "joint"], part);
     checkThing(source, partPath, part, partName, things);
   });
@@ -79,20 +98,40 @@ function checkAnchors(source: Source, objects: ObjectSpec[], index: number, thin
     const thing = things.find((each) => each.name === anchor);
     if (!thing && !isUnread(things, anchor)) {
       const earlier = things.map((each) => each.name).filter((each) => ownerOf(each) < index);
-      const hint = anchor === "table" ? "Leave it out: objects rest on the table by default." : suggest(anchor, earlier);
+      const hint =
+        anchor === "table"
+          ? "Leave it out: objects rest on the table by default."
+          : suggest(anchor, earlier);
       throw source.error(path, `The task has no ${at < 0 ? "object" : "part"} "${anchor}".`, hint);
     }
     if (shape === "spill" && on !== undefined && (!isFixed(objects[at]!) || thing?.joint))
-      throw source.error(path, `A spill stays where it is, and "${anchor}" can move.`, "Put it on something `fixed`.");
+      throw source.error(
+        path,
+        `A spill stays where it is, and "${anchor}" can move.`,
+        "Put it on something `fixed`.",
+      );
   }
 }
 
-function checkStart(source: Source, path: Path, start: Range | undefined, { range: [low, high] }: PartJoint): void {
+function checkStart(
+  source: Source,
+  path: Path,
+  start: Range | undefined,
+  { range: [low, high] }: PartJoint,
+): void {
   if ([start ?? []].flat().some((value) => value < low || value > high))
-    throw source.error(path, `The joint starts outside its range [${low}, ${Number(high.toFixed(4))}].`);
+    throw source.error(
+      path,
+      `The joint starts outside its range [${low}, ${Number(high.toFixed(4))}].`,
+    );
 }
 
-function checkStarts(source: Source, path: Path, { name, joints = {} }: ObjectSpec, things: Thing[]): void {
+function checkStarts(
+  source: Source,
+  path: Path,
+  { name, joints = {} }: ObjectSpec,
+  things: Thing[],
+): void {
   const moving = things.filter((thing) => thing.joint && thing.name.startsWith(`${name}/`));
   for (const [part, start] of Object.entries(joints)) {
     const joint = moving.find((thing) => thing.name === `${name}/${part}`)?.joint;
@@ -101,7 +140,10 @@ function checkStarts(source: Source, path: Path, { name, joints = {} }: ObjectSp
       throw source.error(
         [...path, "joints", part],
         `"${name}" has no moving part "${part}".`,
-        suggest(part, moving.map((thing) => thing.name.slice(name.length + 1))),
+        suggest(
+          part,
+          moving.map((thing) => thing.name.slice(name.length + 1)),
+        ),
       );
   }
 }

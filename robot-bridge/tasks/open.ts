@@ -20,7 +20,11 @@ export async function openSource(
   const lineage = [...heirs, own.file];
   let base: Source;
   try {
-    const parent = await locateTask(project, reference.trim().replaceAll("\\", "/"), dirname(own.file));
+    const parent = await locateTask(
+      project,
+      reference.trim().replaceAll("\\", "/"),
+      dirname(own.file),
+    );
     if (lineage.includes(parent.file))
       throw refuse(`This task extends itself, through "${reference}".`);
     base = await sourceOf(project, parent, await readTaskText(parent.file), lineage);
@@ -35,7 +39,12 @@ export async function openSource(
   return layered(base, "objects" in keys ? { variations: undefined, ...keys } : keys, own);
 }
 
-async function sourceOf(project: string, { file, variation }: TaskFile, text: string, heirs: string[]) {
+async function sourceOf(
+  project: string,
+  { file, variation }: TaskFile,
+  text: string,
+  heirs: string[],
+) {
   const source = await openSource(project, new TaskSource(file, text), heirs);
   return variation === undefined ? source : varied(source, parseTask(source).spec, variation);
 }

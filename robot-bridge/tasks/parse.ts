@@ -19,7 +19,10 @@ export interface ParsedTask extends Pick<Task, "spec" | "seeds" | "colors" | "pl
 const GOALS = [["success"], ["variations", "instruction", "success"]];
 
 function leavesAt(source: Source, task: unknown, path: Path): Leaf[] {
-  const goal = path.reduce((node, key) => (isMapping(node) ? node[key as string] : undefined), task);
+  const goal = path.reduce(
+    (node, key) => (isMapping(node) ? node[key as string] : undefined),
+    task,
+  );
   return goal === undefined ? [] : leavesOf(source, goal, path);
 }
 

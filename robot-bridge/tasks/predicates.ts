@@ -98,7 +98,10 @@ export function checkReferences(source: Source, leaf: Leaf, known: Thing[]): voi
     throw source.error(
       path,
       `"${first}" is not a part with a joint.`,
-      suggest(first, moving.map(({ name }) => name)),
+      suggest(
+        first,
+        moving.map(({ name }) => name),
+      ),
     );
   if (min > max) throw source.error(path, `The bounds ${min} and ${max} are in the wrong order.`);
   if (min > range[1] || max < range[0])

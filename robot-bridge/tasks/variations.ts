@@ -16,7 +16,15 @@ function pairsOf({ variations }: TaskSpec): [string, string][] {
 
 /** Each of a pair goes where the other would, and faces the way that it would. */
 function swapped(spec: TaskSpec): ObjectSpec[] {
-  const partners = new Map(pairsOf(spec).flatMap(([a, b]) => [[a, b], [b, a]] as const));
+  const partners = new Map(
+    pairsOf(spec).flatMap(
+      ([a, b]) =>
+        [
+          [a, b],
+          [b, a],
+        ] as const,
+    ),
+  );
   return spec.objects.map((object) => {
     const other = spec.objects.find(({ name }) => name === partners.get(object.name)) ?? object;
     const { position, yaw, on, relativeTo } = other;
@@ -34,7 +42,9 @@ export function checkSwaps(source: Source, spec: TaskSpec): void {
       throw source.error(SWAP, `"${name}" trades places more than once.`);
   });
   swapped(spec).forEach(({ name, on, relativeTo }, index) => {
-    const late = [on ?? relativeTo ?? []].flat().find((anchor) => names.indexOf(anchor.split("/")[0]!) >= index);
+    const late = [on ?? relativeTo ?? []]
+      .flat()
+      .find((anchor) => names.indexOf(anchor.split("/")[0]!) >= index);
     if (late !== undefined)
       throw source.error(
         SWAP,

@@ -9,14 +9,22 @@ const ARMATURE = { slide: 0.01, hinge: 0.0005 };
 
 /** For a body that has no collider to take its mass from. */
 const speck = (massKg: number): string =>
-  tag("inertial", { pos: [0, 0, 0], mass: Math.max(massKg, 0.001), diaginertia: [1e-6, 1e-6, 1e-6] });
+  tag("inertial", {
+    pos: [0, 0, 0],
+    mass: Math.max(massKg, 0.001),
+    diaginertia: [1e-6, 1e-6, 1e-6],
+  });
 
 function freedomOf({ joint, fixed, isMark }: Prop, name: string): string {
   if (!joint) return fixed ? "" : tag("freejoint");
   const { type, axis, range, anchor, friction = JOINT_FRICTION[type] } = joint;
   // Nothing touches a mark, so it needs no constraint for the solver to work on.
   if (isMark) return tag("joint", { name, type, axis, damping: 1 });
-  const drag = { frictionloss: friction, damping: 2 * JOINT_FRICTION[type], armature: ARMATURE[type] };
+  const drag = {
+    frictionloss: friction,
+    damping: 2 * JOINT_FRICTION[type],
+    armature: ARMATURE[type],
+  };
   return tag("joint", { name, type, axis, pos: anchor, range, ...drag });
 }
 

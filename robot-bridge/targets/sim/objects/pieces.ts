@@ -25,7 +25,16 @@ function bevelled(size: Vec3): Geometry {
   const ring = (z: number, inset: number): number[] => {
     const [x, y] = [size[0] / 2 - inset, size[1] / 2 - inset];
     const [u, v] = [x - bevel, y - bevel];
-    const outline = [[x, v], [u, y], [-u, y], [-x, v], [-x, -v], [-u, -y], [u, -y], [x, -v]];
+    const outline = [
+      [x, v],
+      [u, y],
+      [-u, y],
+      [-x, v],
+      [-x, -v],
+      [-u, -y],
+      [u, -y],
+      [x, -v],
+    ];
     return outline.flatMap((corner) => [...corner, z]);
   };
   const top = size[2] / 2;
@@ -68,7 +77,11 @@ export function formOf(
 
 /** A form that looks just like its colliders. */
 export const plainForm = (colliders: Collider[], rgb: Rgb, density: number, gloss?: number): Form =>
-  formOf(colliders, colliders.map((each) => painted(each, rgb, gloss)), density);
+  formOf(
+    colliders,
+    colliders.map((each) => painted(each, rgb, gloss)),
+    density,
+  );
 
 /** A part from a form, a joint and inner parts that are all given in the owner's frame. */
 export function memberOf(

@@ -43,7 +43,9 @@ export function propOf(task: Task, object: ObjectSpec, seed: number, random: Ran
 
   const jointOf = (name: string, joint: (PartJoint & { start?: Range }) | undefined) => {
     if (!joint) return undefined;
-    const given = Object.entries(object.joints ?? {}).find(([part]) => name === `${object.name}/${part}`);
+    const given = Object.entries(object.joints ?? {}).find(
+      ([part]) => name === `${object.name}/${part}`,
+    );
     return { ...joint, start: draw(random, given?.[1] ?? joint.start ?? clamp(0, ...joint.range)) };
   };
 
@@ -67,7 +69,9 @@ export function propOf(task: Task, object: ObjectSpec, seed: number, random: Ran
 
   const declared = (spec: ObjectSpec | PartSpec, name: string): Omit<Prop, "pose" | "fixed"> => {
     const label = spec.label ?? spec.name;
-    const assembly = spec.shape ? fromKit(spec.shape, spec, task.colors[name], seed) : task.models[name]!;
+    const assembly = spec.shape
+      ? fromKit(spec.shape, spec, task.colors[name], seed)
+      : task.models[name]!;
     const heavier = spec.mass === undefined ? 1 : draw(random, spec.mass) / (massOf(assembly) || 1);
     const added = (spec.parts ?? []).map((part) => ({
       ...declared(part, `${name}/${part.name}`),
@@ -76,7 +80,10 @@ export function propOf(task: Task, object: ObjectSpec, seed: number, random: Ran
       joint: jointOf(`${name}/${part.name}`, part.joint),
     }));
     const { size, form } = assembly;
-    const parts = [...assembly.parts.map((part) => member(part, { name, label }, heavier)), ...added];
+    const parts = [
+      ...assembly.parts.map((part) => member(part, { name, label }, heavier)),
+      ...added,
+    ];
     return { name, label, size, form, massKg: heavier * form.massKg, friction, parts };
   };
 

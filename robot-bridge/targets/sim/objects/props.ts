@@ -53,7 +53,13 @@ function piecesOverlap(a: Prop, b: Prop, gapMeters: number): boolean {
 
 const piecesOf = (prop: Prop): Prop[] => unfolded(prop).filter((piece) => !piece.isMark);
 
-function place(spec: ObjectSpec, loose: Prop, earlier: Placed[], floorZ: number, random: Random): Placed {
+function place(
+  spec: ObjectSpec,
+  loose: Prop,
+  earlier: Placed[],
+  floorZ: number,
+  random: Random,
+): Placed {
   const on = Array.isArray(spec.on) ? spec.on[Math.floor(random() * spec.on.length)] : spec.on;
   const isAnchor = ({ name }: Prop) => name === (on ?? spec.relativeTo);
   const owner = earlier.find(({ pieces }) => pieces.some(isAnchor));
@@ -62,20 +68,32 @@ function place(spec: ObjectSpec, loose: Prop, earlier: Placed[], floorZ: number,
 
   const { x, y, z } = spec.position ?? (anchor ? CENTRED : ANYWHERE);
   const offset: Vec3 = [draw(random, x), draw(random, y), seat?.form.seatZ ?? 0];
-  const spot = seat ? transformPoint(seat.pose, offset) : add(anchor?.pose.position ?? [0, 0, 0], offset);
+  const spot = seat
+    ? transformPoint(seat.pose, offset)
+    : add(anchor?.pose.position ?? [0, 0, 0], offset);
   const lowest = Math.min(
     ...piecesOf(loose).map((piece) => piece.pose.position[2] - halfExtent(piece, [0, 0, 1])),
   );
   const height = z === undefined ? (seat ? spot[2] : floorZ) - lowest : draw(random, z);
-  const prop = { ...loose, pose: poseOf([spot[0], spot[1], height], fromYaw(draw(random, spec.yaw ?? 0))) };
+  const prop = {
+    ...loose,
+    pose: poseOf([spot[0], spot[1], height], fromYaw(draw(random, spec.yaw ?? 0))),
+  };
   return { prop, pieces: piecesOf(prop), seat, carriers: seat ? [owner!, ...owner!.carriers] : [] };
 }
 
-function objection(spec: ObjectSpec, placed: Placed, earlier: Placed[], support: Support): string | undefined {
+function objection(
+  spec: ObjectSpec,
+  placed: Placed,
+  earlier: Placed[],
+  support: Support,
+): string | undefined {
   const { prop, pieces, seat, carriers } = placed;
   if (!prop.fixed && spec.position?.z === undefined) {
     const { position } = prop.pose;
-    const [x, y] = seat ? transformPoint(inverse(seat.pose), position) : sub(position, support.center);
+    const [x, y] = seat
+      ? transformPoint(inverse(seat.pose), position)
+      : sub(position, support.center);
     const [length, width] = (seat ?? support).size;
     if (Math.abs(x) > length / 2 || Math.abs(y) > width / 2)
       return `is off ${seat ? `"${seat.name}"` : support === TABLE ? "the table" : "the floor"}`;
@@ -86,7 +104,9 @@ function objection(spec: ObjectSpec, placed: Placed, earlier: Placed[], support:
     (other) =>
       !carriers.includes(other) &&
       !(other.prop.fixed && prop.fixed && isExact) &&
-      pieces.some((a) => other.pieces.some((b) => piecesOverlap(a, b, spec.gap ?? -OVERLAP_METERS))),
+      pieces.some((a) =>
+        other.pieces.some((b) => piecesOverlap(a, b, spec.gap ?? -OVERLAP_METERS)),
+      ),
   );
   return other && `${spec.gap ? "is too near" : "overlaps"} "${other.prop.name}"`;
 }
@@ -97,7 +117,9 @@ export function layOut(task: Task, seed: number, support: Support = TABLE): Prop
   const floorZ = support.center[2] + support.size[2] / 2;
   const { objects } = task.spec;
   // From streams of their own, so that a range of mass or friction moves nothing.
-  const loose = objects.map((spec) => propOf(task, spec, seed, seededRandom("object", seed, spec.name)));
+  const loose = objects.map((spec) =>
+    propOf(task, spec, seed, seededRandom("object", seed, spec.name)),
+  );
   let worst = { name: "", reason: "", count: -1 };
   for (let layout = 0; layout < MAX_LAYOUTS; layout++) {
     const earlier: Placed[] = [];

@@ -50,7 +50,10 @@ export class Wiping {
       for (const [body, touches] of pressing) {
         const pose = bodyPoseAt(now, body);
         if (!this.rubs(mark, body, pose, touches)) continue;
-        const was = transformPoint(bodyPoseAt(before, body), transformPoint(inverse(pose), mark.position));
+        const was = transformPoint(
+          bodyPoseAt(before, body),
+          transformPoint(inverse(pose), mark.position),
+        );
         const slid = Math.hypot(was[0] - mark.position[0], was[1] - mark.position[1]);
         if (slid > MIN_SLIDE_METERS) mark.rubbedMeters += slid;
       }
@@ -72,7 +75,9 @@ export class Wiping {
   }
 
   private rubs({ position, prop }: Mark, body: number, pose: Pose, touches: Touch[]): boolean {
-    const level = touches.filter((touch) => Math.abs(touch.position[2] - position[2]) < GIVE_METERS);
+    const level = touches.filter(
+      (touch) => Math.abs(touch.position[2] - position[2]) < GIVE_METERS,
+    );
     if (level.reduce((sum, touch) => sum + touch.newtons, 0) < WIPE_NEWTONS) return false;
     if (level.some((touch) => distance(touch.position, position) < prop.size[0] / 2)) return true;
     const above = transformPoint(inverse(pose), add(position, [0, 0, GIVE_METERS]));

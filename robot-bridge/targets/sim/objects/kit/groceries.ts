@@ -81,7 +81,10 @@ export const bottle: KitItem = {
 export function wallsOf([x, y, z]: Vec3, [length, width, height]: Vec3, thickness: number) {
   return [-1, 1].flatMap((side) => [
     boxAt([x + (side * (length - thickness)) / 2, y, z], [thickness, width, height]),
-    boxAt([x, y + (side * (width - thickness)) / 2, z], [length - 2 * thickness, thickness, height]),
+    boxAt(
+      [x, y + (side * (width - thickness)) / 2, z],
+      [length - 2 * thickness, thickness, height],
+    ),
   ]);
 }
 
@@ -112,7 +115,11 @@ export const basket: KitItem = {
         rib((side * (length - thickness)) / 2, at * width, false),
       ]),
     );
-    const inside = boxAt(floor.bodyFromShape.position, [length - thickness, width - thickness, thickness]);
+    const inside = boxAt(floor.bodyFromShape.position, [
+      length - thickness,
+      width - thickness,
+      thickness,
+    ]);
     const walls = wallsOf([0, 0, thickness / 2], [length, width, height - thickness], thickness);
     const shapes = [painted(inside, tint(rgb, -0.1), 0.1), ...weave.flat(), ...ribs];
     const seatZ = thickness - height / 2;

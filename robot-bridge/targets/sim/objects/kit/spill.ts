@@ -36,7 +36,9 @@ export const spill: KitItem = {
     const form = weightless([painted(cylinderAt([0, 0, 0], radius, height), rgb, 0.7)]);
     const parts: Member[] = [];
     // A long, thin spill would otherwise have hundreds of bodies.
-    const [columns, rows] = [halfX, halfY].map((half) => Math.min(MARKS / 2, Math.floor(half / (0.87 * pitch)))) as [number, number];
+    const [columns, rows] = [halfX, halfY].map((half) =>
+      Math.min(MARKS / 2, Math.floor(half / (0.87 * pitch))),
+    ) as [number, number];
     const stepX = Math.max(pitch, halfX / (columns + 1));
     const stepY = Math.max(0.87 * pitch, halfY / (rows + 1));
     for (let row = -rows; row <= rows; row++)

@@ -12,7 +12,11 @@ export const nut: KitItem = {
     const frame = wallsOf([0, 0, 0], size, 0.22 * Math.min(length, width));
     const handle = boxAt([0.85 * length, 0, 0], [0.7 * length, 0.3 * width, height]);
     return {
-      form: formOf(frame, frame.map((side) => ({ ...side, rgb, gloss: 0.6 })), DENSITY.plastic),
+      form: formOf(
+        frame,
+        frame.map((side) => ({ ...side, rgb, gloss: 0.6 })),
+        DENSITY.plastic,
+      ),
       parts: [memberOf("handle", plainForm([handle], tint(rgb, -0.15), DENSITY.plastic, 0.6))],
     };
   },
@@ -38,7 +42,10 @@ export const hammer: KitItem = {
     const handleEnd = headX - headLength / 2;
     const handle = boxAt([(handleEnd - end) / 2, 0, 0], [handleEnd + end, shaft, height]);
     const butt = 0.06 * length;
-    const wood = boxAt([(handleEnd - end + butt) / 2, 0, 0], [handleEnd + end - butt, shaft, height]);
+    const wood = boxAt(
+      [(handleEnd - end + butt) / 2, 0, 0],
+      [handleEnd + end - butt, shaft, height],
+    );
     const cap = boxAt([butt / 2 - end, 0, 0], [butt, shaft, height]);
     const head = [
       boxAt([headX, -0.15 * width, 0], [headLength, 0.7 * width, height]),
