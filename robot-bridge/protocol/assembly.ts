@@ -20,6 +20,8 @@ export interface PartJoint {
   range: Vec2;
   /** A point on the axis, in the part's frame; its centre if absent. */
   anchor?: Vec3;
+  /** Where it starts unless the task says otherwise; nearest to 0 if absent. */
+  rest?: number;
   /** What it takes to move it. */
   friction?: number;
 }

@@ -7,6 +7,7 @@ import { KIT } from "../targets/sim/objects/kit";
 import { isFixed } from "../targets/sim/objects/prop";
 import { isMapping } from "./issues";
 import { locateTask, type TaskFile } from "./locate";
+import { loadModels, type TaskModels } from "./models";
 import { openTask } from "./open";
 import { parseTask, specOf, type ParsedTask } from "./parse";
 import type { Source } from "./source";
@@ -25,12 +26,12 @@ export async function loadTask(project: string, reference: string): Promise<Task
 export async function taskOfText(project: string, located: TaskFile, text: string): Promise<Task> {
   const source = await openTask(project, located, text);
   const spec = specOf(source);
-  const models = {};
-  const { functionFiles, ...parsed } = parseTask(source, spec, models);
+  const { hashes, ...files } = await loadModels(source, spec);
+  const { functionFiles, ...parsed } = parseTask(source, spec, files.models);
   const functions = await compileFunctions(project, source, functionFiles);
   const { name, reference } = located;
-  const task = { name, reference, text, ...parsed, models, functions };
-  return { ...task, hash: hashOf(task) };
+  const task = { name, reference, text, ...parsed, ...files, functions };
+  return { ...task, hash: hashOf(task, hashes) };
 }
 
 async function compileFunctions(
@@ -66,7 +67,10 @@ async function compileFunctions(
 }
 
 /** Defaults are filled in first, so writing one out changes nothing. */
-function hashOf({ spec, seeds, colors, functions }: Omit<Task, "hash">): string {
+function hashOf(
+  { spec, seeds, colors, functions }: Omit<Task, "hash">,
+  files: TaskModels["hashes"],
+): string {
   const plain = (thing: ObjectSpec | PartSpec): object => ({
     ...thing,
     label: thing.label ?? thing.name,
@@ -77,7 +81,13 @@ function hashOf({ spec, seeds, colors, functions }: Omit<Task, "hash">): string 
   const meaning = {
     ...spec,
     version: spec.version ?? 1,
-    objects: spec.objects.map((object) => ({ ...plain(object), fixed: isFixed(object) })),
+    objects: spec.objects.map((object) => ({
+      ...plain(object),
+      fixed: isFixed(object),
+      mesh: object.mesh && files.get(object),
+      mjcf: object.mjcf && files.get(object),
+    })),
+    robot: files.get("robot") ?? spec.robot,
     // Each has a hash of its own, and adding one leaves this task's scores valid.
     variations: undefined,
     seeds,

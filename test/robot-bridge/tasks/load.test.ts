@@ -45,7 +45,7 @@ test("a task loads by path and by name, with its instruction from the file", asy
   const project = makeProject({ "tasks/open the drawer.yml": TASK });
   const task = await loadTask(project, "open the drawer");
   expect(task).toEqual(await loadTask(project, "tasks/open the drawer.yml"));
-  expect(task.lines).toEqual({ "blue block": 4, plate: 10 });
+  expect(task.places.objects).toMatchObject({ "blue block": { line: 4 }, plate: { line: 10 } });
   expect(structuredClone(task)).toEqual(task);
   expect(summaryOf(task)).toEqual({
     name: "open the drawer",

@@ -61,7 +61,7 @@ export function volumeOf({ geometry }: Collider): number {
   return Math.PI * geometry.radius ** 2 * (geometry.length + caps);
 }
 
-/** Whether a point of the body's frame is in a collider. A mesh is taken as its box. */
+/** Whether a point of the body's frame is in a collider. */
 export function contains(collider: Collider, point: Vec3): boolean {
   const { geometry, bodyFromShape } = collider;
   const local = transformPoint(inverse(bodyFromShape), point);
@@ -73,9 +73,15 @@ export function contains(collider: Collider, point: Vec3): boolean {
       return Math.hypot(x, y, Math.max(0, z - geometry.length / 2)) <= geometry.radius;
     case "ellipsoid":
       return Math.hypot(...local.map((along, axis) => along / geometry.size[axis]!)) <= 0.5;
-    default: {
-      const { center, size } = boxAround([{ geometry, bodyFromShape: IDENTITY }]);
-      return sub(local, center).every((along, axis) => Math.abs(along) <= size[axis]! / 2);
+    case "box":
+      return [x, y, z].every((along, axis) => along <= geometry.size[axis]! / 2);
+    case "mesh": {
+      const corner = (at: number) => vecAt(geometry.positions, 3 * geometry.indices[at]!);
+      for (let at = 0; at < geometry.indices.length; at += 3) {
+        const normal = cross(sub(corner(at + 1), corner(at)), sub(corner(at + 2), corner(at)));
+        if (dot(normal, sub(local, corner(at))) > 0) return false;
+      }
+      return true;
     }
   }
 }

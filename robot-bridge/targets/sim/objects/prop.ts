@@ -46,7 +46,10 @@ export function propOf(task: Task, object: ObjectSpec, seed: number, random: Ran
     const given = Object.entries(object.joints ?? {}).find(
       ([part]) => name === `${object.name}/${part}`,
     );
-    return { ...joint, start: draw(random, given?.[1] ?? joint.start ?? clamp(0, ...joint.range)) };
+    return {
+      ...joint,
+      start: draw(random, given?.[1] ?? joint.start ?? clamp(joint.rest ?? 0, ...joint.range)),
+    };
   };
 
   const member = (part: Member, owner: Pick<Prop, "name" | "label">, heavier: number): Prop => {

@@ -5,16 +5,11 @@ import { add, dot, sub } from "../../../math/vec";
 import { EtudeError } from "../../../protocol/errors";
 import type { Vec3 } from "../../../protocol/geometry";
 import type { ObjectSpec, Range, Task } from "../../../protocol/task";
-import { TABLE } from "../room";
+import { robotFor } from "../robots/catalog";
+import { roomOf, type Room } from "../room";
 import { draw, propOf, unfolded, type Prop } from "./prop";
 
 export { withParts, type Prop } from "./prop";
-
-/** The slab that objects rest on unless they name another: the table, or a room's floor. */
-export interface Support {
-  center: Vec3;
-  size: Vec3;
-}
 
 const MAX_LAYOUTS = 300;
 const OVERLAP_METERS = 0.0005;
@@ -57,7 +52,7 @@ function place(
   spec: ObjectSpec,
   loose: Prop,
   earlier: Placed[],
-  floorZ: number,
+  groundZ: number,
   random: Random,
 ): Placed {
   const on = Array.isArray(spec.on) ? spec.on[Math.floor(random() * spec.on.length)] : spec.on;
@@ -74,7 +69,7 @@ function place(
   const lowest = Math.min(
     ...piecesOf(loose).map((piece) => piece.pose.position[2] - halfExtent(piece, [0, 0, 1])),
   );
-  const height = z === undefined ? (seat ? spot[2] : floorZ) - lowest : draw(random, z);
+  const height = z === undefined ? (seat ? spot[2] : groundZ) - lowest : draw(random, z);
   const prop = {
     ...loose,
     pose: poseOf([spot[0], spot[1], height], fromYaw(draw(random, spec.yaw ?? 0))),
@@ -86,17 +81,17 @@ function objection(
   spec: ObjectSpec,
   placed: Placed,
   earlier: Placed[],
-  support: Support,
+  ground: Room["ground"],
 ): string | undefined {
   const { prop, pieces, seat, carriers } = placed;
   if (!prop.fixed && spec.position?.z === undefined) {
     const { position } = prop.pose;
     const [x, y] = seat
       ? transformPoint(inverse(seat.pose), position)
-      : sub(position, support.center);
-    const [length, width] = (seat ?? support).size;
+      : sub(position, ground.center);
+    const [length, width] = (seat ?? ground).size;
     if (Math.abs(x) > length / 2 || Math.abs(y) > width / 2)
-      return `is off ${seat ? `"${seat.name}"` : support === TABLE ? "the table" : "the floor"}`;
+      return `is off ${seat ? `"${seat.name}"` : `the ${ground.name}`}`;
   }
   // Fixtures at exact places may be built into each other.
   const isExact = spec.position && !Object.values(spec.position).some(Array.isArray) && !spec.gap;
@@ -112,9 +107,9 @@ function objection(
 }
 
 /** The task's objects for one seed, drawn again until none overlap. */
-export function layOut(task: Task, seed: number, support: Support = TABLE): Prop[] {
+export function layOut(task: Task, seed: number): Prop[] {
   const random = seededRandom("layout", seed);
-  const floorZ = support.center[2] + support.size[2] / 2;
+  const { ground } = roomOf(robotFor(task));
   const { objects } = task.spec;
   // From streams of their own, so that a range of mass or friction moves nothing.
   const loose = objects.map((spec) =>
@@ -128,8 +123,8 @@ export function layOut(task: Task, seed: number, support: Support = TABLE): Prop
       let reason: string | undefined;
       let tries = 0;
       do {
-        placed = place(spec, loose[index]!, earlier, floorZ, random);
-        reason = objection(spec, placed, earlier, support);
+        placed = place(spec, loose[index]!, earlier, ground.topZ, random);
+        reason = objection(spec, placed, earlier, ground);
       } while (reason && ++tries < 10);
       if (reason) {
         if (index > worst.count) worst = { name: spec.name, reason, count: index };
