@@ -1,0 +1,194 @@
+import { DebugSession, Event, Response } from "@vscode/debugadapter";
+import type { DebugProtocol as P } from "@vscode/debugprotocol";
+import { errorInfoOf, EtudeError, formatError } from "../../robot-bridge/protocol/errors";
+import { describeIssues } from "../../robot-bridge/protocol/requests";
+import { withoutLinks } from "../editor/text";
+import { Controller, THREAD_ID, type Emit } from "./controller";
+import { Launch, type DebugHost } from "./host";
+import { frameIndexOf, Inspector } from "./inspector";
+import { followLine } from "./sources";
+import { exceptionAt, explain } from "./wording";
+
+const CAPABILITIES: P.Capabilities = {
+  supportsConfigurationDoneRequest: true,
+  supportsConditionalBreakpoints: true,
+  supportsHitConditionalBreakpoints: true,
+  supportsLogPoints: true,
+  supportsStepBack: true,
+  supportsRestartRequest: true,
+  supportsRestartFrame: true,
+  supportsGotoTargetsRequest: true,
+  supportsExceptionInfoRequest: true,
+  supportsEvaluateForHovers: true,
+  supportsClipboardContext: true,
+  supportsCompletionsRequest: true,
+  supportsCancelRequest: true,
+  completionTriggerCharacters: ["."],
+  exceptionBreakpointFilters: [
+    {
+      filter: "failedCalls",
+      label: "Failed calls",
+      description: "A call threw, or returned without doing its job",
+      default: true,
+    },
+    {
+      filter: "failedRuns",
+      label: "Failed runs",
+      description: "The policy ended with an error, or the judge said no",
+      default: true,
+    },
+  ],
+};
+
+/** Those that the editor makes by itself, and whose errors it shows in place. */
+const QUIET_REQUESTS = [
+  "evaluate",
+  "scopes",
+  "variables",
+  "completions",
+  "exceptionInfo",
+  "source",
+];
+
+function parseLaunch(given: unknown): Launch {
+  const { data, error } = Launch.safeParse(given);
+  if (error)
+    throw new EtudeError("BAD_INPUT", `Bad launch configuration: ${describeIssues(error)}`);
+  return data;
+}
+
+/** Speaks the Debug Adapter Protocol. Lines and columns count from 1. */
+export class EtudeDebugAdapter extends DebugSession {
+  readonly controller: Controller;
+  readonly #inspector: Inspector;
+  readonly #pending = new Map<number, AbortController>();
+  readonly #emit: Emit = (event, body) => this.sendEvent(new Event(event, body));
+
+  constructor(host: DebugHost) {
+    super();
+    this.controller = new Controller(host, this.#emit);
+    this.#inspector = new Inspector(host, this.controller, this.#emit);
+  }
+
+  override dispose(): void {
+    void this.controller.close();
+  }
+
+  /** Each gives its response's body, or throws. */
+  readonly #handlers: Record<string, (args: never, signal: AbortSignal) => unknown> = {
+    initialize: () => CAPABILITIES,
+    launch: async (args: unknown) => {
+      await this.controller.open(parseLaunch(args));
+      // Only now is it known which files the breakpoints may be in.
+      this.#emit("initialized");
+    },
+    configurationDone: () => this.controller.begin(),
+    restart: async (args?: P.RestartArguments) => {
+      // The editor sends the configuration unresolved if it did not come from launch.json.
+      await this.controller.open(Launch.safeParse(args?.arguments).data);
+      this.controller.begin();
+    },
+    disconnect: () => this.controller.close(),
+    cancel: ({ requestId }: P.CancelArguments) => this.#pending.get(requestId!)?.abort(),
+
+    setBreakpoints: ({ source, breakpoints = [] }: P.SetBreakpointsArguments) => ({
+      breakpoints: this.controller.breakpoints.set(source, breakpoints),
+    }),
+    setExceptionBreakpoints: ({ filters }: P.SetExceptionBreakpointsArguments) => {
+      this.controller.filters = new Set(filters);
+    },
+
+    continue: () => this.controller.go("continue"),
+    next: () => this.controller.go("over"),
+    stepIn: () => this.controller.go("in"),
+    stepOut: () => this.controller.go("out"),
+    stepBack: () => this.controller.goBack("over"),
+    reverseContinue: () => this.controller.goBack("continue"),
+    pause: () => this.controller.pause(),
+    continueFrom: (args?: { step?: number }) => this.controller.continueFrom(args?.step),
+    restartFrame: ({ frameId }: P.RestartFrameArguments) => {
+      const { stops } = this.controller.run.timeline;
+      const frame = this.controller.requireStop().stack[frameIndexOf(frameId)];
+      const first = stops.find(
+        ({ moment, stack }) => moment.call && stack[0].activation === frame?.activation,
+      );
+      this.controller.rewind(first ?? stops[0]!, "restart");
+    },
+    gotoTargets: (args: P.GotoTargetsArguments) => ({ targets: this.#visitsOf(args) }),
+    goto: ({ targetId }: P.GotoArguments) => {
+      const stop = this.controller.run.timeline.stops[targetId];
+      if (!stop) throw new EtudeError("BAD_INPUT", "The run never came to that place.");
+      this.controller.rewind(stop, "goto");
+    },
+
+    threads: () => {
+      const header = this.controller.run?.header;
+      const name = header ? `${header.task.name}, seed ${header.seed}` : "policy";
+      return { threads: [{ id: THREAD_ID, name }] };
+    },
+    stackTrace: ({ startFrame = 0, levels }: P.StackTraceArguments) => {
+      const frames = this.#inspector.stackFrames();
+      const stackFrames = frames.slice(startFrame, levels ? startFrame + levels : undefined);
+      return { stackFrames, totalFrames: frames.length };
+    },
+    scopes: ({ frameId }: P.ScopesArguments) => ({ scopes: this.#inspector.scopes(frameId) }),
+    variables: async (args: P.VariablesArguments) => ({
+      variables: await this.#inspector.variables.children(args),
+    }),
+    evaluate: (args: P.EvaluateArguments, signal) => this.#inspector.evaluate(args, signal),
+    completions: (args: P.CompletionsArguments) => ({ targets: this.#inspector.completions(args) }),
+    exceptionInfo: () => exceptionAt(this.controller.run, this.controller.requireStop().moment),
+    source: ({ sourceReference }: P.SourceArguments) => {
+      const { text } = this.controller.sources.resolve({ sourceReference });
+      if (text === undefined) throw new EtudeError("BAD_INPUT", "The trace has no such file.");
+      return { content: text };
+    },
+  };
+
+  protected override dispatchRequest(request: P.Request): void {
+    void this.#answer(request);
+  }
+
+  async #answer(request: P.Request): Promise<void> {
+    const { command, seq } = request;
+    const response: P.Response = new Response(request);
+    const cancel = new AbortController();
+    this.#pending.set(seq, cancel);
+    try {
+      if (!Object.hasOwn(this.#handlers, command))
+        throw new EtudeError("UNSUPPORTED", `The debugger has no request "${command}".`);
+      response.body = await this.#handlers[command]!(request.arguments as never, cancel.signal);
+    } catch (error) {
+      const info = errorInfoOf(error);
+      const isQuiet = QUIET_REQUESTS.includes(command);
+      const message = isQuiet || info.file === undefined ? explain(info) : formatError(info);
+      // As a variable, since braces in a format are placeholders.
+      const variables = { message: withoutLinks(message) };
+      const showUser = !isQuiet && info.code !== "CANCELLED";
+      response.success = false;
+      response.message = message;
+      response.body = { error: { id: 1, format: "{message}", variables, showUser } };
+    }
+    this.#pending.delete(seq);
+    this.sendResponse(response);
+  }
+
+  /** Each time the run came to a line, the latest first. */
+  #visitsOf({ source, line }: P.GotoTargetsArguments): P.GotoTarget[] {
+    const { run, sources } = this.controller;
+    const { file, text } = sources.resolve(source);
+    if (!file || text === undefined) return [];
+    const ranLine = followLine(text, file.ran, line);
+    return run.timeline.stops
+      .filter(
+        ({ entersLine, stack: [top] }) =>
+          entersLine && top.file === file.name && top.line === ranLine,
+      )
+      .reverse()
+      .map(({ index, moment: { step, call, timeSeconds } }) => ({
+        id: index,
+        line,
+        label: `Step ${step}: ${call!.call}, at ${timeSeconds.toFixed(1)} s`,
+      }));
+  }
+}

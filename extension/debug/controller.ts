@@ -1,0 +1,342 @@
+import { basename, resolve } from "node:path";
+import type { DebugProtocol } from "@vscode/debugprotocol";
+import { errorInfoOf, EtudeError, formatError } from "../../robot-bridge/protocol/errors";
+import { plural } from "../../robot-bridge/protocol/text";
+import { Breakpoints } from "./breakpoints";
+import { evaluateAt } from "./expressions";
+import type { DebugHost, Launch, TracePoint } from "./host";
+import { Output } from "./output";
+import { DebugRun } from "./run";
+import { findPolicy, followLine, Sources } from "./sources";
+import { endsStep, type Gait, type Stop } from "./timeline";
+import { exceptionAt, hasFailed, momentLine, runLine } from "./wording";
+
+export const THREAD_ID = 1;
+
+export type Emit = (event: string, body?: object) => void;
+
+/** Where a journey ends, and why. */
+interface Arrival {
+  stop: Stop;
+  reason: "entry" | "step" | "breakpoint" | "exception" | "pause" | "goto" | "restart";
+  hitBreakpointIds?: number[];
+}
+
+/** Decides where a debug session stands and how it gets there. */
+export class Controller {
+  run!: DebugRun;
+  /** Undefined while it moves. */
+  stop?: Stop;
+  filters = new Set<string>();
+  readonly sources: Sources;
+  readonly output: Output;
+  readonly breakpoints: Breakpoints;
+
+  #launch!: Launch;
+  /** Aborted when the session ends or restarts, which ends its runs and journeys. */
+  #life = new AbortController();
+  #wantsPause = false;
+
+  constructor(
+    private readonly host: DebugHost,
+    private readonly emit: Emit,
+  ) {
+    this.sources = new Sources(host);
+    this.output = new Output(this.sources, emit);
+    this.breakpoints = new Breakpoints(
+      this.sources,
+      (stop, expression) => evaluateAt(host.bridge, this.run, stop, expression),
+      (text, { stack }, isError) =>
+        this.output.print(text, isError ? "stderr" : "console", stack[0]),
+    );
+  }
+
+  /** Opens the recording, or starts the run and holds it before its first call. */
+  async open(launch: Launch = this.#launch): Promise<void> {
+    const closing = this.close();
+    const { signal } = (this.#life = new AbortController());
+    await closing;
+    this.#launch = launch;
+    const { bridge } = this.host;
+    const { project, policy, task, seed, target, perception, trace, step } = launch;
+    let run: DebugRun;
+    if (trace !== undefined) {
+      run = await DebugRun.recorded(bridge, resolve(project, trace));
+      if (step !== undefined) requireStep(run, step);
+    } else if (policy !== undefined && task !== undefined) {
+      const overlay = this.host.unsaved();
+      const params = { project, policy, task, seed, target, perception, overlay };
+      run = await DebugRun.live(
+        bridge,
+        (options) => bridge.request("live", params, options),
+        signal,
+      );
+      await requireCompiled(run);
+    } else throw new EtudeError("BAD_INPUT", 'Give a "policy" and its "task", or a "trace".');
+
+    this.#adopt(run, findPolicy(this.host, launch, run.header.program), !run.isRecording);
+    this.output.follow(run);
+    this.output.print(runLine(run));
+    if (launch.fork) return;
+    for (const { name, baseline } of this.sources.stale) {
+      const state = baseline === undefined ? "is missing" : "has changed since this run";
+      this.output.print(`${name} ${state}, so the trace's own copy is shown.`);
+    }
+  }
+
+  /** Sets off, once the breakpoints are known. */
+  begin(): void {
+    const { run } = this;
+    const { step = 0, fork, stopOnEntry = run.isRecording } = this.#launch;
+    const stop =
+      this.#launch.step === undefined ? run.timeline.stops[0]! : run.timeline.atStep(step)!;
+    this.#journey(stop, async () => {
+      if (run.isRecording && fork) return this.#continueAt(step);
+      if (stopOnEntry && !this.#launch.noDebug) return { stop, reason: "entry" };
+      return this.#forwards("continue", stop, stop.index);
+    });
+  }
+
+  /** Continues or steps; with the new text, if a file was edited. */
+  go(gait: Gait): void {
+    const from = this.requireStop();
+    this.#journey(from, async () => {
+      if (!this.sources.edited) return this.#forwards(gait, from, from.index + 1);
+      const [{ file, line }] = from.stack;
+      const ran = this.sources.named(file)?.ran ?? "";
+      const stops = await this.#fork(from.moment.step);
+      const lineNow = followLine(ran, this.sources.named(file)?.ran ?? "", line);
+      const isSame = ({ moment, stack: [top] }: Stop) =>
+        moment.kind === from.moment.kind && top.file === file && top.line === lineNow;
+      const same = this.run.divergence ? undefined : stops.find(isSame);
+      if (same) return this.#forwards(gait, same, same.index + 1);
+      return this.#forwards(gait === "continue" ? gait : "in", stops[0]!, stops[0]!.index);
+    });
+  }
+
+  goBack(gait: "continue" | "over"): void {
+    const from = this.requireStop();
+    this.#journey(from, async () => {
+      const { stops } = this.run.timeline;
+      for (let index = from.index - 1; index >= 0; index--) {
+        const stop = stops[index]!;
+        if (stop.moment.kind === "end") continue;
+        const arrival = await this.#arrival(stop, endsStep(gait, from, stop), false);
+        if (arrival) return arrival;
+      }
+      return { stop: stops[0]!, reason: "entry" };
+    });
+  }
+
+  /** Puts the robot back to a stop, with the current files, and waits there live. */
+  rewind(to: Stop, reason: "goto" | "restart"): void {
+    this.#journey(this.requireStop(), async () => {
+      const stops = await this.#fork(to.moment.step);
+      const stop = stops.find(({ stack }) => stack.length >= to.stack.length) ?? stops.at(-1)!;
+      return { stop, reason };
+    });
+  }
+
+  /** Goes on from a call with the current files, edited or not. */
+  continueFrom(step?: number): void {
+    const from = this.requireStop();
+    if (step !== undefined) requireStep(this.run, step);
+    this.#journey(from, () => this.#continueAt(step ?? from.moment.step));
+  }
+
+  pause(): void {
+    this.#wantsPause = true;
+  }
+
+  /** Moves to where someone else put the cursor. Gives whether that is a new place. */
+  follow({ step, timeSeconds = Infinity }: Omit<TracePoint, "trace">): boolean {
+    if (!this.stop) return false;
+    const { timeline } = this.run;
+    const stop =
+      step === undefined
+        ? timeline.stops.findLast(
+            ({ moment }) => moment.kind !== "failed" && moment.timeSeconds <= timeSeconds,
+          )
+        : timeline.atStep(step);
+    if (!stop || stop.moment === this.stop.moment || cursorStep(this.stop) === step) return false;
+    this.#arrive({ stop, reason: "goto" });
+    return true;
+  }
+
+  /** Moves the shared cursor to a frame: for a caller, to where it entered the helper. */
+  point(frame = 0): void {
+    const { stop, run } = this;
+    if (!stop) return;
+    const caller = frame > 0 ? stop.stack[frame] : undefined;
+    const shown = (caller && run.timeline.arrivalOf(caller)) ?? stop;
+    const { timeSeconds } = shown.moment;
+    this.host.moveCursor({ trace: run.trace, step: cursorStep(shown), timeSeconds });
+  }
+
+  requireStop(): Stop {
+    if (!this.stop) throw new EtudeError("BAD_INPUT", "The policy is running. Pause it first.");
+    return this.stop;
+  }
+
+  async close(): Promise<void> {
+    this.#life.abort();
+    this.stop = undefined;
+    await this.run?.close();
+  }
+
+  #adopt(run: DebugRun, policy: string, ranCurrentFiles: boolean): void {
+    const { signal } = this.#life;
+    this.run = run;
+    this.sources.adopt(run.header.program, policy, ranCurrentFiles);
+    for (const breakpoint of this.breakpoints.refresh())
+      this.emit("breakpoint", { reason: "changed", breakpoint });
+    if (!run.edge) return;
+    // Someone else stopped it, or the bridge died, while the session stood still.
+    void run.finished?.then((fault) => {
+      if (this.run !== run || !this.stop || signal.aborted) return;
+      if (fault) this.output.print(formatError(errorInfoOf(fault)), "stderr");
+      this.#terminate();
+    });
+  }
+
+  /** A journey that gives no arrival ends the session. One that fails leaves it where it was. */
+  #journey(from: Stop, travel: () => Promise<Arrival | undefined>): void {
+    const { signal } = this.#life;
+    const { run } = this;
+    this.stop = undefined;
+    this.#wantsPause = false;
+    // The client must have its response before it hears of the next stop.
+    setImmediate(async () => {
+      let arrival: Arrival | undefined;
+      try {
+        if (!signal.aborted) arrival = await travel();
+      } catch (error) {
+        if (signal.aborted) return;
+        this.output.print(formatError(errorInfoOf(error)), "important");
+        if (run === this.run && (run.edge || run.report)) arrival = { stop: from, reason: "pause" };
+      }
+      if (signal.aborted) return;
+      if (!arrival) return this.#terminate();
+      this.#arrive(arrival);
+      this.point();
+    });
+  }
+
+  async #forwards(gait: Gait, from: Stop, first: number): Promise<Arrival | undefined> {
+    const { run } = this;
+    const { stops } = run.timeline;
+    // Coming from the past, the robot does not move until the user has seen the present.
+    const present = from.moment === run.edge?.moment ? undefined : run.edge?.moment;
+    for (let index = first; ; index++) {
+      if (index === stops.length && run.edge) await run.advance();
+      const stop = stops[index];
+      if (!stop)
+        return run.isRecording && gait !== "continue" ? { stop: from, reason: "step" } : undefined;
+      const { moment } = stop;
+      this.output.flush(moment);
+      if (moment.kind === "verdict") return this.#atVerdict(stop, from, gait);
+      if (moment.kind === "end" && !run.edge) continue;
+      const arrival = await this.#arrival(
+        stop,
+        moment === present || endsStep(gait, from, stop),
+        true,
+      );
+      if (arrival) return arrival;
+    }
+  }
+
+  #atVerdict(stop: Stop, from: Stop, gait: Gait): Arrival | undefined {
+    const { report, isRecording } = this.run;
+    if (this.#launch.noDebug) return undefined;
+    const wasShown =
+      from.moment.kind === "failed" && from.moment.call.index === report!.error?.step;
+    if (hasFailed(report) && this.filters.has("failedRuns") && (isRecording || !wasShown))
+      return { stop, reason: "exception" };
+    return isRecording ? { stop, reason: gait === "continue" ? "pause" : "step" } : undefined;
+  }
+
+  async #arrival(stop: Stop, isGoal: boolean, forwards: boolean): Promise<Arrival | undefined> {
+    if (this.#launch.noDebug) return undefined;
+    if (stop.moment.kind === "failed" && this.filters.has("failedCalls"))
+      return { stop, reason: "exception" };
+    const hitBreakpointIds = await this.breakpoints.hits(stop, this.run.timeline, forwards);
+    if (hitBreakpointIds.length > 0) return { stop, reason: "breakpoint", hitBreakpointIds };
+    if (isGoal) return { stop, reason: "step" };
+    return this.#wantsPause ? { stop, reason: "pause" } : undefined;
+  }
+
+  #arrive({ stop, ...why }: Arrival): void {
+    this.stop = stop;
+    this.output.flush(stop.moment);
+    const exception = why.reason === "exception" ? exceptionAt(this.run, stop.moment) : undefined;
+    this.emit("stopped", {
+      ...why,
+      threadId: THREAD_ID,
+      allThreadsStopped: true,
+      description: momentLine(this.run, stop.moment),
+      text: exception?.description,
+    } satisfies DebugProtocol.StoppedEvent["body"]);
+  }
+
+  #terminate(): void {
+    this.stop = undefined;
+    this.output.conclude();
+    this.emit("terminated");
+  }
+
+  async #continueAt(step: number): Promise<Arrival | undefined> {
+    const [first] = await this.#fork(step);
+    return this.#forwards("continue", first!, first!.index);
+  }
+
+  /** Replaces the run with a fork of it, and gives the stops of the moment at which that waits. */
+  async #fork(at: number): Promise<Stop[]> {
+    const { bridge } = this.host;
+    const parent = this.run;
+    const { policy, hasPolicy } = this.sources;
+    const params = {
+      project: this.#launch.project,
+      trace: parent.trace,
+      at,
+      controlled: true,
+      ...(hasPolicy && { policy, overlay: this.host.unsaved() }),
+    };
+    const { signal } = this.#life;
+    const run = await DebugRun.live(bridge, (opts) => bridge.request("fork", params, opts), signal);
+    await requireCompiled(run);
+    signal.throwIfAborted();
+    this.#adopt(run, policy, hasPolicy);
+    await parent.close();
+
+    const { divergence } = run;
+    const text = hasPolicy ? `the current ${basename(policy)}` : "the trace's own source";
+    if (divergence) {
+      const { step, message, file, line } = divergence;
+      const place = file !== undefined && line !== undefined ? { file, line } : undefined;
+      const news = `The edit changes an earlier call, so the run goes on from step ${step}. ${message}`;
+      this.output.print(news, "important", place);
+    } else this.output.print(`Going on from step ${at} with ${text}.`);
+    for (const warning of run.warnings) this.output.print(warning, "important");
+    this.output.follow(run, parent);
+    return run.timeline.stopsOf(run.timeline.stops.at(-1)!.moment);
+  }
+}
+
+/** The call that a stop is about. */
+function cursorStep({ moment }: Stop): number | undefined {
+  return moment.kind === "failed" ? moment.call.index : moment.call && moment.step;
+}
+
+function requireStep({ calls }: DebugRun, step: number): void {
+  if (Number.isInteger(step) && step >= 0 && step <= calls.size) return;
+  const message = `There is no step ${step}: the run has ${plural(calls.size, "call")}, counted from 0.`;
+  throw new EtudeError("BAD_INPUT", message);
+}
+
+/** A program that cannot even start is refused, so that a slip in an edit loses nothing. */
+async function requireCompiled(run: DebugRun): Promise<void> {
+  const { error } = run;
+  if (error?.code !== "SYNTAX_ERROR" && error?.code !== "BAD_IMPORT") return;
+  if (run.edge) await run.advance();
+  throw EtudeError.from(error);
+}

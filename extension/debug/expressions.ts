@@ -1,0 +1,46 @@
+import type { Evaluation } from "../../robot-bridge/protocol/areas/live";
+import type { Bridge } from "../../robot-bridge/protocol/requests";
+import { primitives } from "./primitives";
+import type { DebugRun } from "./run";
+import type { Moment, Stop } from "./timeline";
+
+/** With one arm its state stands alone; with more, each is under its name. */
+export async function robotOf(run: DebugRun, moment: Moment): Promise<Record<string, unknown>> {
+  const groups = await run.robotAt(moment);
+  const [only, ...others] = Object.values(groups);
+  return only && others.length === 0 ? only : groups;
+}
+
+/** The call that a moment is about, with its arguments by name, and the result before it. */
+export function callOf(run: DebugRun, moment: Moment): Record<string, unknown> {
+  const previous = moment.kind === "failed" ? undefined : run.previousCall(moment);
+  const { call } = moment;
+  const names = primitives().find(({ name }) => name === call?.call)?.parameters ?? [];
+  const ended = moment.kind === "failed" ? moment.call : previous;
+  return {
+    ...Object.fromEntries((call?.args ?? []).map((value, at) => [names[at] ?? at, value])),
+    ...(ended && {
+      [ended === previous ? "previous" : "outcome"]: {
+        call: ended.call,
+        summary: ended.summary,
+        ...(ended.error ? { error: ended.error } : { result: ended.result }),
+      },
+    }),
+  };
+}
+
+/** Evaluates over a frame's recorded locals, `$robot` and `$call`. It can change nothing. */
+export async function evaluateAt(
+  bridge: Bridge,
+  run: DebugRun,
+  { moment, stack }: Stop,
+  expression: string,
+  frame = 0,
+): Promise<Evaluation> {
+  const locals = {
+    ...(expression.includes("$robot") && { $robot: await robotOf(run, moment) }),
+    ...(expression.includes("$call") && { $call: callOf(run, moment) }),
+    ...stack[frame]?.locals,
+  };
+  return bridge.request("evaluateExpression", { expression, locals });
+}

@@ -1,0 +1,192 @@
+import { EtudeError, type ErrorInfo } from "../../robot-bridge/protocol/errors";
+import type { LiveEvent, Pause } from "../../robot-bridge/protocol/events";
+import type { StackFrame } from "../../robot-bridge/protocol/program";
+import { reportOf, type RunReport } from "../../robot-bridge/protocol/reports";
+import type { Bridge, RequestOptions } from "../../robot-bridge/protocol/requests";
+import type {
+  CallRecord,
+  CallStart,
+  Divergence,
+  LogRecord,
+  TraceHeader,
+} from "../../robot-bridge/protocol/trace";
+import { RobotHistory } from "./robot-history";
+import { momentsOf, Timeline, type Moment } from "./timeline";
+
+/** One run as the debugger sees it: a recording, or a controlled run and its past. */
+export class DebugRun {
+  trace!: string;
+  header!: TraceHeader;
+  readonly timeline = new Timeline();
+  /** The finished calls, by index. */
+  readonly calls = new Map<number, CallRecord>();
+  readonly logs: LogRecord[] = [];
+  readonly warnings: string[] = [];
+  divergence?: Divergence;
+  /** Where a live run waits. */
+  edge?: { pause: Pause; moment: Moment };
+  /** Once it is over. */
+  report?: RunReport;
+  /** Resolves when a live run is over, to what broke it off, if anything did. */
+  finished?: Promise<unknown>;
+  onLog?: () => void;
+
+  readonly #stop = new AbortController();
+  readonly #starts: CallStart[] = [];
+  #robot?: RobotHistory;
+  #onPause?: () => void;
+
+  private constructor(private readonly bridge: Bridge) {}
+
+  static async recorded(bridge: Bridge, trace: string): Promise<DebugRun> {
+    const record = await bridge.request("readTrace", { trace });
+    const run = Object.assign(new DebugRun(bridge), {
+      trace,
+      header: record.header,
+      logs: record.logs,
+    });
+    for (const call of record.calls) {
+      run.#starts.push(call);
+      run.calls.set(call.index, call);
+    }
+    run.#finish(reportOf(record, trace));
+    return run;
+  }
+
+  /** Starts a `live` or controlled `fork` request, and waits until it pauses or ends. */
+  static async live(
+    bridge: Bridge,
+    request: (options: RequestOptions<"live">) => Promise<RunReport>,
+    signal: AbortSignal,
+  ): Promise<DebugRun> {
+    const run = new DebugRun(bridge);
+    await run.#untilPause(async () => {
+      run.finished = request({
+        signal: AbortSignal.any([signal, run.#stop.signal]),
+        onEvent: (event) => run.#take(event),
+      })
+        .then((report) => run.#finish(report))
+        .catch((error: unknown) => {
+          run.edge = undefined;
+          return error;
+        });
+    });
+    return run;
+  }
+
+  get isRecording(): boolean {
+    return this.finished === undefined;
+  }
+
+  get error(): ErrorInfo | undefined {
+    return this.report?.error ?? this.edge?.pause.error;
+  }
+
+  /** Lets the run go on until the timeline has grown. */
+  async advance(): Promise<void> {
+    const { run } = this.edge!.pause;
+    this.edge = undefined;
+    await this.#untilPause(() => this.bridge.request("resume", { run }));
+  }
+
+  /** Runs a block at the edge, which stays the same moment though time may pass. */
+  async runBlock(code: string, frame: number | undefined, signal: AbortSignal) {
+    const edge = this.edge!;
+    const { run } = edge.pause;
+    const result = await this.bridge.request("console", { run, code, frame }, { signal });
+    const { step, timeSeconds } = (edge.pause = result.pause);
+    Object.assign(edge.moment, { step, timeSeconds });
+    return result;
+  }
+
+  /** What `robotState()` gives or would have given, by arm. */
+  async robotAt(moment: Moment): Promise<Pause["robot"]> {
+    if (moment === this.edge?.moment) return this.edge.pause.robot;
+    return (this.#robot ??= new RobotHistory(this.trace)).at(moment.timeSeconds);
+  }
+
+  /** The last call to have ended by a moment. */
+  previousCall({ step, timeSeconds }: Moment): CallRecord | undefined {
+    for (let index = step - 1; index >= 0; index--) {
+      const call = this.calls.get(index);
+      if (call && call.endSeconds <= timeSeconds) return call;
+    }
+    return undefined;
+  }
+
+  async close(): Promise<void> {
+    this.#stop.abort();
+    await Promise.all([this.finished, this.#robot?.close()]);
+  }
+
+  async #untilPause(begin: () => Promise<unknown>): Promise<void> {
+    const paused = new Promise<void>((resolve) => (this.#onPause = resolve));
+    await begin();
+    const fault = await Promise.race([paused, this.finished]);
+    if (fault) throw fault;
+    if (!this.header) throw new EtudeError("CANCELLED", "The run was stopped before it began.");
+  }
+
+  #take(event: LiveEvent): void {
+    if (event.type === "started") Object.assign(this, { trace: event.trace, header: event.header });
+    else if (event.type === "callStarted") this.#starts.push(event.call);
+    else if (event.type === "callEnded") this.calls.set(event.call.index, event.call);
+    else if (event.type === "diverged") this.divergence = event.divergence;
+    else if (event.type === "warning") this.warnings.push(event.message);
+    else if (event.type === "paused") this.#pause(event.pause);
+    else if (event.type === "log") {
+      this.logs.push(event.log);
+      this.onLog?.();
+    }
+  }
+
+  /** A recording, or what a fork replayed, has calls that no pause announced. */
+  #addPast(except?: CallRecord): void {
+    if (this.timeline.stops.length > 0) return;
+    const ended = [...this.calls.values()].filter(({ index }) => index !== except?.index);
+    for (const moment of momentsOf(this.#starts, ended)) this.timeline.add(moment);
+  }
+
+  #pause(pause: Pause): void {
+    const { call, failed, step, timeSeconds, stack } = pause;
+    this.#addPast(failed);
+    const moment: Moment = failed
+      ? { kind: "failed", call: failed, step, timeSeconds, stack }
+      : call
+        ? { kind: "call", call, step, timeSeconds, stack }
+        : { kind: "end", step, timeSeconds, stack: this.#lastStack(pause.error) };
+    this.timeline.add(moment);
+    this.edge = { pause, moment };
+    this.#onPause?.();
+  }
+
+  #finish(report: RunReport): void {
+    this.report = report;
+    this.edge = undefined;
+    if (!this.header) return;
+    this.#addPast();
+    this.timeline.add({
+      kind: "verdict",
+      step: this.calls.size,
+      timeSeconds: report.simSeconds,
+      stack: this.#lastStack(report.error),
+    });
+  }
+
+  /** At the error that ended the policy, or else after its last line, with the last known locals. */
+  #lastStack(error: ErrorInfo | undefined): StackFrame[] {
+    const thrower = error?.step === undefined ? undefined : this.calls.get(error.step);
+    if (thrower) return thrower.stack;
+    const { entry, files } = this.header.program;
+    const lines = (files.find(({ path }) => path === entry)?.text ?? "").trimEnd().split("\n");
+    const place =
+      error?.file !== undefined && error.line !== undefined
+        ? { file: error.file, line: error.line, column: error.column ?? 1 }
+        : { file: entry, line: lines.length, column: lines.at(-1)!.length + 1 };
+    const locals = this.#starts
+      .findLast((call) => call.console === undefined)
+      ?.stack.at(-1)?.locals;
+    const name = error ? "(error)" : "(end)";
+    return [{ ...place, name, activation: 0, loops: [], locals: locals ?? {} }];
+  }
+}

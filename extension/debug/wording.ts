@@ -1,0 +1,60 @@
+import type { DebugProtocol } from "@vscode/debugprotocol";
+import type { ErrorInfo } from "../../robot-bridge/protocol/errors";
+import type { RunReport } from "../../robot-bridge/protocol/reports";
+import type { CallRecord } from "../../robot-bridge/protocol/trace";
+import type { DebugRun } from "./run";
+import type { Moment } from "./timeline";
+
+export const explain = ({ message, hint }: ErrorInfo): string =>
+  hint === undefined ? message : `${message} ${hint}`;
+
+export const callLine = ({ status, call, summary }: CallRecord): string =>
+  `${status === "ok" ? "✓" : "✗"} ${call}: ${summary}`;
+
+export const hasFailed = (report: RunReport | undefined): boolean =>
+  report?.outcome === "failure" || report?.outcome === "error";
+
+export function runLine({ header: { task, seed, perception }, isRecording }: DebugRun): string {
+  const provider = `${perception.provider}${perception.oracle ? " (an oracle)" : ""}`;
+  return `${isRecording ? "Recording of" : "Running"} ${task.name}, seed ${seed}, perception ${provider}.`;
+}
+
+export function verdictLine({ outcome, simSeconds, diagnosis, error }: RunReport): string {
+  const head = `${outcome[0]!.toUpperCase()}${outcome.slice(1)} after ${simSeconds.toFixed(1)} s`;
+  if (diagnosis)
+    return `${head}: ${diagnosis.cause} at ${diagnosis.file}:${diagnosis.line}. ${diagnosis.message}`;
+  return error ? `${head}: ${explain(error)}` : `${head}.`;
+}
+
+/** What went wrong at a moment, if anything did. */
+export function exceptionAt(
+  { report }: DebugRun,
+  moment: Moment,
+): DebugProtocol.ExceptionInfoResponse["body"] | undefined {
+  if (moment.kind === "failed") {
+    const { call, error, summary } = moment.call;
+    const exceptionId = `${call} ${error ? `threw ${error.code}` : "failed"}`;
+    return { exceptionId, description: error ? explain(error) : summary, breakMode: "always" };
+  }
+  if (moment.kind !== "verdict" || !report || !hasFailed(report)) return undefined;
+  const missed = (report.verdict?.checks ?? []).filter(({ passed }) => !passed);
+  const lines = [
+    report.error ? explain(report.error) : verdictLine(report),
+    report.diagnosis?.truth,
+    ...missed.map(({ predicate, detail }) => `✗ ${predicate}: ${detail}`),
+  ];
+  return {
+    exceptionId: report.error?.code ?? report.diagnosis?.cause ?? report.outcome,
+    description: lines.filter(Boolean).join("\n"),
+    breakMode: "unhandled",
+  };
+}
+
+/** Beside the thread in the call stack. */
+export function momentLine(run: DebugRun, moment: Moment): string {
+  if (moment.kind === "verdict") return `Ended: ${run.report!.outcome}`;
+  const tense = moment === run.edge?.moment ? "Live" : run.isRecording ? "Recorded" : "Past";
+  if (!moment.call) return `${tense}: the policy has ended`;
+  const { call } = moment.call;
+  return `${tense}: ${moment.kind === "failed" ? `${call} failed` : `before ${call}`}`;
+}

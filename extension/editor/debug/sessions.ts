@@ -1,0 +1,91 @@
+import * as vscode from "vscode";
+import type { EtudeDebugAdapter } from "../../debug/adapter";
+import type { DebugHost } from "../../debug/host";
+import type { EditorServices } from "../services";
+import { moveCursor, onDidMoveCursor, type Cursor } from "../viewer/cursor";
+import { requireTrust } from "./configuration";
+
+const SOURCE = "debugger";
+/** A cursor that is played or dragged is followed once it rests. */
+const FOLLOW_AFTER_MS = 200;
+const GROUPS = ["First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth"];
+
+function unsaved(): Record<string, string> {
+  return Object.fromEntries(
+    vscode.workspace.textDocuments
+      .filter(
+        ({ isDirty, uri }) =>
+          isDirty && uri.scheme === "file" && /\.(m?[jt]s|json)$/.test(uri.path),
+      )
+      .map((document) => [document.uri.fsPath, document.getText()]),
+  );
+}
+
+/** Runs each session's adapter in this process, and keeps it in step with the shared cursor. */
+export class Sessions implements vscode.DebugAdapterDescriptorFactory, vscode.Disposable {
+  readonly #adapters = new Map<vscode.DebugSession, EtudeDebugAdapter>();
+  readonly #listeners: vscode.Disposable[];
+  #followTimer?: NodeJS.Timeout;
+  /** The frame that the cursor was last moved for. A stop moves it for frame 0. */
+  #pointedFrame = 0;
+  /** The editor group to give the focus back to, which a stop takes. */
+  #returnTo?: vscode.ViewColumn;
+
+  constructor(private readonly services: EditorServices) {
+    this.#listeners = [
+      vscode.debug.onDidTerminateDebugSession((session) => this.#adapters.delete(session)),
+      vscode.debug.onDidChangeActiveStackItem((item) => this.#frameChosen(item)),
+      onDidMoveCursor((cursor) => {
+        clearTimeout(this.#followTimer);
+        if (cursor.source !== SOURCE && this.#adapters.size > 0)
+          this.#followTimer = setTimeout(() => this.#follow(cursor), FOLLOW_AFTER_MS);
+      }),
+    ];
+  }
+
+  async createDebugAdapterDescriptor(session: vscode.DebugSession) {
+    requireTrust();
+    const { EtudeDebugAdapter } = await import("../../debug/adapter");
+    const host: DebugHost = {
+      bridge: this.services.bridge,
+      unsaved,
+      moveCursor: (point) => moveCursor({ ...point, source: SOURCE }),
+    };
+    const adapter = new EtudeDebugAdapter(host);
+    this.#adapters.set(session, adapter);
+    return new vscode.DebugAdapterInlineImplementation(adapter);
+  }
+
+  /** The session that stands still on a trace. */
+  pausedOn(trace: string) {
+    const { fsPath } = vscode.Uri.file(trace);
+    for (const [session, { controller }] of this.#adapters)
+      if (controller.stop && vscode.Uri.file(controller.run.trace).fsPath === fsPath)
+        return { session, controller };
+    return undefined;
+  }
+
+  dispose(): void {
+    clearTimeout(this.#followTimer);
+    for (const each of [...this.#listeners, ...this.#adapters.values()]) each.dispose();
+  }
+
+  #follow(cursor: Cursor): void {
+    if (!this.pausedOn(cursor.trace)?.controller.follow(cursor)) return;
+    const { activeTab, viewColumn } = vscode.window.tabGroups.activeTabGroup;
+    this.#returnTo = activeTab?.input instanceof vscode.TabInputText ? undefined : viewColumn;
+    this.#pointedFrame = 0;
+  }
+
+  #frameChosen(item: vscode.DebugThread | vscode.DebugStackFrame | undefined): void {
+    if (!(item instanceof vscode.DebugStackFrame)) return;
+    const controller = this.#adapters.get(item.session)?.controller;
+    if (!controller) return;
+    const frame = item.frameId - 1;
+    if (frame !== this.#pointedFrame) controller.point(frame);
+    this.#pointedFrame = frame;
+    const group = this.#returnTo && GROUPS[this.#returnTo - 1];
+    this.#returnTo = undefined;
+    if (group) void vscode.commands.executeCommand(`workbench.action.focus${group}EditorGroup`);
+  }
+}
