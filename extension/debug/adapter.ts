@@ -84,8 +84,7 @@ export class EtudeDebugAdapter extends DebugSession {
     },
     configurationDone: () => this.controller.begin(),
     restart: async (args?: P.RestartArguments) => {
-      // The editor sends the configuration unresolved if it did not come from launch.json.
-      await this.controller.open(Launch.safeParse(args?.arguments).data);
+      await this.controller.open(args?.arguments && parseLaunch(args.arguments));
       this.controller.begin();
     },
     disconnect: () => this.controller.close(),

@@ -70,7 +70,8 @@ export class Breakpoints {
       const before = group.breakpoints.map(({ status }) => JSON.stringify(status));
       const { text } = this.sources.resolve(group.source);
       if (text !== undefined && group.text !== undefined)
-        for (const each of group.breakpoints) each.line = followLine(group.text, text, each.line);
+        for (const each of group.breakpoints)
+          each.line = followLine(group.text, text, each.status.line ?? each.line);
       group.text = text;
       this.#verify(group);
       return group.breakpoints

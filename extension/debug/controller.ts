@@ -159,6 +159,7 @@ export class Controller {
           )
         : timeline.atStep(step);
     if (!stop || stop.moment === this.stop.moment || cursorStep(this.stop) === step) return false;
+    this.#leave();
     this.#arrive({ stop, reason: "goto" });
     return true;
   }
@@ -203,7 +204,7 @@ export class Controller {
   #journey(from: Stop, travel: () => Promise<Arrival | undefined>): void {
     const { signal } = this.#life;
     const { run } = this;
-    this.stop = undefined;
+    this.#leave();
     this.#wantsPause = false;
     // The client must have its response before it hears of the next stop.
     setImmediate(async () => {
@@ -265,6 +266,11 @@ export class Controller {
     return this.#wantsPause ? { stop, reason: "pause" } : undefined;
   }
 
+  #leave(): void {
+    this.stop = undefined;
+    this.emit("continued", { threadId: THREAD_ID, allThreadsContinued: true });
+  }
+
   #arrive({ stop, ...why }: Arrival): void {
     this.stop = stop;
     this.output.flush(stop.moment);
@@ -294,16 +300,20 @@ export class Controller {
     const { bridge } = this.host;
     const parent = this.run;
     const { policy, hasPolicy } = this.sources;
+    // While arms overlap, an earlier call may still be under way, and so not yet in the trace.
+    let recorded = 0;
+    while (recorded < at && parent.calls.has(recorded)) recorded++;
     const params = {
       project: this.#launch.project,
       trace: parent.trace,
-      at,
+      at: recorded,
       controlled: true,
       ...(hasPolicy && { policy, overlay: this.host.unsaved() }),
     };
     const { signal } = this.#life;
     const run = await DebugRun.live(bridge, (opts) => bridge.request("fork", params, opts), signal);
     await requireCompiled(run);
+    while (!run.divergence && run.edge?.pause.call && run.edge.pause.step < at) await run.advance();
     signal.throwIfAborted();
     this.#adopt(run, policy, hasPolicy);
     await parent.close();

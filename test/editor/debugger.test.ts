@@ -1,0 +1,88 @@
+import { copyFileSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openEditor } from "./support/editor";
+import { liftPolicy } from "./support/policies";
+
+test("F5 debugs a policy: a breakpoint, Step Back, the console, edit and continue, a trace", async () => {
+  const editor = await openEditor({
+    files: { "lift.ts": liftPolicy(0.06), "plain.ts": "export const plain = 1;\n" },
+    open: "lift.ts",
+    settings: { "files.autoSave": "off" },
+  });
+  const { page, project } = editor;
+  const textOf = (selector: string) => async () =>
+    (await page.locator(selector).allInnerTexts()).join(" ").replace(/\s+/g, " ");
+  const [stack, variables, output] = [".debug-call-stack", ".debug-variables", ".repl"].map(textOf);
+  const stoppedAt = (line: number, file = "lift.ts") =>
+    expect.poll(stack).toContain(`${file} ${line}:`);
+  const state = textOf(".pane:has(.debug-call-stack) .pane-header");
+  const type = async (code: string) => {
+    await page.locator(".repl-input-wrapper").click();
+    await page.keyboard.insertText(code);
+    await page.keyboard.press("Enter");
+  };
+
+  await editor.lens(/Debug$/).waitFor();
+  await editor.goToLine(6);
+  await page.keyboard.press("F9");
+  await page.keyboard.press("F5");
+  await stoppedAt(7);
+  await expect.poll(state).toMatch(/Live: before moveTo/i);
+  await expect.poll(variables).toMatch(/cube.*position/);
+  await expect.poll(() => editor.inlineText()).toMatchObject({ 4: expect.stringMatching(/^✓ red cube/) });
+
+  await editor.command("Debug Console: Focus on Debug Console View");
+  await type("await openGripper({ width: 0.07 })");
+  await expect.poll(output).toContain("✓ openGripper");
+  await editor.screenshot("debugger at a breakpoint");
+
+  await page.locator('.debug-toolbar [aria-label^="Step Back"]').click();
+  await stoppedAt(5);
+  await type("await moveBy([0, 0, 0.1])");
+  await expect.poll(output).toContain("you are looking at the past");
+  await page.keyboard.press("F5");
+  await stoppedAt(7);
+  await page.keyboard.press("F5");
+  await stoppedAt(8);
+  await expect.poll(textOf(".exception-widget")).toContain("closed on air");
+  await editor.screenshot("debugger at a failed call");
+
+  await editor.goToLine(6);
+  await page.keyboard.press("Enter");
+  await page.keyboard.insertText("await moveBy([0, 0, 0.02]);");
+  await editor.goToLine(8);
+  for (const key of ["Home", "Shift+End"]) await page.keyboard.press(key);
+  await page.keyboard.insertText("await moveTo(pose, { approach: 0.1 });");
+  await page.keyboard.press("F5");
+  await expect.poll(output).toContain("The edit changes an earlier call");
+  await stoppedAt(8);
+  await expect.poll(state).toMatch(/Live: before moveTo/i);
+  await editor.screenshot("debugger after an edit");
+  await page.keyboard.press("F5");
+  await expect.poll(output).toContain("Success after");
+  await editor.lens(/Success/).waitFor();
+  await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+
+  // The run that succeeded, which is of the text in the editor.
+  const runs = join(project, ".etude", "runs");
+  const newest = readdirSync(runs).filter((name) => name.endsWith(".mcap")).sort().at(-1)!;
+  copyFileSync(join(runs, newest), join(project, "run.mcap"));
+  await editor.command("View: Show Explorer");
+  await page.locator(".explorer-folders-view").getByText("run.mcap").click({ button: "right" });
+  await page.getByRole("menuitem", { name: "Debug Trace" }).click({ delay: 200 });
+  await editor.command("View: Show Run and Debug");
+  await stoppedAt(4);
+  await expect.poll(state).toMatch(/Recorded: before locate/i);
+  await page.keyboard.press("F10");
+  await stoppedAt(5);
+  await page.locator(".debug-variables").getByText("Robot", { exact: true }).click();
+  await expect.poll(variables).toMatch(/joints.*tool.*gripper/);
+  await editor.screenshot("debugger on a recording");
+  await page.keyboard.press("Shift+F5");
+  await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+
+  await editor.openFile("plain.ts");
+  await page.keyboard.press("F5");
+  await page.locator(".quick-input-list").getByText("Node.js", { exact: true }).waitFor();
+});
