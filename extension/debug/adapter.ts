@@ -187,7 +187,7 @@ export class EtudeDebugAdapter extends DebugSession {
       .map(({ index, moment: { step, call, timeSeconds } }) => ({
         id: index,
         line,
-        label: `Step ${step}: ${call!.call}, at ${timeSeconds.toFixed(1)} s`,
+        label: `Step ${step}: ${call!.call}, at ${timeSeconds.toFixed(2)} s`,
       }));
   }
 }

@@ -321,10 +321,9 @@ export class Controller {
     const { divergence } = run;
     const text = hasPolicy ? `the current ${basename(policy)}` : "the trace's own source";
     if (divergence) {
-      const { step, message, file, line } = divergence;
+      const { message, file, line } = divergence;
       const place = file !== undefined && line !== undefined ? { file, line } : undefined;
-      const news = `The edit changes an earlier call, so the run goes on from step ${step}. ${message}`;
-      this.output.print(news, "important", place);
+      this.output.print(`The edit changes an earlier call. ${message}`, "important", place);
     } else this.output.print(`Going on from step ${at} with ${text}.`);
     for (const warning of run.warnings) this.output.print(warning, "important");
     this.output.follow(run, parent);

@@ -23,12 +23,9 @@ export class Output {
 
   print(text: string, category: Category = "console", place?: { file: string; line: number }) {
     const shown = place && this.sources.show(place.file, place.line);
-    const body = { output: `${text}\n`, ...(shown?.source && shown) };
-    // The editor shows "important" output as a notification, where links are live.
-    if (category === "important") {
-      this.emit("output", { category, output: withoutLinks(text) });
-      this.emit("output", { category: "console", ...body });
-    } else this.emit("output", { category, ...body });
+    // The editor also shows "important" output as a notification, where links are live.
+    const output = `${category === "important" ? withoutLinks(text) : text}\n`;
+    this.emit("output", { category, output, ...(shown?.source && shown) });
   }
 
   /** Takes up a run. What a fork's replay repeats of its parent's output is left out. */

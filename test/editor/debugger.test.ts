@@ -30,7 +30,9 @@ test("F5 debugs a policy: a breakpoint, Step Back, the console, edit and continu
   await stoppedAt(7);
   await expect.poll(state).toMatch(/Live: before moveTo/i);
   await expect.poll(variables).toMatch(/cube.*position/);
-  await expect.poll(() => editor.inlineText()).toMatchObject({ 4: expect.stringMatching(/^✓ red cube/) });
+  await expect
+    .poll(() => editor.inlineText())
+    .toMatchObject({ 4: expect.stringMatching(/^✓ red cube/) });
 
   await editor.command("Debug Console: Focus on Debug Console View");
   await type("await openGripper({ width: 0.07 })");
@@ -66,7 +68,10 @@ test("F5 debugs a policy: a breakpoint, Step Back, the console, edit and continu
 
   // The run that succeeded, which is of the text in the editor.
   const runs = join(project, ".etude", "runs");
-  const newest = readdirSync(runs).filter((name) => name.endsWith(".mcap")).sort().at(-1)!;
+  const newest = readdirSync(runs)
+    .filter((name) => name.endsWith(".mcap"))
+    .sort()
+    .at(-1)!;
   copyFileSync(join(runs, newest), join(project, "run.mcap"));
   await editor.command("View: Show Explorer");
   await page.locator(".explorer-folders-view").getByText("run.mcap").click({ button: "right" });

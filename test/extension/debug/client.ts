@@ -137,14 +137,16 @@ export class Client {
   #take({ type, event, body, ...rest }: any) {
     if (type === "response") this.#responses.get(rest.request_seq)!({ body, ...rest });
     else if (event === "stopped" || event === "terminated") this.#onHalt?.({ event, body });
-    else if (event === "breakpoint") this.note(`  a breakpoint is now on line ${body.breakpoint.line}`);
+    else if (event === "breakpoint")
+      this.note(`  a breakpoint is now on line ${body.breakpoint.line}`);
     else if (event === "output") {
       const place = body.source ? ` ${body.source.name}:${body.line}` : "";
       // What depends on the physics is checked elsewhere.
       const text = body.output
         .trimEnd()
         .replace(/^(\w+) after [\d.]+ s(: [^.]+\.ts:\d+)?.*/s, "$1 after … s$2")
-        .replace(/^(✓ (move|locate)\w*):.*/, "$1");
+        .replace(/^(✓ (move|locate)\w*):.*/, "$1")
+        .replace(/moveTo\(.*?\)/g, "moveTo(…)");
       this.note(`  [${body.category}${place}] ${text}`);
     }
   }

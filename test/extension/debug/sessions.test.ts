@@ -106,7 +106,10 @@ test("a recording whose files have changed or gone is shown from the trace", asy
   await client.launch({ trace, step: 2 });
   await client.go("configurationDone");
   const [inner, outer] = await client.frames();
-  for (const [{ source }, file] of [[inner, "lib.ts"], [outer, "policy.ts"]])
+  for (const [{ source }, file] of [
+    [inner, "lib.ts"],
+    [outer, "policy.ts"],
+  ])
     expect((await client.request("source", source)).content).toBe(FILES[file]);
   await client.breakpoints(inner.source, 5);
   await client.go("continue");
@@ -129,7 +132,9 @@ test("stepping back on a live run shows the past, and going on returns to the pr
 
   const moves = client.cursors.length;
   expect(client.cursors.at(-1)).toMatchObject({ trace: client.trace, step: 5 });
-  await client.halt("the cursor moves to step 1", () => client.adapter.controller.follow({ step: 1 }));
+  await client.halt("the cursor moves to step 1", () =>
+    client.adapter.controller.follow({ step: 1 }),
+  );
   await client.halt("the cursor moves to 0.05 s", () =>
     client.adapter.controller.follow({ timeSeconds: 0.05 }),
   );
@@ -163,7 +168,8 @@ test("the console moves the robot at the live edge, and watches never do", async
   const client = await start();
   await client.breakpoints("lib.ts", 6);
   await client.go("configurationDone");
-  const height = async () => Number((await client.variables(["Robot", "tool", "position"]))[2].value);
+  const height = async () =>
+    Number((await client.variables(["Robot", "tool", "position"]))[2].value);
   const before = await height();
   await client.evaluate("const drop = half / 10; await moveBy([0, 0, -drop]); drop");
   expect(await height()).toBeCloseTo(before - 0.05, 2);
@@ -173,9 +179,9 @@ test("the console moves the robot at the live edge, and watches never do", async
   await client.evaluate("pause.tags", "hover", 2);
 
   const labels = async (text: string) =>
-    (await client.request("completions", { text, column: text.length + 1, frameId: 2 })).targets.map(
-      ({ label }) => label,
-    );
+    (
+      await client.request("completions", { text, column: text.length + 1, frameId: 2 })
+    ).targets.map(({ label }) => label);
   expect(await labels("await mo")).toEqual(expect.arrayContaining(["moveBy", "turn"]));
   expect(await labels("1 + pause.s")).toEqual(["seconds", "tags"]);
 
@@ -225,7 +231,11 @@ test("a missed grasp is repaired in place, and ends as a run from the start does
   client.note("The same from the recording of the failure:");
   await client.launch({ trace: failed, step: 2, fork: true });
   await client.go("configurationDone");
-  const fresh = await bridge.request("run", { project: client.project, policy: "lift.ts", task: "lift" });
+  const fresh = await bridge.request("run", {
+    project: client.project,
+    policy: "lift.ts",
+    task: "lift",
+  });
   const { end } = await readTrace(client.trace);
   expect(end).toMatchObject({ outcome: "success", stateHash: fresh.stateHash });
   client.matchGolden("repair");

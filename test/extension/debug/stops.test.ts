@@ -33,7 +33,13 @@ test.each([
 });
 
 test("with two arms at once, stepping over stays with one, and a failure comes when it happened", () => {
-  const frame = (name, activation, line, column = 1) => ({ name, activation, line, column, loops: [] });
+  const frame = (name, activation, line, column = 1) => ({
+    name,
+    activation,
+    line,
+    column,
+    loops: [],
+  });
   const call = (index, arm, line, startSeconds, endSeconds, status = "ok"): any => ({
     index,
     startSeconds,
@@ -53,7 +59,9 @@ test("with two arms at once, stepping over stays with one, and a failure comes w
   const timeline = new Timeline();
   for (const moment of momentsOf(calls, calls)) timeline.add(moment);
   const { stops } = timeline;
-  expect(stops.map((stop) => `${stop.moment.kind} ${stop.stack[0].line} ${stop.entersLine}`)).toEqual([
+  expect(
+    stops.map((stop) => `${stop.moment.kind} ${stop.stack[0].line} ${stop.entersLine}`),
+  ).toEqual([
     "call 20 true",
     "call 2 true",
     "call 20 false",
