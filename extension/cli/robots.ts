@@ -1,5 +1,97 @@
-import type { Command } from "commander";
+import { InvalidArgumentError, type Command } from "commander";
+import { join } from "node:path";
+import type { RobotCheck, RobotSummary } from "../../robot-bridge/protocol/areas/robots";
+import { millimetres, plural } from "../../robot-bridge/protocol/text";
+import { outputFolder, runName } from "../../robot-bridge/service/output";
+import { jsonOption } from "./options";
+import { perform, type CommandResult } from "./perform";
+import { savePicture } from "./picture";
+import { displayPath, printableLine, table } from "./terminal";
+import { field, pathField } from "./views/fields";
+
+interface ImportOptions {
+  out?: string;
+  gripper?: string;
+  package?: Record<string, string>;
+  json?: boolean;
+}
+
+function packageFolder(text: string, earlier: Record<string, string> = {}) {
+  const [, name, folder] = /^([^=]+)=(.+)$/.exec(text) ?? [];
+  if (!name || !folder) throw new InvalidArgumentError("Write it as NAME=FOLDER.");
+  return { ...earlier, [name]: folder };
+}
+
+function describe({ arms, cameras, mobile }: RobotSummary): string {
+  const { joints, gripper } = arms[0]!;
+  return [
+    `${arms.length > 1 ? `${arms.length} arms of ` : ""}${plural(joints.length, "joint")}`,
+    `${millimetres(gripper.strokeMeters)} gripper`,
+    ...(mobile ? ["mobile base"] : []),
+    `cameras: ${cameras.join(", ")}`,
+  ].join(" · ");
+}
+
+function report(project: string, check: RobotCheck): CommandResult {
+  const { name, arms, file, notes } = check;
+  const path = join(outputFolder(project, "pictures"), `${runName("robot", name)}.png`);
+  const picture = savePicture(check.picture, path);
+  return {
+    json: { ...check, picture },
+    text: (terminal) => [
+      `${terminal.colors.bold(printableLine(name))}  ${terminal.colors.dim(printableLine(describe(check)))}`,
+      "",
+      ...field("Joints", printableLine(arms[0]!.joints.join(", ")), terminal),
+      ...field("Gripper", printableLine(arms[0]!.gripper.joint), terminal),
+      ...notes.flatMap((note) => field("Note", printableLine(note), terminal)),
+      ...pathField("File", displayPath(file), terminal),
+      ...pathField("Picture", displayPath(picture), terminal),
+      ...field("Next", "Give the file's path as `robot` in a task file.", terminal),
+    ],
+  };
+}
 
 export function registerRobots(program: Command): void {
-  void program;
+  const robots = program.command("robots").description("list the built-in robots, or bring your own");
+  robots
+    .command("list", { isDefault: true })
+    .description("list the built-in robots")
+    .addOption(jsonOption())
+    .action((options: { json?: boolean }) =>
+      perform(options, async ({ bridge }) => {
+        const list = await bridge.request("robots", {});
+        return {
+          json: list,
+          text: ({ colors, columns }) =>
+            table(list.map((robot) => [colors.bold(robot.name), describe(robot)]), columns),
+        };
+      }),
+    );
+  robots
+    .command("import")
+    .description("write a robot file for an MJCF or URDF model, check it and save a picture")
+    .argument("<model>", "the MJCF or URDF file")
+    .option("-o, --out <file>", "the new robot file (default: NAME.robot.yaml)")
+    .option("--gripper <model>", "a gripper's MJCF or URDF file, for a bare arm")
+    .option("--package <name=folder>", "where a package:// name lies; may be repeated", packageFolder)
+    .addOption(jsonOption())
+    .action((model: string, options: ImportOptions) =>
+      perform(options, async ({ project, bridge, signal, progress }) => {
+        progress.status("Reading the model");
+        const { out, gripper, package: packages } = options;
+        const params = { project, model, out, gripper, packages };
+        return report(project, await bridge.request("importRobot", params, { signal }));
+      }),
+    );
+  robots
+    .command("check")
+    .description("try a robot file in the simulator and save a picture")
+    .argument("<file>", "the robot file")
+    .addOption(jsonOption())
+    .action((file: string, options: { json?: boolean }) =>
+      perform(options, async ({ project, bridge, signal, progress }) => {
+        progress.status("Reading the robot");
+        return report(project, await bridge.request("checkRobot", { project, file }, { signal }));
+      }),
+    );
 }
