@@ -1,7 +1,7 @@
 import type { Pose, Quat, Vec3 } from "../protocol/geometry";
 import type { Collider, Link } from "../protocol/robot";
 import type { Rgb, Shape } from "../protocol/scene";
-import { convexHull, convexPieces } from "./convex";
+import { convexPieces } from "./convex";
 import { rounded, roundTo, simplified, triangleCount } from "./mesh";
 import type { ModelLink } from "./model";
 
@@ -10,6 +10,7 @@ const FIRST_ERROR_METERS = 1e-4;
 const MAX_ERROR_METERS = 0.02;
 /** A mesh this plain is left as it is. */
 const FEWEST_TRIANGLES = 24;
+const MAX_PIECES = 12;
 const MIN_INERTIA = 1e-9;
 
 const roundedPose = ({ position, wxyz }: Pose): Pose => ({
@@ -23,8 +24,8 @@ export async function convexColliders(colliders: Collider[], isHollow = false): 
   for (const { geometry, bodyFromShape } of colliders) {
     if (geometry.type !== "mesh") convex.push({ geometry, bodyFromShape });
     else
-      for (const piece of isHollow ? await convexPieces(geometry) : [convexHull(geometry)])
-        if (piece) convex.push({ geometry: piece, bodyFromShape });
+      for (const piece of await convexPieces(geometry, isHollow ? MAX_PIECES : 1))
+        convex.push({ geometry: piece, bodyFromShape });
   }
   return convex;
 }

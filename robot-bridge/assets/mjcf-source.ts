@@ -43,12 +43,15 @@ async function expand(node: XmlNode, main: string, files: AssetFiles, seen: Set<
   node.children = children;
 }
 
+const meshName = ({ attributes: { name, file = "" } }: XmlNode): string =>
+  name ?? parse(file.replaceAll("\\", "/")).name;
+
 /** MuJoCo reads neither ASCII STL nor DAE, and is slow on detail that would be dropped anyway. */
 async function inlineMesh(node: XmlNode, file: string, files: AssetFiles): Promise<void> {
   const whole = await wholeMesh(await readMeshParts(file, files));
   const mesh = await simplified(whole, DETAIL_TRIANGLES, DETAIL_ERROR * extentOf(whole));
   Object.assign(node.attributes, {
-    name: node.attributes.name ?? parse(file).name,
+    name: meshName(node),
     file: undefined,
     content_type: undefined,
     vertex: mesh.positions.map((value) => Number(value.toPrecision(7))).join(" "),
@@ -67,6 +70,11 @@ export async function resolveMjcf(
   const { meshdir, assetdir, strippath } = Object.assign({}, ...compilers) as XmlNode["attributes"];
   for (const compiler of compilers)
     Object.assign(compiler, { discardvisual: "false", fusestatic: "false", usethread: "false" });
+
+  // Packages ship without meshes that nothing uses, and reading those would only cost time.
+  const used = new Set([...descendantsOf(root)].map(({ attributes }) => attributes.mesh));
+  for (const asset of childrenOf(root, "asset"))
+    asset.children = asset.children.filter((node) => node.tag !== "mesh" || used.has(meshName(node)));
 
   for (const node of [...descendantsOf(root)]) {
     const { tag, attributes } = node;

@@ -82,16 +82,19 @@ function strokeOf(jaws: Jaws, { joint }: JointedLink, isLone: boolean): Vec2 {
   const [low, high] = joint.range ?? [0, 1];
   const tool = jaws.tool(low + 0.25 * (high - low), low + 0.35 * (high - low));
   const gapAt = (value: number) => jaws.pads(value, tool).gap;
-  const [end, wide] = gapAt(low) < gapAt(high) ? [low, high] : [high, low];
-  let [closed, apart] = [end, wide];
+  const isLever = isLone && joint.type === "hinge";
+  // Swung wide, a lone jaw faces the palm and not the other tip, so its gap says nothing.
+  const openness = (value: number) => (isLever ? -jaws.pads(value, tool).center[2] : gapAt(value));
+  const [end, wide] = openness(low) < openness(high) ? [low, high] : [high, low];
+  const travel = Math.min(high - low, isLever ? USEFUL_JAW_RADIANS : Infinity);
+  const open = end + Math.sign(wide - end) * travel;
+  let [closed, apart] = [end, open];
   if (gapAt(closed) < -5e-4)
     for (let step = 0; step < 16; step++) {
       const middle = (closed + apart) / 2;
       if (gapAt(middle) < 0) closed = middle;
       else apart = middle;
     }
-  const limit = isLone && joint.type === "hinge" ? USEFUL_JAW_RADIANS : Infinity;
-  const open = closed + Math.sign(wide - end) * Math.min(Math.abs(wide - closed), limit);
   return [roundTo(open, 4), roundTo(closed, 4)];
 }
 

@@ -38,7 +38,10 @@ export function findHomes(robot: RobotModel): number[][] {
     const moves = work.map((goal) => refineIk(chain, goal, joints));
     const travel = moves.reduce((sum, move) => sum + (move.reached ? jointDistance(move.joints, joints) : 6), 0);
     const turned = joints.reduce((sum, value) => sum + Math.abs(value), 0);
-    return (12 * height) / reach + Math.min(...room) - travel / work.length - 0.05 * turned;
+    // A wrist that folds back brings the gripper under the forearm.
+    const radii = heights.map(({ position: [x, y] }) => Math.hypot(x, y));
+    const overhang = Math.max(...radii) - radii.at(-1)!;
+    return (12 * (height - 2 * overhang)) / reach + Math.min(...room) - travel / work.length - 0.05 * turned;
   };
 
   for (const [x, z] of PLACES) {

@@ -64,8 +64,9 @@ function findFlange(tree: Tree, last: JointedLink): FrameSpec {
   return frameSpec(tree, end.find(({ name }) => tree.frames.has(name))!, flange);
 }
 
-async function hullify(links: ModelLink[]): Promise<void> {
-  for (const link of links) link.colliders = await convexColliders(link.colliders);
+async function hullify(links: ModelLink[], hollow: string[] = []): Promise<void> {
+  for (const link of links)
+    link.colliders = await convexColliders(link.colliders, hollow.includes(link.name));
 }
 
 /** The longest run of joints from a root. */
@@ -76,12 +77,12 @@ const longestChain = (tree: Tree, among = tree.jointed): JointedLink[] =>
   );
 
 /** A robot file for a model, from its structure. `part` is a gripper's model, for a bare arm. */
-export async function propose(name: string, file: string, body: Model, part?: Model): Promise<Proposal> {
+export async function propose(name: string, file: string, body: Model, part?: Model, hollow?: string[]): Promise<Proposal> {
   const refuse: Refuse = (_, message) =>
     badAsset({ file }, `No robot file could be proposed. ${message}`, "Write one by hand.");
   const tree = new Tree(body, refuse);
   if (tree.jointed.length === 0) throw badAsset({ file }, "The model has no moving joint.");
-  await hullify(tree.links);
+  await hullify(tree.links, hollow);
   const chain = longestChain(tree);
   let found = findGripper(tree, chain);
   let gripper = found?.spec;
@@ -94,7 +95,7 @@ export async function propose(name: string, file: string, body: Model, part?: Mo
     gripper = { model: PARALLEL, mount };
     if (part) {
       const added = tree.attach(part, tree.frame(mount, []));
-      await hullify(added);
+      await hullify(added, hollow);
       const fingers = tree.jointed.filter((link) => added.includes(link));
       found = fingers.length > 0 ? findGripper(tree, longestChain(tree, fingers)) : undefined;
       if (!found) throw refuse([], "No jaws were found in the gripper's model.");
@@ -102,12 +103,17 @@ export async function propose(name: string, file: string, body: Model, part?: Mo
     } else notes.push("The model has no gripper, so a parallel one was put on its flange.");
   }
 
+  // A fixed jaw is one piece with its palm, and their hull would fill the gap.
+  if (found && !hollow && found.spec.jaws!.includes(found.jaws.palm.name))
+    return propose(name, file, body, part, found.spec.jaws);
+
   const middle = ({ joint: { range } }: JointedLink) => (range ? (range[0] + range[1]) / 2 : 0);
   const spec: Proposal["spec"] = {
     name,
     model: "",
     joints: armLinks.map(({ joint }) => joint.name),
     home: armLinks.map((link) => roundTo(link.joint.home ?? middle(link), 3)),
+    hollow,
     gripper,
     tool: found && frameSpec(tree, found.jaws.palm, found.jaws.tool(gripper.open!, gripper.closed!)),
   };

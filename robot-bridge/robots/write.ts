@@ -5,7 +5,8 @@ const inline = (value: unknown): string =>
   stringify([value], { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true })
     .trim()
     .slice(1, -1)
-    .trim();
+    .trim()
+    .replace(/^\{(.*)\}$/, "{ $1 }");
 
 const entry = (indent: string, key: string, value: unknown, comment?: string): string[] =>
   value === undefined ? [] : [`${indent}${inline(key)}: ${inline(value)}${comment ? ` # ${comment}` : ""}`];
@@ -46,6 +47,7 @@ export function robotFileText(spec: RobotSpec): string {
     "# limits:",
     `#   ${inline(spec.joints[0])}: { speed: 2, acceleration: 8, effort: 80 }`,
     "",
+    ...entry("", "hollow", spec.hollow, "collide as convex pieces, not as hulls"),
     ...gripperLines(spec),
     "",
     "# The point between the fingertips: +z approaches, and the jaws close along y.",
