@@ -7,6 +7,7 @@ import {
   TRACE_FORMAT_VERSION,
   type Outcome,
   type RunEnd,
+  type RunRecord,
   type Signal,
   type TraceHeader,
   type Verdict,
@@ -78,6 +79,13 @@ function outcomeOf({ state }: Ending, verdict: Verdict | undefined): Outcome {
   return !verdict ? "unjudged" : verdict.success ? "success" : "failure";
 }
 
+/** What someone tried in vain at the console is not the policy's fault, if there is a policy. */
+function withoutFailedTrials(record: RunRecord): RunRecord {
+  if (record.calls.every((call) => call.console !== undefined)) return record;
+  const calls = record.calls.filter((call) => call.console === undefined || call.status === "ok");
+  return { ...record, calls };
+}
+
 async function runPolicy(venue: Venue, options: EpisodeOptions): Promise<Ending> {
   const { job, runtime, target, calls, journal } = venue;
   const { signal, commands, onEvent = () => {} } = options;
@@ -146,7 +154,7 @@ async function perform(
     error: ending.state === "failed" ? ending.error : undefined,
     fork: replay?.summary,
   };
-  return { ...end, diagnosis: diagnose({ ...journal.record, end }) };
+  return { ...end, diagnosis: diagnose({ ...withoutFailedTrials(journal.record), end }) };
 }
 
 /** Runs one program on one seed and leaves its trace. A policy that fails is a result. */

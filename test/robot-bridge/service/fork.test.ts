@@ -105,6 +105,34 @@ test("edits that keep every argument are noticed too", async () => {
   expect(await changeOf("await wait(0.1); await wait(0.1);", "")).toMatch(/^Step 3.*policy ends/);
 });
 
+test("console blocks are replayed where they ran, without the provider or their files", async () => {
+  const project = makeProject({
+    "lib.ts": "export const half = (x) => x / 2;",
+    "policy.ts": withApi(`const rise = 0.04;
+      await Promise.all([moveBy([0, 0, rise]), wait(0.1)]);
+      await closeGripper(); await wait(0.1);`),
+  });
+  const run = control(bridge, "live", { project, policy: "policy.ts", task: "lift" });
+  await run.until(({ step }) => step === 1);
+  await run.evaluate('import { half } from "./lib"; await wait(rise); await locate("teapot");');
+  await run.until(({ reason }) => reason === "failed");
+  await run.evaluate('await locate("cube"); await moveBy([half(rise), 0, 0]);');
+  const { trace, steps, stateHash, diagnosis } = await run.finish();
+  expect(diagnosis).toMatchObject({ cause: "closed on air", file: "policy.ts" });
+
+  rmSync(join(project, "lib.ts"));
+  const counter = countProviderCalls();
+  const params = { project, trace, policy: "policy.ts", at: steps.length - 1 };
+  expect(await bridge.request("fork", params)).toMatchObject({ steps, stateHash });
+  expect(counter.calls).toBe(0);
+
+  writeFileSync(join(project, "policy.ts"), withApi("await wait(0.1);"));
+  expect((await bridge.request("fork", params)).fork).toMatchObject({
+    divergence: { step: 0 },
+    warnings: [expect.stringContaining("2 console blocks")],
+  });
+});
+
 test("a trace copied alone forks with its own task, judge and source", async () => {
   const task = "instruction: Rest\nrobot: panda\nsuccess:\n  function: ./judge.ts\n";
   const files = { "task.yaml": task, "judge.ts": "export default () => true;" };

@@ -99,7 +99,10 @@ test("the console reads whole locals of any frame, calls the robot and keeps dec
 
 test("bad and endless blocks cost neither the run nor the declarations", async () => {
   const task = "instruction: Wait\nrobot: panda\ntimeLimit: 0.5\n";
-  const params = scene('check(true, "first"); await wait(0.4);', { "task.yaml": task });
+  // The pause falls inside the maths call, while the policy is in the middle of computing.
+  const params = scene("const rest = wait(0.4); distance([0, 0, 0], [1, 0, 0]); await rest;", {
+    "task.yaml": task,
+  });
   const run = control(bridge, "live", { ...params, task: "task.yaml" });
   await run.next();
   await run.evaluate("const { time } = await robotState(); let n = 5; console.log('once');");
