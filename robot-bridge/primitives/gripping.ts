@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { EMPTY_GRIP_METERS, type ArmControl } from "../motion/arm-control";
+import { Surroundings } from "../motion/planning/surroundings";
 import { EtudeError } from "../protocol/errors";
 import type { GripEvidence } from "../protocol/evidence";
 import { fixed } from "../protocol/text";
@@ -33,6 +34,10 @@ function recordGrip(
   widthBeforeMeters: number,
 ): void {
   const widthMeters = arm.state.gripperWidth;
+  const surroundings = Surroundings.of(context.world);
+  if (event === "grasped") surroundings.grasp(arm);
+  else if (event === "released") surroundings.release(arm);
+  else surroundings.lose(arm);
   context.evidence.push({
     kind: "grip",
     source: "sensed",
@@ -111,6 +116,7 @@ export const openGripper = definePrimitive({
     const released = holding && width > before + EMPTY_GRIP_METERS;
     if (released || !holding) arm.heldWidth = undefined;
     if (released) recordGrip(context, arm, "released", before);
+    else if (!holding) Surroundings.of(context.world).lose(arm);
     if (!released && Math.abs(width - wanted) > OPENING_TOLERANCE_METERS) {
       throw new EtudeError(
         "BLOCKED",

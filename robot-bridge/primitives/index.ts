@@ -9,15 +9,13 @@ import { home, moveJoints, moveTo, solveIk } from "./moving";
 import { moveBy, moveLinear, movePath, moveTogether } from "./moving-straight";
 import { planGrasps } from "./plan-grasps";
 import { POSE_MATHS } from "./pose-maths";
+import { remembered } from "./remembering";
 import { locate, locateAll, observe, segment } from "./seeing";
 import { check, instruction, param, robotState, wait } from "./state";
 
 /** Everything a policy may import from "etude", in the order of the reference. */
 export const PRIMITIVES: Primitive[] = [
-  locate,
-  locateAll,
-  segment,
-  observe,
+  ...[locate, locateAll, segment, observe].map((primitive: Primitive) => remembered(primitive)),
   planGrasps,
   openGripper,
   closeGripper,

@@ -10,7 +10,8 @@ import { armOption, unitQuat } from "./schemas";
 const DEFAULT_SPEED = 0.4;
 /** Slow enough to stop within a millimetre of first touch. */
 const GUARDED_SPEED = 0.04;
-const CONTACT_SPEED = 0.1;
+const COMPLIANT_SPEED = 0.1;
+const PRESSING_SPEED = 0.06;
 const MAX_SPEED = 2;
 
 export const Goal = z.union([z.object({ position: Vec3, wxyz: Quat.optional() }), Vec3]).meta({
@@ -43,7 +44,7 @@ export const MoveOptions = z
       .boolean()
       .optional()
       .describe(
-        `Give way, by up to 5 cm, to forces across the direction of travel; to any force when turning on the spot. Lowers the default speed to ${CONTACT_SPEED}.`,
+        `Give way, by up to 5 cm, to forces across the direction of travel; to any force when turning on the spot. Lowers the default speed to ${COMPLIANT_SPEED}.`,
       ),
     touch: z
       .union([Touchable, z.array(Touchable)])
@@ -58,6 +59,7 @@ export const MoveOptions = z
       ),
   })
   .meta({ id: "MoveOptions" });
+export type MoveOptions = z.infer<typeof MoveOptions>;
 
 export const LineOptions = MoveOptions.extend({
   press: z
@@ -70,7 +72,7 @@ export const LineOptions = MoveOptions.extend({
     ])
     .optional()
     .describe(
-      `Hold this many newtons along the tool's axis, or a direction in the world frame, on a surface within 5 cm. Lowers the default speed to ${CONTACT_SPEED}.`,
+      `Hold this many newtons along the tool's axis, or a direction in the world frame, on a surface within 5 cm. Lowers the default speed to ${PRESSING_SPEED}.`,
     ),
 }).meta({ id: "LineOptions" });
 export type LineOptions = z.infer<typeof LineOptions>;
@@ -105,10 +107,14 @@ export function pressOf({ press }: LineOptions) {
     : { newtons: press.force, direction: (): Vec3 => normalize(press.direction) };
 }
 
+/** Force, and not the goal, decides where the tool ends. */
+export const feelsItsWay = ({ untilForce, compliant, press }: LineOptions): boolean =>
+  Boolean(untilForce ?? press ?? compliant);
+
 export function speedOf({ speed, untilForce, compliant, press }: LineOptions): number {
   if (speed === undefined) {
     if (untilForce !== undefined) return GUARDED_SPEED;
-    return compliant || press ? CONTACT_SPEED : DEFAULT_SPEED;
+    return press ? PRESSING_SPEED : compliant ? COMPLIANT_SPEED : DEFAULT_SPEED;
   }
   if (speed <= MAX_SPEED) return speed;
   throw new EtudeError("LIMIT", `A speed of ${speed} m/s is beyond the limit of ${MAX_SPEED} m/s.`, {

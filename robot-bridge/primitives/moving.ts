@@ -1,24 +1,43 @@
 import { z } from "zod";
 import { poseOf, transformPoint } from "../math/pose";
 import type { ArmControl } from "../motion/arm-control";
-import { freePath, jointLine, jointsFor, straightPath } from "../motion/paths";
+import { freePath, jointLine, jointsFor, straightPath, type JointPath } from "../motion/paths";
+import { planPath } from "../motion/planning/plan";
+import { Surroundings } from "../motion/planning/surroundings";
 import { timePath } from "../motion/timing";
 import { EtudeError } from "../protocol/errors";
+import type { Pose } from "../protocol/geometry";
 import { coordinates, fixed } from "../protocol/text";
+import type { CallContext } from "./context";
 import { definePrimitive } from "./define";
-import { Goal, MoveOptions, MoveResult, poseFor, speedOf } from "./move-options";
+import { feelsItsWay, Goal, MoveOptions, MoveResult, poseFor, speedOf, touchedBy } from "./move-options";
 import { armOption } from "./schemas";
 import { execute, travel } from "./travel";
 
 const group = "Moving";
 const APPROACH_SPEED = 0.2;
 
+async function goPlanned(
+  context: CallContext,
+  options: MoveOptions,
+  arm: ArmControl,
+  direct: JointPath,
+  pose?: Pose,
+): Promise<MoveResult> {
+  const speed = speedOf(options);
+  // A move that feels its way is meant to meet what lies on the direct path.
+  const plan = feelsItsWay(options)
+    ? undefined
+    : await planPath(Surroundings.of(context.world), { arm, direct, pose, touch: touchedBy(options) }, context.until);
+  return execute(context, options, { arm, plan, trajectory: timePath(arm.chain, plan?.path ?? direct, speed) });
+}
+
 export const moveTo = definePrimitive({
   name: "moveTo",
   kind: "call",
   group,
-  summary: "Moves the tool to a pose, by a path of the bridge's choosing.",
-  doc: "Like every move, it throws UNREACHABLE before moving, and COLLISION or BLOCKED on the way.",
+  summary: "Moves the tool to a pose, round any obstacle that the cameras or the declared cell show.",
+  doc: "It goes straight where it can. It throws UNREACHABLE, or COLLISION if there is no way, before moving; and like every move, COLLISION or BLOCKED on the way. `untilForce` and `compliant` apply to the approach; without one, they apply throughout and the move makes no detour.",
   example: "await moveTo(toolPose([0.5, 0, 0.1]), { approach: 0.1 });",
   parameters: {
     goal: Goal,
@@ -32,22 +51,35 @@ export const moveTo = definePrimitive({
     }).optional(),
   },
   result: MoveResult,
-  run({ goal, options = {} }, context) {
-    if (!options.approach)
-      return travel(context, options, (arm) =>
-        freePath(arm.chain, arm.state.commands, poseFor(arm, goal)),
-      );
+  async run({ goal, options = {} }, context) {
     const arm = context.claim(options.arm, "arm");
     const { chain, state } = arm;
     const pose = poseFor(arm, goal);
+    if (!options.approach)
+      return goPlanned(context, options, arm, freePath(chain, state.commands, pose), pose);
+
+    const speed = Math.min(APPROACH_SPEED, speedOf(options));
     jointsFor(chain, state.commands, pose);
     const standoff = poseOf(transformPoint(pose, [0, 0, -options.approach]), pose.wxyz);
-    const transit = freePath(chain, state.commands, standoff);
-    const arrival = straightPath(chain, transit.at(-1)!, pose);
+    const direct = freePath(chain, state.commands, standoff);
+    const arrival = straightPath(chain, direct.at(-1)!, pose);
+    const plan = await planPath(
+      Surroundings.of(context.world),
+      {
+        arm,
+        direct,
+        pose: standoff,
+        approach: { goal: pose, feelsItsWay: feelsItsWay(options) },
+        touch: touchedBy(options),
+      },
+      context.until,
+    );
+    const last = plan.path === direct ? arrival : straightPath(chain, plan.path.at(-1)!, pose);
     return execute(context, options, {
       arm,
-      transit: timePath(chain, transit, speedOf({ speed: options.speed })),
-      trajectory: timePath(chain, arrival, Math.min(APPROACH_SPEED, speedOf(options))),
+      plan,
+      transit: timePath(chain, plan.path, speedOf({ speed: options.speed })),
+      trajectory: timePath(chain, last, speed),
     });
   },
 });
@@ -98,11 +130,14 @@ export const home = definePrimitive({
   kind: "call",
   group,
   summary: "Returns the arm to its starting posture, clear of the scene camera's view.",
+  doc: "Like moveTo, it goes round obstacles.",
   example: "await home();",
   parameters: { options: MoveOptions.optional() },
   result: MoveResult,
-  run: ({ options }, context) =>
-    travel(context, options, (arm) => jointLine(arm.state.commands, arm.chain.home)),
+  run({ options = {} }, context) {
+    const arm = context.claim(options.arm, "arm");
+    return goPlanned(context, options, arm, jointLine(arm.state.commands, arm.chain.home));
+  },
 });
 
 export const solveIk = definePrimitive({

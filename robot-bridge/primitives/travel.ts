@@ -2,13 +2,16 @@ import { norm } from "../math/vec";
 import type { ArmControl } from "../motion/arm-control";
 import { Execution } from "../motion/execute";
 import type { JointPath } from "../motion/paths";
+import type { Plan } from "../motion/planning/plan";
+import { refuseCollisions } from "../motion/planning/refusals";
+import { Surroundings } from "../motion/planning/surroundings";
 import { joined, timePath } from "../motion/timing";
 import { coordinates, fixed, millimetres } from "../protocol/text";
 import type { Trajectory } from "../targets/target";
 import type { CallContext } from "./context";
 import { letGripSettle, noticeSlip } from "./gripping";
 import { guardFor } from "./move-guard";
-import { speedOf, type LineOptions, type MoveResult } from "./move-options";
+import { feelsItsWay, speedOf, touchedBy, type LineOptions, type MoveResult } from "./move-options";
 
 /** What one arm is to do in one call. */
 export interface Motion {
@@ -16,6 +19,8 @@ export interface Motion {
   /** Comes first, and is neither guarded nor yielding. */
   transit?: Trajectory;
   trajectory: Trajectory;
+  /** Present if the planner has checked the way. */
+  plan?: Plan;
 }
 
 export const forceOn = (arm: ArmControl): number => norm(arm.state.force ?? [0, 0, 0]);
@@ -29,19 +34,48 @@ function summaryOf({ arm, evidence }: Execution, stopped: boolean): string {
   return detoured ? `at ${place} · by a detour` : `at ${place}`;
 }
 
+function start(surroundings: Surroundings, options: LineOptions, motions: Motion[]): Execution[] {
+  const guards = motions.map(({ arm, transit }) =>
+    guardFor(arm, options, transit ? transit.length - 1 : 0, surroundings.weights.get(arm) ?? 0),
+  );
+  const whole = new Map(
+    motions.map(({ arm, transit, trajectory }) => [arm, transit ? joined([transit, trajectory]) : trajectory]),
+  );
+  if (!motions[0]!.plan) refuseCollisions(surroundings, whole, feelsItsWay(options));
+  return motions.map(({ arm, plan }, index) => {
+    const execution = new Execution(arm, whole.get(arm)!, guards[index]!);
+    if (plan) execution.evidence.detoured = plan.obstacle !== undefined;
+    if (plan?.obstacle) execution.evidence.obstacle = plan.obstacle;
+    surroundings.executions.set(arm, execution);
+    return execution;
+  });
+}
+
+/** `stopped` is absent after a failure. */
+function finish(
+  surroundings: Surroundings,
+  options: LineOptions,
+  execution: Execution,
+  stopped: boolean | undefined,
+): void {
+  const { arm, evidence } = execution;
+  execution.finish(stopped === false);
+  surroundings.executions.delete(arm);
+  const { compliant, press, touch } = options;
+  const pushed = touch !== undefined && evidence.peakForceNewtons > 0;
+  if (pushed || compliant || stopped === undefined) surroundings.disturb(pushed ? touchedBy(options) : []);
+  else if (!stopped && !press && arm.holding)
+    surroundings.weights.set(arm, Math.max(0, -(arm.state.force?.[2] ?? 0)));
+}
+
 /** Starts the motions at once. When one fails or is stopped by contact, all of them end. */
 export async function executeAll(
   context: CallContext,
   options: LineOptions,
   motions: Motion[],
 ): Promise<MoveResult[]> {
-  const guards = motions.map(({ arm, transit }) =>
-    guardFor(arm, options, transit ? transit.length - 1 : 0, 0),
-  );
-  const executions = motions.map(
-    ({ arm, transit, trajectory }, index) =>
-      new Execution(arm, transit ? joined([transit, trajectory]) : trajectory, guards[index]!),
-  );
+  const surroundings = Surroundings.of(context.world);
+  const executions = start(surroundings, options, motions);
   context.evidence.push(...executions.map(({ evidence }) => evidence));
   let stopped: boolean | undefined;
   try {
@@ -51,7 +85,7 @@ export async function executeAll(
       return ends.every(Boolean) ? false : undefined;
     });
   } finally {
-    for (const execution of executions) execution.finish(stopped === false);
+    for (const execution of executions) finish(surroundings, options, execution, stopped);
     if (stopped === undefined) for (const { arm } of motions) noticeSlip(context, arm);
   }
   if (!stopped) for (const { arm } of motions) await letGripSettle(context, arm);

@@ -1,0 +1,116 @@
+import { distance, vecAt } from "../../math/vec";
+import { DepthView, isMeasured } from "../../perception/view";
+import type { Vec3 } from "../../protocol/geometry";
+import type { Frame } from "../../protocol/image";
+import { distanceTo, type Solid } from "./solid";
+
+const VOXEL_METERS = 0.01;
+/** Pixels are sampled this far apart. */
+const SAMPLE_RADIANS = 0.008;
+/** What is this near the declared cell is taken for the cell itself. */
+const CELL_METERS = 0.01;
+/** Neighbouring pixels that differ by more lie across an edge, where depth is unreliable. */
+const EDGE_METERS = 0.03;
+const CLEARING_METERS = 0.012;
+const LINK_METERS = 0.015;
+
+/** A point of some surface, and the number of the look that last saw it; 0 if it is inferred. */
+export interface MapPoint {
+  position: Vec3;
+  look: number;
+}
+
+export interface View {
+  frame: Frame;
+  /** 1 at the pixels that show the robot. */
+  robotMask?: Uint8Array;
+  /** False for a point that is no obstacle: out of range, or carried by the robot. */
+  counts(position: Vec3): boolean;
+}
+
+/** Tells apart 2¹⁶ cells along each axis. */
+export function cellKey(position: ArrayLike<number>, meters: number): number {
+  const along = (axis: number): number => Math.floor(position[axis]! / meters) + 2 ** 15;
+  return along(0) * 2 ** 32 + along(1) * 2 ** 16 + along(2);
+}
+
+export function groupByCell(points: MapPoint[], meters: number): Map<number, MapPoint[]> {
+  const cells = new Map<number, MapPoint[]>();
+  for (const point of points) {
+    const key = cellKey(point.position, meters);
+    if (!cells.get(key)?.push(point)) cells.set(key, [point]);
+  }
+  return cells;
+}
+
+const NEIGHBOURS = [-1, 0, 1].flatMap((x) =>
+  [-1, 0, 1].flatMap((y) => [-1, 0, 1].map((z) => x * 2 ** 32 + y * 2 ** 16 + z)),
+);
+
+/** The points that join on to those for which `isSeed` holds. */
+export function connected(points: MapPoint[], isSeed: (position: Vec3) => boolean): MapPoint[] {
+  const cells = groupByCell(points, LINK_METERS);
+  const reached = new Set<number>();
+  for (const [key, members] of cells)
+    if (members.some(({ position }) => isSeed(position))) reached.add(key);
+  for (const key of reached)
+    for (const step of NEIGHBOURS) if (cells.has(key + step)) reached.add(key + step);
+  return [...reached].flatMap((key) => cells.get(key)!);
+}
+
+/** The surfaces that depth cameras have seen, apart from the robot and the declared cell. */
+export class DepthMap {
+  /** How many views it has taken in. */
+  looks = 0;
+  private readonly voxels = new Map<number, MapPoint>();
+
+  constructor(private readonly cell: Solid[]) {}
+
+  get points(): MapPoint[] {
+    return [...this.voxels.values()];
+  }
+
+  add(position: Vec3, look = 0): void {
+    this.voxels.set(cellKey(position, VOXEL_METERS), { position, look });
+  }
+
+  /** Gives the positions that it removed. */
+  remove(which: (position: Vec3) => boolean): Vec3[] {
+    const removed: Vec3[] = [];
+    for (const [key, { position }] of this.voxels)
+      if (which(position) && this.voxels.delete(key)) removed.push(position);
+    return removed;
+  }
+
+  /** Drops what the camera now sees through, keeps what is hidden, and adds what is new. */
+  takeIn({ frame, robotMask, counts }: View): void {
+    const view = new DepthView(frame);
+    const { width, height, depthMeters } = view;
+    this.remove(([x, y, z]) => view.seesPast(x, y, z, CLEARING_METERS));
+    this.looks++;
+
+    const point = new Float32Array(3);
+    const standsOut = (u: number, v: number, near: number): boolean => {
+      const depth = depthMeters[v * width + u]!;
+      if (!isMeasured(depth) || robotMask?.[v * width + u]) return false;
+      if (Math.abs(depth - near) > EDGE_METERS) return false;
+      view.unproject(u, v, depth, point);
+      for (const solid of this.cell) if (distanceTo(solid, point) < CELL_METERS) return false;
+      return true;
+    };
+    const stride = Math.max(1, Math.round(SAMPLE_RADIANS * frame.intrinsics.fx));
+    for (let v = 0; v < height - 1; v += stride) {
+      for (let u = 0; u < width - 1; u += stride) {
+        const depth = depthMeters[v * width + u]!;
+        // Three pixels must agree, so that noise on the table is no obstacle.
+        if (!(standsOut(u + 1, v, depth) && standsOut(u, v + 1, depth) && standsOut(u, v, depth)))
+          continue;
+        const position = vecAt(point, 0);
+        if (counts(position)) this.add(position, this.looks);
+      }
+    }
+  }
+}
+
+export const spreadOf = (points: MapPoint[], from: Vec3): number =>
+  points.reduce((most, { position }) => Math.max(most, distance(position, from)), 0);

@@ -1,0 +1,110 @@
+import { interpolate, poseOf, transformPoint } from "../../math/pose";
+import { seededRandom, uniform, type Random } from "../../math/random";
+import { conjugate, rotate } from "../../math/rotation";
+import { add, clamp, dot } from "../../math/vec";
+import type { Pose, Vec3 } from "../../protocol/geometry";
+import type { Chain } from "../chain";
+import { refineIk } from "../ik";
+import { jointLine, toolCurve, toolLine, type JointPath } from "../paths";
+import { WIDE_METERS, type Clearance } from "./clearance";
+import { blend, connect, shortcut, type Space } from "./search";
+
+/** A detour keeps the first of these margins that it can. */
+const MARGINS_METERS = [WIDE_METERS, 0.008];
+const ARCH_METERS = [0, 0.05, 0.1, 0.16, 0.23, 0.31];
+const ARCH_BLEND_METERS = 0.06;
+const RETREAT_METERS = 0.06;
+const SAMPLES = 400;
+const SAMPLED_METERS = 0.35;
+/** A held thing tips no further than this, beyond what the move itself asks for. */
+const MAX_TIP_RADIANS = 0.5;
+
+const backFrom = (pose: Pose, meters: number): Pose =>
+  poseOf(transformPoint(pose, [0, 0, -meters]), pose.wxyz);
+
+export function randomPosture(chain: Chain, random: Random): number[] {
+  return chain.joints.map(({ range: [low, high] }, joint) => {
+    const home = chain.home[joint]!;
+    return uniform(random, Math.max(low + 0.02, home - Math.PI), Math.min(high - 0.02, home + Math.PI));
+  });
+}
+
+/** Out along the tool's axis, up, across and down again: the detour that a person expects. */
+function arch(clearance: Clearance, start: number[], end: number[], margin: number): JointPath | undefined {
+  const { chain } = clearance.arm;
+  const goal = chain.toolPose(end);
+  const [from, to] = [chain.toolPose(start), goal].map((pose) => backFrom(pose, RETREAT_METERS)) as [Pose, Pose];
+  for (const rise of ARCH_METERS) {
+    const z = Math.max(from.position[2], to.position[2]) + rise;
+    const above = ({ position: [x, y], wxyz }: Pose): Pose => poseOf([x, y, z], wxyz);
+    const waypoints = [from, above(from), above(to), to, goal];
+    const { path, complete } = toolCurve(chain, start, waypoints, ARCH_BLEND_METERS);
+    if (complete && !clearance.blockage(path, margin)) return path;
+  }
+  return undefined;
+}
+
+function spaceOf(
+  clearance: Clearance,
+  [start, end]: [number[], number[]],
+  margin: number,
+  random: Random,
+): Space {
+  const { chain, holding } = clearance.arm;
+  const [from, to] = [chain.toolPose(start), chain.toolPose(end)];
+  const upInTool = rotate(conjugate(from.wxyz), [0, 0, 1]);
+  const tipOf = ({ wxyz }: Pose): number => Math.acos(clamp(dot(rotate(wxyz, upInTool), [0, 0, 1]), -1, 1));
+  const maxTip = tipOf(to) + MAX_TIP_RADIANS;
+  const staysLevel = (path: JointPath): boolean =>
+    path.slice(1).every((next, at) =>
+      jointLine(path[at]!, next).every((joints) => tipOf(chain.toolPose(joints)) < maxTip),
+    );
+  return {
+    isFree: (path) => (!holding || staysLevel(path)) && !clearance.blockage(path, margin),
+    sample() {
+      if (random() < (holding ? 0.1 : 0.4)) return randomPosture(chain, random);
+      // Most useful postures have the tool near the direct path, turned much as it is there.
+      const share = random();
+      const { position, wxyz } = interpolate(from, to, share);
+      const aside = position.map(() => uniform(random, -SAMPLED_METERS, SAMPLED_METERS)) as Vec3;
+      return refineIk(chain, poseOf(add(position, aside), wxyz), share < 0.5 ? start : end).joints;
+    },
+  };
+}
+
+/** The way out of a tight place is nearly always back along the tool's axis, or else up. */
+function wayOut(space: Space, chain: Chain, joints: number[]): JointPath {
+  const tool = chain.toolPose(joints);
+  const up = poseOf(add(tool.position, [0, 0, 2 * RETREAT_METERS]), tool.wxyz);
+  const ways = [backFrom(tool, 2 * RETREAT_METERS), up].map((pose) => {
+    const { path } = toolLine(chain, joints, pose);
+    const blocked = path.findIndex((next, at) => at > 0 && !space.isFree([path[at - 1]!, next]));
+    return blocked < 0 ? path : path.slice(0, blocked);
+  });
+  return ways.reduce((best, way) => (way.length > best.length ? way : best));
+}
+
+/**
+ * A free path from `start`, or where the search got stuck. It ends at `end`, or at any posture with
+ * the same tool pose that `accepts` allows. The same problem always gives the same path.
+ */
+export function findDetour(
+  clearance: Clearance,
+  start: number[],
+  end: number[],
+  accepts: (joints: number[]) => boolean,
+): JointPath | "start" | "goal" | "way" {
+  const { chain } = clearance.arm;
+  let stuck: "start" | "goal" | "way" = "way";
+  for (const margin of MARGINS_METERS) {
+    const arched = arch(clearance, start, end, margin);
+    if (arched && accepts(arched.at(-1)!)) return arched;
+
+    const random = seededRandom("detour", margin);
+    const space = spaceOf(clearance, [start, end], margin, random);
+    const found = connect(space, wayOut(space, chain, start), wayOut(space, chain, end), SAMPLES);
+    if (typeof found !== "string") return blend(space, shortcut(space, found, random));
+    stuck = found;
+  }
+  return stuck;
+}

@@ -1,0 +1,86 @@
+import { inverse, transformPoint } from "../../math/pose";
+import { axesOf } from "../../math/rotation";
+import type { Pose, Vec3 } from "../../protocol/geometry";
+import { connected, spreadOf, type DepthMap, type MapPoint } from "./depth-map";
+import { distanceTo, placed, solidAround, type Solid } from "./solid";
+
+/** Points this near a thing's box are its own. */
+export const SKIN_METERS = 0.008;
+/** Whatever reaches further from the fingers is taken for a fixture. */
+const MAX_REACH_METERS = 0.4;
+/** The camera sees only one side of a thing, so its box is a guess. */
+const GUESS_SLACK_METERS = 0.05;
+const AIRBORNE_METERS = 0.025;
+
+/** What a gripper holds, in the tool's frame. */
+export interface Load {
+  solids: Solid[];
+  /** Its surface, which returns to the map when it is set down. */
+  points: Vec3[];
+  /** More may hang from it than `solids` shows. */
+  unsure: boolean;
+}
+
+export const isIn = (solids: Solid[], position: Vec3, meters = SKIN_METERS): boolean =>
+  solids.some((solid) => distanceTo(solid, position) < meters);
+
+const volumeOf = ({ half }: Solid): number => half[0] * half[1] * half[2];
+
+/** Of the located things, the one between the fingers: the smallest there. */
+export const thingAt = (things: Solid[], tool: Vec3): Solid | undefined =>
+  things.filter((thing) => isIn([thing], tool, 0.012)).sort((a, b) => volumeOf(a) - volumeOf(b))[0];
+
+function boxAbout(cluster: MapPoint[], tool: Pose): Solid {
+  const positions = [tool.position, ...cluster.map(({ position }) => position)];
+  return solidAround(positions, axesOf(tool.wxyz), SKIN_METERS, GUESS_SLACK_METERS);
+}
+
+function take(map: DepthMap, tool: Pose, solids: Solid[], unsure: boolean): Load {
+  const toolFromWorld = inverse(tool);
+  return {
+    solids: solids.map((solid) => placed(toolFromWorld, solid)),
+    points: map.remove((point) => isIn(solids, point)).map((point) => transformPoint(toolFromWorld, point)),
+    unsure,
+  };
+}
+
+/**
+ * Takes what the fingers closed on out of the map: the located thing there, or else the cloud that
+ * joins on to them. `others` are the located things that it is not.
+ */
+export function pickUp(
+  map: DepthMap,
+  tool: Pose,
+  widthMeters: number,
+  thing: Solid | undefined,
+  others: Solid[],
+): Load {
+  const core = thing ?? solidAround([tool.position], axesOf(tool.wxyz), widthMeters / 2, SKIN_METERS);
+  const apart = others.filter((other) => !isIn([other], tool.position));
+  const near = map.points.filter(
+    ({ position }) => distanceTo(core, position) < MAX_REACH_METERS && !isIn(apart, position),
+  );
+  const cluster = connected(near, (position) => isIn([core], position, 2 * SKIN_METERS));
+  if (thing) {
+    const joinsOn = cluster.some(({ position }) => !isIn([thing], position, 2 * SKIN_METERS));
+    return take(map, tool, [thing], joinsOn);
+  }
+  const isLoose = spreadOf(cluster, tool.position) < MAX_REACH_METERS / 2;
+  return take(map, tool, isLoose ? [core, boxAbout(cluster, tool)] : [core], true);
+}
+
+/** After a fresh look: whatever joins on to the load and stands on nothing is carried with it. */
+export function withWhatHangs(load: Load, map: DepthMap, tool: Pose, cell: Solid[]): Load {
+  const solids = load.solids.map((solid) => placed(tool, solid));
+  const seen = map.points.filter(({ look }) => look === map.looks);
+  const cluster = connected(seen, (position) => isIn(solids, position, 3 * SKIN_METERS));
+  if (cluster.length === 0) return { ...load, unsure: false };
+  const stands = cluster.some(({ position }) => isIn(cell, position, AIRBORNE_METERS));
+  if (stands || spreadOf(cluster, tool.position) > MAX_REACH_METERS) return load;
+  const more = take(map, tool, [boxAbout(cluster, tool)], false);
+  return {
+    solids: [...load.solids, ...more.solids],
+    points: [...load.points, ...more.points],
+    unsure: false,
+  };
+}

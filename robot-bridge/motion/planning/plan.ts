@@ -1,0 +1,163 @@
+import type { Until } from "../../episode/scheduler";
+import { seededRandom } from "../../math/random";
+import { EtudeError } from "../../protocol/errors";
+import type { Pose, Vec3 } from "../../protocol/geometry";
+import type { ArmControl } from "../arm-control";
+import { jointDistance, refineIk } from "../ik";
+import { jointLine, toolLine, type JointPath } from "../paths";
+import { Clearance, type Hit } from "./clearance";
+import { findDetour, randomPosture } from "./detours";
+import { isIn } from "./load";
+import { isDeep, refusal } from "./refusals";
+import { boxSolid, travelBetween, type Solid } from "./solid";
+import type { Box, Surroundings } from "./surroundings";
+
+/** The direct path is taken unless it comes nearer than this to something. */
+const DIRECT_MARGIN_METERS = 0.004;
+const TOUCH_SKIN_METERS = 0.015;
+const SWEEP_STEP_METERS = 0.025;
+const OTHER_POSTURES = 24;
+
+export interface Request {
+  arm: ArmControl;
+  /** The path to take if nothing is in the way. */
+  direct: JointPath;
+  /** The tool pose at its end, if any posture with that pose will do. */
+  pose?: Pose;
+  /** Where a straight approach goes from there, and whether force decides how far. */
+  approach?: { goal: Pose; feelsItsWay: boolean };
+  touch: Box[];
+}
+
+export interface Plan {
+  path: JointPath;
+  /** Where the direct path was blocked, if this is another. */
+  obstacle?: Vec3;
+}
+
+/** The space that the other arms' motions have yet to pass through. */
+function sweepOf(surroundings: Surroundings): Solid[] {
+  return [...surroundings.executions].flatMap(([arm, { ahead }]) => {
+    const loadOf = (holder: ArmControl): Solid[] => surroundings.loadOf(holder);
+    const clearance = new Clearance(arm, [arm], { cell: [], loadOf });
+    const kept = clearance.moving(clearance.posture(ahead[0]!));
+    return ahead.flatMap((joints, row) =>
+      clearance.moving(clearance.posture(joints)).filter((solid, at) => {
+        const least = row === ahead.length - 1 ? 1e-3 : SWEEP_STEP_METERS;
+        return travelBetween(kept[at]!, solid) > least && (kept[at] = solid);
+      }),
+    );
+  });
+}
+
+/** One try at a request, with the surroundings as they are known now. */
+class Attempt {
+  private readonly clearance: Clearance;
+  private readonly start: number[];
+  private readonly end: number[];
+
+  constructor(
+    private readonly surroundings: Surroundings,
+    private readonly request: Request,
+  ) {
+    const { arm, direct, touch } = request;
+    const touched = touch.map((box) => boxSolid(box));
+    this.clearance = new Clearance(arm, surroundings.arms, {
+      cell: surroundings.cell,
+      points: surroundings.map.points.filter(({ position }) => !isIn(touched, position, TOUCH_SKIN_METERS)),
+      sweep: sweepOf(surroundings),
+      loadOf: (holder) => surroundings.loadOf(holder),
+    });
+    [this.start, this.end] = [direct[0]!, direct.at(-1)!];
+    this.clearance.excuse(this.start);
+  }
+
+  /** What stands in the way of the direct path, if anything. */
+  obstacle(): Hit | undefined {
+    const atGoal = this.atGoal(this.end);
+    if (atGoal) return atGoal;
+    this.clearance.excuse(this.end);
+    return this.clearance.blockage(this.request.direct, DIRECT_MARGIN_METERS);
+  }
+
+  /** Another path than the direct one, or COLLISION. It must be this attempt's only question. */
+  detour(obstacle: Hit): Plan {
+    const { clearance, start, request } = this;
+    const { look } = this;
+    const atGoal = this.atGoal(this.end, look);
+    const end = atGoal ? this.otherEnd() : this.end;
+    if (!end) throw refusal("goal", atGoal!);
+    clearance.excuse(end);
+    if (clearance.overlaps(clearance.posture(end)).some(({ kind }) => kind === "sweep"))
+      throw refusal("goal", obstacle);
+
+    const direct = atGoal ? jointLine(start, end) : request.direct;
+    const plan = (path: JointPath): Plan =>
+      path === request.direct ? { path } : { path, obstacle: obstacle.position };
+    if (!clearance.blockage(direct, DIRECT_MARGIN_METERS)) return plan(direct);
+    const found = findDetour(clearance, start, end, (joints) => this.canEndAt(joints));
+    if (typeof found !== "string") return plan(found);
+
+    // Solids are drawn generously, and old points may be gone: refuse only what is certain.
+    const certain = clearance.along(direct, (posture) =>
+      clearance.overlaps(posture, look).find(({ kind, meters }) => meters > 0 || kind === "sweep"),
+    );
+    if (!certain) return plan(direct);
+    throw refusal(found, certain);
+  }
+
+  private get look(): number {
+    return this.surroundings.map.looks;
+  }
+
+  /** What the arm would be deep in at this end of the path, or on its approach from there. */
+  private atGoal(end: number[], look?: number): Hit | undefined {
+    const { clearance } = this;
+    const { arm, approach } = this.request;
+    const deepest = (joints: number[]): Hit | undefined =>
+      clearance.overlaps(clearance.posture(joints), look).find(isDeep);
+    if (!approach || approach.feelsItsWay) return deepest(end);
+    const { path } = toolLine(arm.chain, end, approach.goal);
+    return deepest(path.at(-1)!) ?? deepest(path[path.length >> 1]!) ?? deepest(end);
+  }
+
+  private canEndAt(joints: number[]): boolean {
+    const { arm, pose, approach } = this.request;
+    if (!pose || (approach && !toolLine(arm.chain, joints, approach.goal).complete)) return false;
+    return !this.atGoal(joints, this.look);
+  }
+
+  /** The nearest posture with the same tool pose that is not blocked. */
+  private otherEnd(): number[] | undefined {
+    const { arm, pose } = this.request;
+    if (!pose) return undefined;
+    const random = seededRandom("postures");
+    return Array.from({ length: OTHER_POSTURES }, () => refineIk(arm.chain, pose, randomPosture(arm.chain, random)))
+      .flatMap(({ reached, joints }) => (reached ? [joints] : []))
+      .sort((a, b) => jointDistance(a, this.start) - jointDistance(b, this.start))
+      .find((joints) => this.canEndAt(joints));
+  }
+}
+
+/**
+ * The direct path if it is free, or else a detour; COLLISION if there is none. It takes a new depth
+ * image only when the known ones are in doubt or show an obstacle, and it waits for another arm's
+ * motion that it cannot get round.
+ */
+export async function planPath(surroundings: Surroundings, request: Request, until: Until): Promise<Plan> {
+  for (;;) {
+    if (surroundings.isDoubtful) await surroundings.look();
+    let obstacle = new Attempt(surroundings, request).obstacle();
+    if (obstacle && (await surroundings.look())) obstacle = new Attempt(surroundings, request).obstacle();
+    if (!obstacle) return { path: request.direct };
+
+    const [underWay] = surroundings.executions;
+    try {
+      return new Attempt(surroundings, request).detour(obstacle);
+    } catch (error) {
+      if (!underWay || !(error instanceof EtudeError)) throw error;
+    }
+    const [other, execution] = underWay;
+    await until(() => surroundings.executions.get(other) !== execution || undefined);
+  }
+}

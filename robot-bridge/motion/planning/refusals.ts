@@ -1,0 +1,93 @@
+import { EtudeError } from "../../protocol/errors";
+import { coordinates } from "../../protocol/text";
+import type { Trajectory } from "../../targets/target";
+import type { ArmControl } from "../arm-control";
+import { Clearance, type Hit, type ObstacleKind } from "./clearance";
+import { colliderSolid } from "./solid";
+import type { Surroundings } from "./surroundings";
+
+/** A shallower overlap is a brush, which is left to the force guard. */
+const DEEP_METERS: Record<ObstacleKind, number> = {
+  seen: 0.012,
+  cell: 0.015,
+  self: 0.005,
+  arm: 0.005,
+  // Two arms may hold one thing, and a motion under way is waited for.
+  load: Infinity,
+  sweep: Infinity,
+};
+const ROWS_PER_CHECK = 5;
+
+const PARTS: Record<Hit["part"], string> = {
+  arm: "the arm",
+  fingers: "the fingers",
+  load: "the held thing",
+};
+const OBSTACLES: Record<ObstacleKind, string> = {
+  seen: "something that the camera sees",
+  cell: "the declared cell (the table, or a fixture)",
+  self: "the robot itself",
+  arm: "the other arm",
+  load: "what the other arm holds",
+  sweep: "the other arm's path",
+};
+const PLACES = {
+  start: "There is no way out from the start",
+  goal: "The goal is blocked",
+  way: "No way to the goal was found",
+  line: "The path is blocked",
+};
+
+/** A held thing may be hollow, so only the robot's own overlap with what it sees is certain. */
+export const isDeep = ({ kind, part, meters }: Hit): boolean =>
+  meters > DEEP_METERS[kind] && !(part === "load" && (kind === "seen" || kind === "arm"));
+
+export function refusal(place: keyof typeof PLACES, { kind, part, position }: Hit): EtudeError {
+  const hints: Partial<Record<ObstacleKind, string>> = {
+    seen: "Choose another pose, move the obstacle, or name it in `touch` if contact is meant.",
+    cell: "Stay clear of it, or use untilForce to feel for its surface.",
+    arm: "Move the other arm away first, or move both with moveTogether.",
+  };
+  const otherwise = place === "line" ? "Use moveTo, which plans its way." : "Choose another pose.";
+  return new EtudeError(
+    "COLLISION",
+    `${PLACES[place]}: ${PARTS[part]} would hit ${OBSTACLES[kind]} at (${coordinates(position)}).`,
+    { value: { blocked: place, obstacle: position }, moved: false, hint: hints[kind] ?? otherwise },
+  );
+}
+
+/**
+ * Throws COLLISION if trajectories that start now would take an arm through the robot, or deep into
+ * the declared cell. Where force decides how far the tool goes, the cell is left out.
+ */
+export function refuseCollisions(
+  surroundings: Surroundings,
+  trajectories: Map<ArmControl, Trajectory>,
+  feelsItsWay: boolean,
+): void {
+  const { arms, executions } = surroundings;
+  const all = [...[...executions].map(([arm, { ahead }]) => [arm, ahead] as const), ...trajectories];
+  const rows = Math.max(...all.map(([, trajectory]) => trajectory.length));
+  for (const [arm, [start]] of trajectories) {
+    const clearance = new Clearance(arm, arms, {
+      cell: feelsItsWay ? [] : surroundings.cell,
+      loadOf: (holder) => surroundings.loadOf(holder),
+    });
+    clearance.excuse(start!);
+    for (let row = ROWS_PER_CHECK; row < rows + ROWS_PER_CHECK; row += ROWS_PER_CHECK) {
+      const joints = new Map(all.map(([mover, path]) => [mover, path[row] ?? path.at(-1)!]));
+      const hit = clearance.overlaps(clearance.posture(joints.get(arm)!, joints)).find(isDeep);
+      if (hit) throw refusal("line", hit);
+    }
+  }
+}
+
+/** A test of whether a posture puts the arm, fingers aside, into the declared cell or itself. */
+export function armCollisionTest(arm: ArmControl): (joints: number[]) => boolean {
+  const clearance = new Clearance(arm, [arm], { cell: arm.target.cell.map(colliderSolid) });
+  clearance.excuse(arm.chain.home);
+  return (joints) =>
+    clearance
+      .overlaps(clearance.posture(joints))
+      .some(({ kind, part, meters }) => part === "arm" && kind !== "arm" && meters > 0);
+}

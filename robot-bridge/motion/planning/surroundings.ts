@@ -1,0 +1,157 @@
+import type { Exposure, Senses } from "../../episode/senses";
+import { inverse, transformPoint } from "../../math/pose";
+import { distance } from "../../math/vec";
+import type { Pose, Vec3 } from "../../protocol/geometry";
+import { jointPositions, type ArmControl } from "../arm-control";
+import type { Execution } from "../execute";
+import { DepthMap, type View } from "./depth-map";
+import { Figure } from "./figure";
+import { isIn, pickUp, thingAt, withWhatHangs, type Load } from "./load";
+import { boxSolid, colliderSolid, placed, type Solid } from "./solid";
+
+const MAX_WAITING_VIEWS = 4;
+const MAX_THINGS = 200;
+/** A held thing may stand out this far beyond the arm's reach. */
+const BEYOND_REACH_METERS = 0.3;
+/** Without a mask of the robot: covers and cables stand out this far from its colliders. */
+const ROBOT_SKIN_METERS = 0.03;
+const LOCATED_SLACK_METERS = 0.01;
+
+export type Box = Pose & { size: Vec3 };
+
+interface Sensing {
+  arms: ArmControl[];
+  senses: Senses;
+}
+
+/** What an episode has sensed of the space about the robot, and what the robot has done to it. */
+export class Surroundings {
+  private static readonly known = new WeakMap<Sensing, Surroundings>();
+  readonly cell: Solid[];
+  readonly arms: ArmControl[];
+  /** The motions under way. */
+  readonly executions = new Map<ArmControl, Execution>();
+  /** Newtons of each held thing's weight, as last felt in free motion. */
+  readonly weights = new Map<ArmControl, number>();
+  private readonly senses: Senses;
+  private readonly loads = new Map<ArmControl, Load>();
+  private readonly depth: DepthMap;
+  /** Views are taken in only when a plan needs them. */
+  private waiting: (() => View)[] = [];
+  private things: Solid[] = [];
+  private latest: Exposure | undefined;
+  /** When the main camera last looked and where the arms stood, unless things were pushed since. */
+  private overview: { seconds: number; shoulder: Vec3 } | undefined;
+
+  static of(world: Sensing): Surroundings {
+    if (!Surroundings.known.has(world)) Surroundings.known.set(world, new Surroundings(world));
+    return Surroundings.known.get(world)!;
+  }
+
+  private constructor({ arms, senses }: Sensing) {
+    this.arms = arms;
+    this.senses = senses;
+    this.cell = arms[0]!.target.cell.map(colliderSolid);
+    this.depth = new DepthMap(this.cell);
+  }
+
+  get map(): DepthMap {
+    for (const view of this.waiting.splice(0)) this.depth.takeIn(view());
+    return this.depth;
+  }
+
+  /** In the tool's frame. */
+  loadOf(arm: ArmControl): Solid[] {
+    return (arm.holding && this.loads.get(arm)?.solids) || [];
+  }
+
+  /** The map is missing something that a look would show. */
+  get isDoubtful(): boolean {
+    const { overview, arms } = this;
+    if (!overview || distance(overview.shoulder, arms[0]!.chain.reach.from) > 0.05) return true;
+    return arms.some((arm) => arm.holding && this.loads.get(arm)?.unsure);
+  }
+
+  /** Notes a frame that was just taken, and the things that were located in it. */
+  see(exposure: Exposure, located: Box[] = []): void {
+    const boxes = located.map((box) => boxSolid(box, LOCATED_SLACK_METERS));
+    // A new sighting replaces an older one of the same thing, but not of its parts or contents.
+    const isSame = (old: Solid, box: Solid): boolean =>
+      isIn([box], old.center) && old.bound > 0.7 * box.bound && box.bound > 0.7 * old.bound;
+    const kept = this.things.filter((old) => !boxes.some((box) => isSame(old, box)));
+    this.things = [...kept, ...boxes].slice(-MAX_THINGS);
+    if (exposure === this.latest) return;
+    this.latest = exposure;
+
+    const { frame } = exposure;
+    const { target } = this.arms[0]!;
+    const joints = jointPositions(target);
+    const carried = this.carried();
+    const reaches = this.arms.map((arm) => arm.chain.reach);
+    if (frame.camera === this.senses.cameras[0])
+      this.overview = { seconds: target.timeSeconds, shoulder: reaches[0]!.from };
+    this.waiting = this.waiting.slice(1 - MAX_WAITING_VIEWS);
+    this.waiting.push(() => {
+      const robotMask = this.senses.robotMask(frame);
+      const robot = robotMask ? [] : Figure.of(target.robot).solids(joints);
+      const counts = (position: Vec3): boolean =>
+        reaches.some(({ from, meters }) => distance(from, position) < meters + BEYOND_REACH_METERS) &&
+        !isIn(carried, position) &&
+        !isIn(robot, position, ROBOT_SKIN_METERS);
+      return { frame, robotMask, counts };
+    });
+  }
+
+  /** Brings the map up to date with the main camera. False if it already was. */
+  async look(): Promise<boolean> {
+    const { target } = this.arms[0]!;
+    if (this.senses.cameras.length === 0 || this.overview?.seconds === target.timeSeconds) return false;
+    this.latest = undefined;
+    this.see(await this.senses.expose());
+    for (const [arm, load] of this.loads)
+      if (arm.holding) this.loads.set(arm, withWhatHangs(load, this.map, arm.tool, this.cell));
+    return true;
+  }
+
+  grasp(arm: ArmControl): void {
+    if (this.loads.has(arm)) return;
+    const { tool, state } = arm;
+    const shared = this.carried().filter((solid) => isIn([solid], tool.position, 0.02));
+    const thing = thingAt(this.things, tool.position);
+    this.things = this.things.filter((other) => other !== thing);
+    const load = pickUp(this.map, tool, state.gripperWidth, thing ?? shared[0], this.things);
+    load.solids.push(...shared.map((solid) => placed(inverse(tool), solid)));
+    this.loads.set(arm, load);
+  }
+
+  /** What the arm held stays where it is, unless another arm has it. */
+  release(arm: ArmControl): void {
+    const load = this.loads.get(arm);
+    this.weights.delete(arm);
+    if (!load) return;
+    this.loads.delete(arm);
+    const { tool } = arm;
+    const carried = this.carried();
+    if (isIn(carried, tool.position, 0.02)) return;
+    const { map } = this;
+    for (const point of load.points) map.add(transformPoint(tool, point));
+    if (load.unsure) this.disturb();
+  }
+
+  /** What the arm held is gone, nobody knows where. */
+  lose(arm: ArmControl): void {
+    this.weights.delete(arm);
+    if (this.loads.delete(arm)) this.disturb();
+  }
+
+  /** Something was pushed: these things, if it is known which. */
+  disturb(pushed: Box[] = []): void {
+    const solids = pushed.map((box) => boxSolid(box));
+    if (solids.length > 0) this.map.remove((position) => isIn(solids, position));
+    this.overview = undefined;
+  }
+
+  private carried(): Solid[] {
+    return this.arms.flatMap((arm) => this.loadOf(arm).map((solid) => placed(arm.tool, solid)));
+  }
+}
