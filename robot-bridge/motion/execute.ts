@@ -1,5 +1,5 @@
 import { angleBetween } from "../math/rotation";
-import { distance, norm, sub } from "../math/vec";
+import { addScaled, clamp, distance, dot, norm, sub } from "../math/vec";
 import { EtudeError } from "../protocol/errors";
 import type { PathEvidence } from "../protocol/evidence";
 import type { Pose, Vec3 } from "../protocol/geometry";
@@ -147,8 +147,11 @@ export class Execution {
     const { force } = this.arm.state;
     if (!force) return 0;
     const wasPressing = norm(this.startForce) > this.arm.spec.collisionNewtons / 2;
-    const newtonsOf = (reading: Vec3): number =>
-      Math.min(norm(sub(reading, this.startForce)), wasPressing ? norm(reading) : Infinity);
+    const { startForce } = this;
+    const newtonsOf = (reading: Vec3): number => {
+      const left = wasPressing ? clamp(dot(reading, startForce) / dot(startForce, startForce), 0, 1) : 1;
+      return norm(addScaled(reading, startForce, -left));
+    };
     // A yielding arm sheds a brief knock by itself.
     if (!this.admittance) return newtonsOf(force);
     return Math.max(newtonsOf(this.admittance.steadyForce), newtonsOf(force) / 2);

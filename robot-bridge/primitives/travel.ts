@@ -90,12 +90,12 @@ export async function executeAll(
   }
   if (!stopped) for (const { arm } of motions) await letGripSettle(context, arm);
   context.summary = executions
-    .map((run) => `${motions.length > 1 ? `${run.arm.name} ` : ""}${summaryOf(run, stopped)}`)
+    .map((run) => `${motions.length > 1 ? `${run.arm.name} ` : ""}${summaryOf(run, stopped === true)}`)
     .join(", ");
   for (const { arm } of motions) noticeSlip(context, arm);
   return executions.map(({ arm, evidence }) => ({
     pose: arm.tool,
-    stopped,
+    stopped: stopped === true,
     force: forceOn(arm),
     trackingError: evidence.trackingErrorMeters,
   }));

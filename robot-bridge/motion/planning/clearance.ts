@@ -3,7 +3,7 @@ import type { Vec3 } from "../../protocol/geometry";
 import { jointPositions, type ArmControl } from "../arm-control";
 import { jointDistance } from "../ik";
 import type { JointPath } from "../paths";
-import { groupByCell, type MapPoint } from "./depth-map";
+import { groupByCell, HIDDEN, type MapPoint } from "./depth-map";
 import { Figure } from "./figure";
 import { distanceTo, gapBetween, meetingPoint, placed, travelBetween, type Solid } from "./solid";
 
@@ -27,6 +27,12 @@ export interface Hit {
   part: "arm" | "fingers" | "load";
   /** How deep the overlap certainly is; negative if it may be none. */
   meters: number;
+}
+
+/** How far a path keeps from things, and whether also from the hidden space behind them. */
+export interface Margin {
+  meters: number;
+  wary: boolean;
 }
 
 export interface Obstacles {
@@ -157,7 +163,7 @@ export class Clearance {
       if (gap < Math.min(0, pair.floor)) hits.push(this.hitOf(posture, pair, gap));
     }
     this.nearPoints(posture, 0, (point, gap, mine) => {
-      if (gap < point.floor && (look === undefined || point.look === look))
+      if (gap < point.floor && (look === undefined ? point.look !== HIDDEN : point.look === look))
         hits.push(this.seenHit(posture, mine, point, gap));
       return false;
     });
@@ -165,7 +171,7 @@ export class Clearance {
   }
 
   /** The first thing along a path that comes within the margin and is not excused. */
-  blockage(path: JointPath, margin: number): Hit | undefined {
+  blockage(path: JointPath, margin: Margin): Hit | undefined {
     return this.along(path, (posture) => this.intrusion(posture, margin));
   }
 
@@ -189,7 +195,7 @@ export class Clearance {
     return undefined;
   }
 
-  private intrusion(posture: Solid[], margin: number): Hit | undefined {
+  private intrusion(posture: Solid[], { meters: margin, wary }: Margin): Hit | undefined {
     for (const pair of this.pairs) {
       const least = Math.min(pair.floor, pair.kind === "self" ? OWN_MARGIN_SHARE * margin : margin);
       const gap = gapBetween(posture[pair.mine]!, posture[pair.other]!, least);
@@ -197,7 +203,7 @@ export class Clearance {
     }
     let hit: Hit | undefined;
     this.nearPoints(posture, margin, (point, gap, mine) => {
-      if (gap < point.floor) hit = this.seenHit(posture, mine, point, gap);
+      if (gap < point.floor && (wary || point.look !== HIDDEN)) hit = this.seenHit(posture, mine, point, gap);
       return hit !== undefined;
     });
     return hit;

@@ -1,4 +1,4 @@
-import { distance, vecAt } from "../../math/vec";
+import { distance, lerp, vecAt } from "../../math/vec";
 import { DepthView, isMeasured } from "../../perception/view";
 import type { Vec3 } from "../../protocol/geometry";
 import type { Frame } from "../../protocol/image";
@@ -13,11 +13,16 @@ const CELL_METERS = 0.01;
 const EDGE_METERS = 0.03;
 const CLEARING_METERS = 0.012;
 const LINK_METERS = 0.015;
+const HIDDEN_METERS = [0.03, 0.06];
+/** The `look` of a point that is only suspected. */
+export const HIDDEN = -1;
 
 /** A point of some surface, and the number of the look that last saw it; 0 if it is inferred. */
 export interface MapPoint {
   position: Vec3;
   look: number;
+  /** Where it was seen from. */
+  eye?: Vec3;
 }
 
 export interface View {
@@ -58,6 +63,16 @@ export function connected(points: MapPoint[], isSeed: (position: Vec3) => boolea
   return [...reached].flatMap((key) => cells.get(key)!);
 }
 
+/** A camera sees only the front of a thing: these points stand for the body behind it. */
+export function hiddenBehind(points: MapPoint[]): MapPoint[] {
+  return [...groupByCell(points, 2 * VOXEL_METERS).values()].flatMap(([first]) => {
+    const { position, eye } = first!;
+    if (!eye) return [];
+    const range = distance(eye, position);
+    return HIDDEN_METERS.map((meters) => ({ position: lerp(eye, position, 1 + meters / range), look: HIDDEN }));
+  });
+}
+
 /** The surfaces that depth cameras have seen, apart from the robot and the declared cell. */
 export class DepthMap {
   /** How many views it has taken in. */
@@ -70,8 +85,8 @@ export class DepthMap {
     return [...this.voxels.values()];
   }
 
-  add(position: Vec3, look = 0): void {
-    this.voxels.set(cellKey(position, VOXEL_METERS), { position, look });
+  add(position: Vec3, look = 0, eye?: Vec3): void {
+    this.voxels.set(cellKey(position, VOXEL_METERS), { position, look, eye });
   }
 
   /** Gives the positions that it removed. */
@@ -106,7 +121,7 @@ export class DepthMap {
         if (!(standsOut(u + 1, v, depth) && standsOut(u, v + 1, depth) && standsOut(u, v, depth)))
           continue;
         const position = vecAt(point, 0);
-        if (counts(position)) this.add(position, this.looks);
+        if (counts(position)) this.add(position, this.looks, view.eye);
       }
     }
   }

@@ -6,11 +6,14 @@ import type { Pose, Vec3 } from "../../protocol/geometry";
 import type { Chain } from "../chain";
 import { refineIk } from "../ik";
 import { jointLine, toolCurve, toolLine, type JointPath } from "../paths";
-import { WIDE_METERS, type Clearance } from "./clearance";
+import { WIDE_METERS, type Clearance, type Margin } from "./clearance";
 import { blend, connect, shortcut, type Space } from "./search";
 
 /** A detour keeps the first of these margins that it can. */
-const MARGINS_METERS = [WIDE_METERS, 0.008];
+const MARGINS: Margin[] = [
+  { meters: WIDE_METERS, wary: true },
+  { meters: 0.008, wary: false },
+];
 const ARCH_METERS = [0, 0.05, 0.1, 0.16, 0.23, 0.31];
 const ARCH_BLEND_METERS = 0.06;
 const RETREAT_METERS = 0.06;
@@ -30,7 +33,7 @@ export function randomPosture(chain: Chain, random: Random): number[] {
 }
 
 /** Out along the tool's axis, up, across and down again: the detour that a person expects. */
-function arch(clearance: Clearance, start: number[], end: number[], margin: number): JointPath | undefined {
+function arch(clearance: Clearance, start: number[], end: number[], margin: Margin): JointPath | undefined {
   const { chain } = clearance.arm;
   const goal = chain.toolPose(end);
   const [from, to] = [chain.toolPose(start), goal].map((pose) => backFrom(pose, RETREAT_METERS)) as [Pose, Pose];
@@ -47,7 +50,7 @@ function arch(clearance: Clearance, start: number[], end: number[], margin: numb
 function spaceOf(
   clearance: Clearance,
   [start, end]: [number[], number[]],
-  margin: number,
+  margin: Margin,
   random: Random,
 ): Space {
   const { chain, holding } = clearance.arm;
@@ -96,11 +99,11 @@ export function findDetour(
 ): JointPath | "start" | "goal" | "way" {
   const { chain } = clearance.arm;
   let stuck: "start" | "goal" | "way" = "way";
-  for (const margin of MARGINS_METERS) {
+  for (const margin of MARGINS) {
     const arched = arch(clearance, start, end, margin);
     if (arched && accepts(arched.at(-1)!)) return arched;
 
-    const random = seededRandom("detour", margin);
+    const random = seededRandom("detour", margin.meters);
     const space = spaceOf(clearance, [start, end], margin, random);
     const found = connect(space, wayOut(space, chain, start), wayOut(space, chain, end), SAMPLES);
     if (typeof found !== "string") return blend(space, shortcut(space, found, random));

@@ -5,7 +5,8 @@ import type { Pose, Vec3 } from "../../protocol/geometry";
 import type { ArmControl } from "../arm-control";
 import { jointDistance, refineIk } from "../ik";
 import { jointLine, toolLine, type JointPath } from "../paths";
-import { Clearance, type Hit } from "./clearance";
+import { Clearance, type Hit, type Margin } from "./clearance";
+import { hiddenBehind } from "./depth-map";
 import { findDetour, randomPosture } from "./detours";
 import { isIn } from "./load";
 import { isDeep, refusal } from "./refusals";
@@ -13,7 +14,7 @@ import { boxSolid, travelBetween, type Solid } from "./solid";
 import type { Box, Surroundings } from "./surroundings";
 
 /** The direct path is taken unless it comes nearer than this to something. */
-const DIRECT_MARGIN_METERS = 0.004;
+const DIRECT_MARGIN: Margin = { meters: 0.004, wary: true };
 const TOUCH_SKIN_METERS = 0.015;
 const SWEEP_STEP_METERS = 0.025;
 const OTHER_POSTURES = 24;
@@ -62,9 +63,10 @@ class Attempt {
   ) {
     const { arm, direct, touch } = request;
     const touched = touch.map((box) => boxSolid(box));
+    const seen = surroundings.map.points.filter(({ position }) => !isIn(touched, position, TOUCH_SKIN_METERS));
     this.clearance = new Clearance(arm, surroundings.arms, {
       cell: surroundings.cell,
-      points: surroundings.map.points.filter(({ position }) => !isIn(touched, position, TOUCH_SKIN_METERS)),
+      points: [...seen, ...hiddenBehind(seen)],
       sweep: sweepOf(surroundings),
       loadOf: (holder) => surroundings.loadOf(holder),
     });
@@ -77,7 +79,7 @@ class Attempt {
     const atGoal = this.atGoal(this.end);
     if (atGoal) return atGoal;
     this.clearance.excuse(this.end);
-    return this.clearance.blockage(this.request.direct, DIRECT_MARGIN_METERS);
+    return this.clearance.blockage(this.request.direct, DIRECT_MARGIN);
   }
 
   /** Another path than the direct one, or COLLISION. It must be this attempt's only question. */
@@ -94,7 +96,7 @@ class Attempt {
     const direct = atGoal ? jointLine(start, end) : request.direct;
     const plan = (path: JointPath): Plan =>
       path === request.direct ? { path } : { path, obstacle: obstacle.position };
-    if (!clearance.blockage(direct, DIRECT_MARGIN_METERS)) return plan(direct);
+    if (!clearance.blockage(direct, DIRECT_MARGIN)) return plan(direct);
     const found = findDetour(clearance, start, end, (joints) => this.canEndAt(joints));
     if (typeof found !== "string") return plan(found);
 
