@@ -14,6 +14,7 @@ const MARGINS: Margin[] = [
   { meters: WIDE_METERS, wary: true },
   { meters: 0.008, wary: false },
 ];
+const ARCH_MARGINS = [WIDE_METERS, 0.008].map((meters) => ({ meters, wary: true }));
 const ARCH_METERS = [0, 0.05, 0.1, 0.16, 0.23, 0.31];
 const ARCH_BLEND_METERS = 0.06;
 const RETREAT_METERS = 0.06;
@@ -33,18 +34,16 @@ export function randomPosture(chain: Chain, random: Random): number[] {
 }
 
 /** Out along the tool's axis, up, across and down again: the detour that a person expects. */
-function arch(clearance: Clearance, start: number[], end: number[], margin: Margin): JointPath | undefined {
-  const { chain } = clearance.arm;
+function archesBetween(chain: Chain, start: number[], end: number[]): JointPath[] {
   const goal = chain.toolPose(end);
   const [from, to] = [chain.toolPose(start), goal].map((pose) => backFrom(pose, RETREAT_METERS)) as [Pose, Pose];
-  for (const rise of ARCH_METERS) {
+  return ARCH_METERS.flatMap((rise) => {
     const z = Math.max(from.position[2], to.position[2]) + rise;
     const above = ({ position: [x, y], wxyz }: Pose): Pose => poseOf([x, y, z], wxyz);
     const waypoints = [from, above(from), above(to), to, goal];
     const { path, complete } = toolCurve(chain, start, waypoints, ARCH_BLEND_METERS);
-    if (complete && !clearance.blockage(path, margin)) return path;
-  }
-  return undefined;
+    return complete ? [path] : [];
+  });
 }
 
 function spaceOf(
@@ -98,11 +97,14 @@ export function findDetour(
   accepts: (joints: number[]) => boolean,
 ): JointPath | "start" | "goal" | "way" {
   const { chain } = clearance.arm;
+  const arches = archesBetween(chain, start, end);
+  for (const margin of ARCH_MARGINS) {
+    const free = arches.find((path) => !clearance.blockage(path, margin) && accepts(path.at(-1)!));
+    if (free) return free;
+  }
+
   let stuck: "start" | "goal" | "way" = "way";
   for (const margin of MARGINS) {
-    const arched = arch(clearance, start, end, margin);
-    if (arched && accepts(arched.at(-1)!)) return arched;
-
     const random = seededRandom("detour", margin.meters);
     const space = spaceOf(clearance, [start, end], margin, random);
     const found = connect(space, wayOut(space, chain, start), wayOut(space, chain, end), SAMPLES);

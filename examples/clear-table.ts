@@ -1,0 +1,35 @@
+// @task clear-table
+import { home, inverse, locate, locateAll, moveBy, moveTo, openGripper } from "etude";
+import { transformPoint, type Thing } from "etude";
+import { pickUp } from "./lib/handling";
+
+const basket = await locate("basket");
+const [length, width] = basket.size;
+const isOutside = ({ position }: Thing): boolean => {
+  const [x, y] = transformPoint(inverse(basket), position);
+  return Math.abs(x) > length / 2 || Math.abs(y) > width / 2;
+};
+let placed = 0;
+
+// Each round looks afresh, since one thing may have hidden another.
+for (let round = 0; round < 3; round++) {
+  const things = (await locateAll()).filter(isOutside);
+  if (things.length === 0) break;
+
+  // The tallest go first, to make room for the hand.
+  for (const thing of things.sort((a, b) => b.top - a.top)) {
+    const grip = await pickUp(thing);
+    const quarter = placed++;
+    const [x, y] = transformPoint(basket, [
+      length * (quarter % 2 ? 0.2 : -0.2),
+      width * (quarter % 4 < 2 ? 0.17 : -0.17),
+      0,
+    ]);
+    // The hand is as wide as the basket, so it stops at the rim and lets the thing drop.
+    await moveTo([x + grip[0], y + grip[1], basket.top + grip[2]], { approach: 0.03 });
+    await moveBy([0, 0, -0.02 - grip[2]], { untilForce: 4, speed: 0.1 });
+    await openGripper();
+    await moveBy([0, 0, 0.08]);
+  }
+  await home();
+}
