@@ -14,7 +14,7 @@ const down = (yaw) => multiply(fromYaw(yaw), [0, 1, 0, 0]);
 test("a pose that five joints can take is met exactly", () => {
   const random = seededRandom("few joints");
   for (let trial = 0; trial < 40; trial++) {
-    const goal = poseOf([uniform(random, 0.15, 0.24), uniform(random, -0.1, 0.1), uniform(random, 0.01, 0.05)], down(uniform(random, -0.7, 1.5)));
+    const goal = chain.toolPose([[-1, 1], [-0.6, 1], [-1, 1], [0, 1.6], [-2.5, 1]].map(([low, high]) => uniform(random, low, high)));
     const tool = chain.toolPose(jointsFor(chain, chain.home, goal));
     expect(distance(tool.position, goal.position)).toBeLessThan(1e-4);
     expect(angleBetween(tool.wxyz, goal.wxyz)).toBeLessThan(2e-3);
