@@ -1,5 +1,16 @@
 // @task fetch-can
-import { basePose, check, closeGripper, locate, locateAll, moveBy, moveTo, navigateTo, openGripper, planGrasps } from "etude";
+import {
+  basePose,
+  check,
+  closeGripper,
+  locate,
+  locateAll,
+  moveBy,
+  moveTo,
+  navigateTo,
+  openGripper,
+  planGrasps,
+} from "etude";
 
 /** Turns on the spot until the can is in view. Six views overlap all the way round. */
 async function lookAround() {
@@ -14,7 +25,12 @@ async function lookAround() {
 
 // What is hidden from the middle of the room shows from somewhere else.
 let sighting = await lookAround();
-for (const [x, y] of [[0, 1], [0, -1], [-1.5, 0], [1.5, 0]]) {
+for (const [x, y] of [
+  [0, 1],
+  [0, -1],
+  [-1.5, 0],
+  [1.5, 0],
+]) {
   if (sighting) break;
   await navigateTo([x, y, 0], { distance: 0.3 }).catch((error) => console.log(error.message));
   sighting = await lookAround();
@@ -29,4 +45,8 @@ await openGripper();
 await moveTo(grasp.pose, { approach: 0.1 });
 const grip = await closeGripper();
 check(grip.holding, "the can is in the hand");
-await moveBy([0, 0, 0.15]);
+
+// Up and a little inwards, since the arm may be at full stretch.
+const { yaw } = await basePose();
+await moveBy([0, 0, 0.02]);
+await moveBy([-0.08 * Math.cos(yaw), -0.08 * Math.sin(yaw), 0.13]);

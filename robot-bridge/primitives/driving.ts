@@ -15,7 +15,7 @@ const group = "Driving";
 const DEFAULT_SPEED = 0.6;
 const DEFAULT_DISTANCE = 0.5;
 /** How much farther than asked it may stand, where furniture keeps it back. */
-const SLACK_METERS = 0.2;
+const SLACK_METERS = 0.3;
 
 const BasePose = z
   .object({

@@ -24,7 +24,10 @@ const LOOK_RADIANS = 0.8;
 const SLIDE_METERS = 0.12;
 const MAX_LAG_METERS = 0.05;
 const STILL_SPEED = 0.005;
+/** A policy may go on after these, so the base is at rest before it hears of them. */
+const RECOVERABLE = ["COLLISION", "BLOCKED", "INTERRUPTED"];
 const MAX_PLANS = 30;
+const MAX_GLANCES = 4;
 const TRAIL_METERS = 0.05;
 const MAX_OBSTACLES_SHOWN = 200;
 
@@ -100,8 +103,7 @@ export class Navigation {
     } catch (error) {
       if (error instanceof NoRoute) this.show(error.obstacles);
       if (!this.isStill) this.wheels.hold();
-      if (error instanceof EtudeError && ["COLLISION", "BLOCKED"].includes(error.code))
-        await this.brake();
+      if (error instanceof EtudeError && RECOVERABLE.includes(error.code)) await this.brake();
       throw error;
     } finally {
       this.evidence.actual.push(this.onFloor(this.place));
@@ -127,11 +129,26 @@ export class Navigation {
     );
   }
 
+  /** A gap may be only where the view ended, so it faces one before it reports it. */
+  private async plan(): Promise<Vec2[]> {
+    for (let glances = 0; ; glances++) {
+      const [x, y, yaw] = this.wheels.state.commands as Vec3;
+      try {
+        return this.planner.plan([x, y], this.destination);
+      } catch (error) {
+        if (!(error instanceof NoRoute && error.gap) || glances === MAX_GLANCES) throw error;
+        const towards = nearestTurn(bearing([x, y], error.gap), yaw);
+        if (Math.abs(towards - yaw) < LOOK_RADIANS / 2) throw error;
+        await this.follow(jointLine([x, y, yaw], [x, y, towards]), () => true);
+      }
+    }
+  }
+
   /** Plans, turns to face the route, drives it and turns at its end. False if it proves blocked. */
   private async attempt(): Promise<boolean> {
     const { destination } = this;
+    const route = await this.plan();
     const [x, y, startYaw] = this.wheels.state.commands as Vec3;
-    const route = this.planner.plan([x, y], destination);
     const end = route.at(-1)!;
     this.evidence.goal = this.onFloor(end);
     this.evidence.planned = [...this.evidence.actual, ...route.map((place) => this.onFloor(place))];

@@ -32,6 +32,8 @@ export class NoRoute extends EtudeError {
     hint: string,
     { at }: Destination,
     readonly obstacles: Vec3[] = [],
+    /** The gap that it speaks of. */
+    readonly gap?: Vec2,
   ) {
     super("UNREACHABLE", message, { value: at, hint });
   }
@@ -118,8 +120,7 @@ export class RoutePlanner {
     const stances: [number, number][] = [];
     let nearest = Infinity;
     for (let cell = 0; cell < grid.size; cell++) {
-      // A little more than the margin, so that a closer look does not rule it out.
-      if (this.clearances[cell]! < MARGIN_METERS + CELL_METERS / 2) continue;
+      if (this.clearances[cell]! < MARGIN_METERS) continue;
       const away = destination.metersTo(grid.centerOf(cell));
       nearest = Math.min(nearest, away);
       if (away <= destination.farthest)
@@ -159,6 +160,7 @@ export class RoutePlanner {
         : "Choose a goal on this side of it.",
       destination,
       sides,
+      spot,
     );
   }
 }

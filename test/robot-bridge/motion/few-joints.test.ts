@@ -1,7 +1,13 @@
 import { expect, test } from "vitest";
 import { poseOf } from "../../../robot-bridge/math/pose";
 import { seededRandom, uniform } from "../../../robot-bridge/math/random";
-import { angleBetween, fromAxisAngle, fromYaw, multiply, rotate } from "../../../robot-bridge/math/rotation";
+import {
+  angleBetween,
+  fromAxisAngle,
+  fromYaw,
+  multiply,
+  rotate,
+} from "../../../robot-bridge/math/rotation";
 import { distance } from "../../../robot-bridge/math/vec";
 import { Chain } from "../../../robot-bridge/motion/chain";
 import { FEW_JOINTS_TOLERANCE, solveIk } from "../../../robot-bridge/motion/ik";
@@ -14,7 +20,15 @@ const down = (yaw) => multiply(fromYaw(yaw), [0, 1, 0, 0]);
 test("a pose that five joints can take is met exactly", () => {
   const random = seededRandom("few joints");
   for (let trial = 0; trial < 40; trial++) {
-    const goal = chain.toolPose([[-1, 1], [-0.6, 1], [-1, 1], [0, 1.6], [-2.5, 1]].map(([low, high]) => uniform(random, low, high)));
+    const goal = chain.toolPose(
+      [
+        [-1, 1],
+        [-0.6, 1],
+        [-1, 1],
+        [0, 1.6],
+        [-2.5, 1],
+      ].map(([low, high]) => uniform(random, low, high)),
+    );
     const tool = chain.toolPose(jointsFor(chain, chain.home, goal));
     expect(distance(tool.position, goal.position)).toBeLessThan(1e-4);
     expect(angleBetween(tool.wxyz, goal.wxyz)).toBeLessThan(2e-3);
@@ -23,11 +37,15 @@ test("a pose that five joints can take is met exactly", () => {
 
 test("a straight line keeps to its points, and the tool tilts only once it must", () => {
   const start = jointsFor(chain, chain.home, poseOf([0.22, 0.05, 0.01], down(0)));
-  const tools = straightPath(chain, start, poseOf([0.22, 0.05, 0.16], down(0))).map((joints) => chain.toolPose(joints));
+  const tools = straightPath(chain, start, poseOf([0.22, 0.05, 0.16], down(0))).map((joints) =>
+    chain.toolPose(joints),
+  );
   const tiltOf = ({ wxyz }) => Math.acos(-rotate(wxyz, [0, 0, 1])[2]);
   for (const tool of tools) {
     expect(distance(tool.position, [0.22, 0.05, tool.position[2]])).toBeLessThan(1e-4);
-    expect(tiltOf(tool)).toBeLessThan(tool.position[2] < 0.07 ? 0.005 : FEW_JOINTS_TOLERANCE.tiltRadians);
+    expect(tiltOf(tool)).toBeLessThan(
+      tool.position[2] < 0.07 ? 0.005 : FEW_JOINTS_TOLERANCE.tiltRadians,
+    );
   }
   expect(tools.at(-1).position[2]).toBeCloseTo(0.16, 4);
   expect(tiltOf(tools.at(-1))).toBeGreaterThan(0.3);

@@ -30,15 +30,27 @@ function expectSamePose(actual, expected, tolerance = 1e-9) {
 }
 
 function poseOfLink(robot, arm, link) {
-  const joints = Object.fromEntries(robot.arms[arm].joints.map((name, index) => [name, JOINTS[index]]));
+  const joints = Object.fromEntries(
+    robot.arms[arm].joints.map((name, index) => [name, JOINTS[index]]),
+  );
   return linkPoses(robot, joints)[robot.links.findIndex(({ name }) => name === link)];
 }
 
 describe("forward kinematics follows the makers' tables", () => {
   const pandaLink7 = product(
-    ...[[0, 0.333, 0], [0, 0, -1], [0, 0.316, 1], [0.0825, 0, 1], [-0.0825, 0.384, -1], [0, 0, 1], [0.088, 0, 1]].flatMap(
-      ([a, d, quarters], joint) => [aboutX(quarters * QUARTER), shift(a, 0, d), aboutZ(JOINTS[joint])],
-    ),
+    ...[
+      [0, 0.333, 0],
+      [0, 0, -1],
+      [0, 0.316, 1],
+      [0.0825, 0, 1],
+      [-0.0825, 0.384, -1],
+      [0, 0, 1],
+      [0.088, 0, 1],
+    ].flatMap(([a, d, quarters], joint) => [
+      aboutX(quarters * QUARTER),
+      shift(a, 0, d),
+      aboutZ(JOINTS[joint]),
+    ]),
   );
 
   test.each([
@@ -52,10 +64,22 @@ describe("forward kinematics follows the makers' tables", () => {
   });
 
   test("ur5e", () => {
-    const flange = [[0, 0.1625, 1], [-0.425, 0, 0], [-0.3922, 0, 0], [0, 0.1333, 1], [0, 0.0997, -1], [0, 0.0996, 0]].flatMap(
-      ([a, d, quarters], joint) => [aboutZ(JOINTS[joint]), shift(a, 0, d), aboutX(quarters * QUARTER)],
+    const flange = [
+      [0, 0.1625, 1],
+      [-0.425, 0, 0],
+      [-0.3922, 0, 0],
+      [0, 0.1333, 1],
+      [0, 0.0997, -1],
+      [0, 0.0996, 0],
+    ].flatMap(([a, d, quarters], joint) => [
+      aboutZ(JOINTS[joint]),
+      shift(a, 0, d),
+      aboutX(quarters * QUARTER),
+    ]);
+    expectSamePose(
+      compose(poseOfLink(UR5E, 0, "wrist_3_link"), shift(0, 0, 0.0996)),
+      product(aboutZ(Math.PI), ...flange),
     );
-    expectSamePose(compose(poseOfLink(UR5E, 0, "wrist_3_link"), shift(0, 0, 0.0996)), product(aboutZ(Math.PI), ...flange));
   });
 
   test("so101", () => {
@@ -65,7 +89,13 @@ describe("forward kinematics follows the makers' tables", () => {
       [-0.11257, -0.028, 0, 0, 0, QUARTER],
       [-0.1349, 0.0052, 0, 0, 0, -QUARTER],
       [0, -0.0611, 0.0181, QUARTER, 0.0486795, Math.PI],
-    ].flatMap(([x, y, z, roll, pitch, yaw], joint) => [shift(x, y, z), aboutZ(yaw), turn([0, 1, 0], pitch), aboutX(roll), aboutZ(JOINTS[joint])]);
+    ].flatMap(([x, y, z, roll, pitch, yaw], joint) => [
+      shift(x, y, z),
+      aboutZ(yaw),
+      turn([0, 1, 0], pitch),
+      aboutX(roll),
+      aboutZ(JOINTS[joint]),
+    ]);
     expectSamePose(poseOfLink(SO101, 0, "gripper_link"), product(...origins));
   });
 
@@ -82,7 +112,11 @@ function awkwardRobot() {
   const named = (name) => robot.links.find((link) => link.name === name);
   for (const { joint } of robot.links) if (joint) joint.armature = 0;
   Object.assign(named("wrist_3_link"), { massKg: 0, colliders: [] });
-  named("wrist_2_link").inertia = { center: [0, 0, 0], wxyz: [1, 0, 0, 0], principal: [0, 1e-9, 1e-3] };
+  named("wrist_2_link").inertia = {
+    center: [0, 0, 0],
+    wxyz: [1, 0, 0, 0],
+    principal: [0, 1e-9, 1e-3],
+  };
   named("left_finger").massKg = 1e-6;
   Object.assign(named("right_finger").joint, { maxEffort: 0, range: [-1, 0] });
   const extra = (name, parent, joint) =>
@@ -95,8 +129,12 @@ function awkwardRobot() {
       colliders: [],
       shapes: [],
     });
-  extra("knuckle", "gripper", { follows: { joint: "right_finger_joint", ratio: -20, offset: 0.3 } });
-  extra("strut", "shoulder_link", { follows: { joint: "shoulder_lift_joint", ratio: -1, offset: 0 } });
+  extra("knuckle", "gripper", {
+    follows: { joint: "right_finger_joint", ratio: -20, offset: 0.3 },
+  });
+  extra("strut", "shoulder_link", {
+    follows: { joint: "shoulder_lift_joint", ratio: -1, offset: 0 },
+  });
   extra("neck", "base_link", { range: [0.2, 1] });
   // A parallelogram: the first wrist joint is geared to the elbow.
   named("wrist_1_link").joint.follows = { joint: "elbow_joint", ratio: -1, offset: 0.35 };
@@ -105,54 +143,72 @@ function awkwardRobot() {
   return robot;
 }
 
-test.each([...BUILT_IN_ROBOTS, awkwardRobot()])("$name keeps its limits at full speed, and is where its kinematics say", async (robotModel) => {
-  const task = await loadTask(makeProject({ "task.yaml": "instruction: Move\n" }), "task.yaml");
-  const target = await SimTarget.open({ ...task, robotModel }, 1);
-  try {
-    const arm = new ArmControl(target, robotModel.arms.at(-1));
-    const { chain, spec } = arm;
-    const goal = chain.home.map((value, joint) => value + (joint === 0 ? -1.5 : joint % 2 ? -0.2 : -0.5));
-    const trajectory = timePath(chain, jointLine(chain.home, goal), 2);
-    target.follow(arm.name, trajectory);
-    target.grip(arm.name, 0.02, spec.gripper.defaultForceNewtons);
-    target.base?.follow(Array.from({ length: 60 }, (_, row) => [0.1, -0.15, 0.4].map((far) => (far * (1 - Math.cos((Math.PI * row) / 59))) / 2)));
-    const peaks = { speed: 0, torque: 0, lag: 0, contacts: 0 };
-    for (let period = 0; period < Math.max(60, trajectory.length) + 25; period++) {
-      target.advance();
-      const { joints, commands, velocities, torques } = arm.state;
-      chain.joints.forEach(({ maxSpeed, maxEffort }, joint) => {
-        peaks.speed = Math.max(peaks.speed, Math.abs(velocities[joint]) / maxSpeed);
-        peaks.torque = Math.max(peaks.torque, Math.abs(torques[joint]) / maxEffort);
-        peaks.lag = Math.max(peaks.lag, Math.abs(joints[joint] - commands[joint]));
-      });
-      peaks.contacts += target.truth.robotContacts().length;
-    }
-    expect(peaks.speed).toBeGreaterThan(0.5);
-    expect(peaks.speed).toBeLessThan(1);
-    expect(peaks.torque).toBeLessThan(1);
-    expect(peaks.lag).toBeLessThan(0.02);
-    expect(peaks.contacts).toBe(0);
-    expect(target.truth.isAtRest()).toBe(true);
-    expect(arm.state.gripperWidth).toBeCloseTo(0.02, 3);
+test.each([...BUILT_IN_ROBOTS, awkwardRobot()])(
+  "$name keeps its limits at full speed, and is where its kinematics say",
+  async (robotModel) => {
+    const task = await loadTask(makeProject({ "task.yaml": "instruction: Move\n" }), "task.yaml");
+    const target = await SimTarget.open({ ...task, robotModel }, 1);
+    try {
+      const arm = new ArmControl(target, robotModel.arms.at(-1));
+      const { chain, spec } = arm;
+      const goal = chain.home.map(
+        (value, joint) => value + (joint === 0 ? -1.5 : joint % 2 ? -0.2 : -0.5),
+      );
+      const trajectory = timePath(chain, jointLine(chain.home, goal), 2);
+      target.follow(arm.name, trajectory);
+      target.grip(arm.name, 0.02, spec.gripper.defaultForceNewtons);
+      target.base?.follow(
+        Array.from({ length: 60 }, (_, row) =>
+          [0.1, -0.15, 0.4].map((far) => (far * (1 - Math.cos((Math.PI * row) / 59))) / 2),
+        ),
+      );
+      const peaks = { speed: 0, torque: 0, lag: 0, contacts: 0 };
+      for (let period = 0; period < Math.max(60, trajectory.length) + 25; period++) {
+        target.advance();
+        const { joints, commands, velocities, torques } = arm.state;
+        chain.joints.forEach(({ maxSpeed, maxEffort }, joint) => {
+          peaks.speed = Math.max(peaks.speed, Math.abs(velocities[joint]) / maxSpeed);
+          peaks.torque = Math.max(peaks.torque, Math.abs(torques[joint]) / maxEffort);
+          peaks.lag = Math.max(peaks.lag, Math.abs(joints[joint] - commands[joint]));
+        });
+        peaks.contacts += target.truth.robotContacts().length;
+      }
+      expect(peaks.speed).toBeGreaterThan(0.5);
+      expect(peaks.speed).toBeLessThan(1);
+      expect(peaks.torque).toBeLessThan(1);
+      expect(peaks.lag).toBeLessThan(0.02);
+      expect(peaks.contacts).toBe(0);
+      expect(target.truth.isAtRest()).toBe(true);
+      expect(arm.state.gripperWidth).toBeCloseTo(0.02, 3);
 
-    const simulated = (link) => bodyPoseAt(target.bodyPoses(), target.scene.bodies.findIndex(({ name }) => name === link));
-    linkPoses(robotModel, jointPositions(target)).forEach((pose, link) => expectSamePose(pose, simulated(robotModel.links[link].name), 2e-3));
-    expectSamePose(arm.tool, compose(simulated(spec.toolLink), spec.linkFromTool), 2e-3);
-  } finally {
-    target.dispose();
-  }
-});
+      const simulated = (link) =>
+        bodyPoseAt(
+          target.bodyPoses(),
+          target.scene.bodies.findIndex(({ name }) => name === link),
+        );
+      linkPoses(robotModel, jointPositions(target)).forEach((pose, link) =>
+        expectSamePose(pose, simulated(robotModel.links[link].name), 2e-3),
+      );
+      expectSamePose(arm.tool, compose(simulated(spec.toolLink), spec.linkFromTool), 2e-3);
+    } finally {
+      target.dispose();
+    }
+  },
+);
 
 describe("the examples run unchanged", () => {
   const example = (name) => readFileSync(`examples/${name}.ts`, "utf8");
-  const taskOn = (name, robot) => readFileSync(`tasks/${name}.yaml`, "utf8").replace(`robot: ${PANDA.name}`, `robot: ${robot}`);
+  const taskOn = (name, robot) =>
+    readFileSync(`tasks/${name}.yaml`, "utf8").replace(`robot: ${PANDA.name}`, `robot: ${robot}`);
 
   test.each(["lift", "stack"])("%s on the UR5e", async (name) => {
     expect((await play(example(name), taskOn(name, "ur5e"))).outcome).toBe("success");
   });
 
   test("lift on the SO-101", async () => {
-    expect((await play(example("lift"), readFileSync("examples/lift-so101.yaml", "utf8"))).outcome).toBe("success");
+    expect(
+      (await play(example("lift"), readFileSync("examples/lift-so101.yaml", "utf8"))).outcome,
+    ).toBe("success");
   });
 });
 

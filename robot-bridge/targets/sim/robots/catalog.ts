@@ -17,10 +17,8 @@ export function robotFor(task: Task): RobotModel {
   const name = task.spec.robot;
   const robot = BUILT_IN_ROBOTS.find((candidate) => candidate.name === name.toLowerCase());
   if (robot) return robot;
-  const line = task.text.split("\n").findIndex((text) => /^robot\s*:/.test(text)) + 1;
   throw new EtudeError("BAD_TASK", `There is no robot "${name}".`, {
-    file: task.reference,
-    line: line || undefined,
+    ...task.places.robot,
     value: name,
     hint: suggest(name, ROBOT_NAMES),
   });

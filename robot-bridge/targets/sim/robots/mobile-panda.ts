@@ -13,14 +13,14 @@ const RADIUS_METERS = 0.3;
 const DECK_Z = FLOOR_Z + 0.3;
 /** Beside the shoulder, where the arm at home hides nothing and its elbow passes over. */
 const MAST: Vec3 = [-0.06, 0.25, 0];
-const MAST_TOP_Z = 0.4;
+const MAST_TOP_Z = 0.32;
 
 function lookingDown(z: number, degrees: number): Pose {
   const eye = add(MAST, [0.045, 0, z]);
   return lookAt(eye, add(eye, [1, 0, -Math.tan(degrees * DEGREE)]));
 }
 
-const BASE_FROM_HEAD = lookingDown(MAST_TOP_Z, 25);
+const BASE_FROM_HEAD = lookingDown(MAST_TOP_Z, 22);
 const BASE_FROM_NAVIGATION = lookingDown(MAST_TOP_Z - 0.06, 40);
 
 const slide = (name: string, axis: Vec3): Joint => ({
