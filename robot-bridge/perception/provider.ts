@@ -18,3 +18,8 @@ export interface PerceptionProvider {
   oracle: boolean;
   segment(frame: Frame, query: Query): Promise<Segment[]>;
 }
+
+/** One byte a pixel, set where a frame shows the robot itself. */
+export type RobotMasks = (frame: Frame) => Uint8Array | undefined;
+
+export type GraspProvider = (request: GraspRequest) => GraspProposals | Promise<GraspProposals>;

@@ -1,0 +1,61 @@
+import { PNG } from "pngjs";
+import type { z } from "zod";
+import { EtudeError, messageOf } from "../../protocol/errors";
+import type { Frame } from "../../protocol/image";
+
+const TIMEOUT_MS = 120_000;
+
+/** A server of the user's. Whatever goes wrong with it is a fault, never "not found". */
+export class Service {
+  private readonly url: URL;
+
+  constructor(
+    private readonly title: string,
+    variable: string,
+    address: string | undefined,
+    private readonly apiKey?: string,
+  ) {
+    if (!address || !URL.canParse(address) || !/^https?:/.test(address)) {
+      throw new EtudeError("BAD_INPUT", address ? `${variable} is no http or https address.` : `No ${title} is configured.`, {
+        hint: `Set ${variable} to its address, or use Etude's settings in the editor.`,
+      });
+    }
+    this.url = new URL(address.replace(/\/*$/, "/"));
+  }
+
+  fault(problem: string): EtudeError {
+    const safe = this.apiKey ? problem.replaceAll(this.apiKey, "…") : problem;
+    return new EtudeError("PROVIDER_DOWN", `The ${this.title} at ${this.url.origin} ${safe}`, {
+      hint: "Check that it is running and that its model is loaded.",
+    });
+  }
+
+  async post<T>(route: string, body: object, reply: z.ZodType<T>): Promise<T> {
+    let status: number;
+    let text: string;
+    try {
+      const response = await fetch(new URL(route, this.url), {
+        method: "POST",
+        headers: { "content-type": "application/json", ...(this.apiKey && { authorization: `Bearer ${this.apiKey}` }) },
+        body: JSON.stringify(body),
+        // A redirect would lead to an address that the user did not configure.
+        redirect: "error",
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      });
+      [status, text] = [response.status, await response.text()];
+    } catch (error) {
+      throw this.fault(`did not answer: ${messageOf((error as Error).cause ?? error)}.`);
+    }
+    if (status !== 200) throw this.fault(`answered ${status}: ${text.slice(0, 200)}`);
+    try {
+      return reply.parse(JSON.parse(text));
+    } catch {
+      throw this.fault(`gave an answer of another form: ${text.slice(0, 200)}`);
+    }
+  }
+}
+
+export function pngBase64({ intrinsics: { width, height }, rgb }: Frame): string {
+  const image = { width, height, data: Buffer.from(rgb) } as PNG;
+  return PNG.sync.write(image, { colorType: 2, inputColorType: 2, inputHasAlpha: false, deflateLevel: 1, filterType: 1 }).toString("base64");
+}
