@@ -32,7 +32,7 @@ export const targetOption = (): Option =>
   new Option("--target <name>", "the robot to use (default: sim)");
 
 export const perceptionOption = (): Option =>
-  new Option("--perception <name>", "the perception provider (default: labels)");
+  new Option("--perception <name>", "labels (the default, an oracle), rgbd, sam3 or vlm[:MODEL]");
 
 /** What the options above put in a command's options. */
 export interface SceneOptions {

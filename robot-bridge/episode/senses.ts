@@ -1,8 +1,12 @@
-import type { PerceptionProvider } from "../perception/provider";
+import { withNoise } from "../perception/noise";
+import type { GraspProvider, PerceptionProvider } from "../perception/provider";
+import { perceptionFor } from "../perception/providers";
+import { SelfFilter } from "../perception/self-filter";
 import { EtudeError } from "../protocol/errors";
 import type { Frame, MaskRuns } from "../protocol/image";
 import { suggest } from "../protocol/text";
 import type { Target } from "../targets/target";
+import type { SceneJob } from "./job";
 
 /** A frame and its id in the trace. */
 export interface Exposure {
@@ -27,11 +31,26 @@ export class Senses {
   private nextHandle = 1;
   private pointBytes = 0;
 
+  provider: PerceptionProvider;
+  readonly proposeGrasps: GraspProvider;
+  private readonly selfFilter: SelfFilter;
+  private readonly selves = new WeakMap<
+    Frame,
+    { frame: Frame; bodyPoses: Float64Array; mask?: Uint8Array }
+  >();
+
   constructor(
     private readonly target: Target,
-    readonly provider: PerceptionProvider,
+    private readonly job: SceneJob,
     private readonly store: (frame: Frame) => Promise<number>,
-  ) {}
+  ) {
+    const { provider, grasps } = perceptionFor(job.perception, target, (frame) =>
+      this.robotMask(frame),
+    );
+    this.provider = provider;
+    this.proposeGrasps = grasps;
+    this.selfFilter = new SelfFilter(target.scene);
+  }
 
   get cameras(): string[] {
     return this.target.scene.cameras.map((camera) => camera.name);
@@ -48,7 +67,7 @@ export class Senses {
     const latest = this.exposures.findLast(({ frame }) => frame.camera === camera);
     if (latest?.frame.timeSeconds === this.target.timeSeconds) return latest;
 
-    const frame = await this.target.capture(camera);
+    const frame = await this.capture(camera);
     const exposure = { id: await this.store(frame), frame };
     if (this.exposures.push(exposure) > MAX_KEPT_FRAMES) {
       const oldest = this.exposures.shift();
@@ -59,12 +78,9 @@ export class Senses {
   }
 
   /** One byte a pixel: 1 where the camera sees the robot itself. */
-  robotMask({ bodyIds }: Frame): Uint8Array | undefined {
-    if (!bodyIds) return undefined;
-    const isRobot = [0, ...this.target.scene.bodies.map((body) => Number(body.kind === "robot"))];
-    const mask = new Uint8Array(bodyIds.length);
-    for (let pixel = 0; pixel < mask.length; pixel++) mask[pixel] = isRobot[bodyIds[pixel]!]!;
-    return mask;
+  robotMask(frame: Frame): Uint8Array | undefined {
+    const self = this.selves.get(frame);
+    return self && (self.mask ??= this.selfFilter.maskOf(self.frame, self.bodyPoses));
   }
 
   keep(item: Held): number {
@@ -82,6 +98,18 @@ export class Senses {
       expired ? `That ${kind} handle is too old to be kept.` : `That is no ${kind} handle.`,
       { value: handle, hint: "Look again, and pass on what the call returns." },
     );
+  }
+
+  private async capture(camera: string): Promise<Frame> {
+    const { target, job } = this;
+    const { noise } = job.task.spec;
+    const captured = await target.capture(camera);
+    const measured = noise && target.truth ? withNoise(captured, noise, job.seed) : captured;
+    // Only the oracle gets the simulator's ids.
+    const sensed = { ...measured, bodyIds: undefined };
+    const frame = this.provider.oracle ? measured : sensed;
+    this.selves.set(frame, { frame: noise ? sensed : captured, bodyPoses: target.bodyPoses() });
+    return frame;
   }
 
   private makeRoomFor(bytes: number): void {

@@ -1,6 +1,4 @@
 import { ArmControl } from "../motion/arm-control";
-import { labelsProvider } from "../perception/labels";
-import type { PerceptionProvider } from "../perception/provider";
 import type { PolicyRuntime } from "../policy/runtime";
 import type { World } from "../primitives/context";
 import type { Frame } from "../protocol/image";
@@ -14,10 +12,6 @@ const TARGETS: Record<string, (job: SceneJob, runtime?: PolicyRuntime) => Promis
   sim: (job, runtime) => SimTarget.open(job.task, job.seed, runtime),
 };
 
-const PROVIDERS: Record<string, (target: Target) => PerceptionProvider> = {
-  labels: (target) => labelsProvider(target.truth!.instances),
-};
-
 export interface Stage {
   target: Target;
   world: World;
@@ -29,13 +23,17 @@ export async function openStage(
   storeFrame: (frame: Frame) => Promise<number>,
   runtime?: PolicyRuntime,
 ): Promise<Stage> {
-  const providerFor = choose("perception provider", job.perception ?? "labels", PROVIDERS);
   const target = await choose("target", job.target ?? "sim", TARGETS)(job, runtime);
-  const world: World = {
-    instruction: job.task.spec.instruction,
-    arms: target.robot.arms.map((arm) => new ArmControl(target, arm)),
-    senses: new Senses(target, providerFor(target), storeFrame),
-    timeSeconds: () => target.timeSeconds,
-  };
-  return { target, world };
+  try {
+    const world: World = {
+      instruction: job.task.spec.instruction,
+      arms: target.robot.arms.map((arm) => new ArmControl(target, arm)),
+      senses: new Senses(target, job, storeFrame),
+      timeSeconds: () => target.timeSeconds,
+    };
+    return { target, world };
+  } catch (error) {
+    await target.dispose();
+    throw error;
+  }
 }

@@ -30,7 +30,11 @@ const bell = (random: Random): number => 2 * (random() + random() + random()) - 
 export function withNoise(frame: Frame, noise: Noise, seed: number): Frame {
   const { depth = 0, holes = 0, cameraPosition = 0, cameraRotation = 0 } = noise;
   const calibration = seededRandom("calibration", seed, frame.camera);
-  const spread = (sigma: number): Vec3 => [sigma * bell(calibration), sigma * bell(calibration), sigma * bell(calibration)];
+  const spread = (sigma: number): Vec3 => [
+    sigma * bell(calibration),
+    sigma * bell(calibration),
+    sigma * bell(calibration),
+  ];
   const [shift, turn] = [spread(cameraPosition), spread(cameraRotation)];
   const error = poseOf(shift, norm(turn) > 0 ? fromAxisAngle(turn, norm(turn)) : NO_ROTATION);
 
@@ -40,7 +44,10 @@ export function withNoise(frame: Frame, noise: Noise, seed: number): Frame {
   const depthMeters = new Float32Array(exact.length);
   for (let pixel = 0; pixel < exact.length; pixel++) {
     const meters = exact[pixel]!;
-    const step = Math.max(Math.abs((exact[pixel + 1] ?? meters) - meters), Math.abs((exact[pixel + width] ?? meters) - meters));
+    const step = Math.max(
+      Math.abs((exact[pixel + 1] ?? meters) - meters),
+      Math.abs((exact[pixel + width] ?? meters) - meters),
+    );
     if (random() < holes * (step > EDGE_METERS * meters ? EDGE_HOLE_FACTOR : 1)) continue;
     depthMeters[pixel] = meters + depth * meters * meters * bell(random);
   }

@@ -1,5 +1,6 @@
 import type { Vec2 } from "../protocol/geometry";
 import type { Frame, MaskRuns } from "../protocol/image";
+import type { GraspProposals, GraspRequest } from "./grasps";
 
 export interface Segment {
   label: string;

@@ -10,35 +10,56 @@ import { sam3Provider } from "./remote/sam3";
 import { vlmProvider } from "./remote/vlm";
 import { rgbdProvider } from "./rgbd";
 
-type Maker = (target: Target, robotMasks: RobotMasks, model: string | undefined) => PerceptionProvider;
+type Maker = (
+  target: Target,
+  robotMasks: RobotMasks,
+  model: string | undefined,
+) => PerceptionProvider;
 
 const { env } = process;
 
 const PROVIDERS: Record<string, Maker> = {
   labels({ truth, name }) {
     if (truth) return labelsProvider(truth.instances);
-    throw new EtudeError("BAD_INPUT", `The labels provider needs the embedded simulator, not "${name}".`, { hint: "Choose rgbd, sam3 or vlm." });
+    throw new EtudeError(
+      "BAD_INPUT",
+      `The labels provider needs the embedded simulator, not "${name}".`,
+      { hint: "Choose rgbd, sam3 or vlm." },
+    );
   },
   rgbd: (_, robotMasks) => rgbdProvider(robotMasks),
-  sam3: (_, robotMasks) => sam3Provider(new Service("SAM3 server", "SAM3_SERVICE_URL", env.SAM3_SERVICE_URL), robotMasks),
+  sam3: (_, robotMasks) =>
+    sam3Provider(new Service("SAM3 server", "SAM3_SERVICE_URL", env.SAM3_SERVICE_URL), robotMasks),
   vlm(_, robotMasks, model = env.ETUDE_VISION_MODEL) {
     // A key goes only to the server that it was set with.
     const [address, key] = env.ETUDE_VISION_URL
       ? [env.ETUDE_VISION_URL, env.ETUDE_VISION_KEY]
-      : [env.OPENAI_BASE_URL || (env.OPENAI_API_KEY && "https://api.openai.com/v1"), env.OPENAI_API_KEY];
+      : [
+          env.OPENAI_BASE_URL || (env.OPENAI_API_KEY && "https://api.openai.com/v1"),
+          env.OPENAI_API_KEY,
+        ];
     const server = new Service("vision model", "OPENAI_BASE_URL", address, key);
     if (model) return vlmProvider(server, model, robotMasks);
-    throw new EtudeError("NO_MODEL", "No vision model is named.", { hint: "Pass --perception vlm:MODEL, or set ETUDE_VISION_MODEL." });
+    throw new EtudeError("NO_MODEL", "No vision model is named.", {
+      hint: "Pass --perception vlm:MODEL, or set ETUDE_VISION_MODEL.",
+    });
   },
 };
 
 /** `choice` is a provider's name, or "vlm:MODEL". No provider ever stands in for another. */
-export function perceptionFor(choice: string | undefined, target: Target, robotMasks: RobotMasks): { provider: PerceptionProvider; grasps: GraspProvider } {
-  const [, name, model] = /^(vlm):(.+)$/.exec(choice ?? "") ?? [, choice ?? (target.truth ? "labels" : "rgbd")];
-  const provider = choose("perception provider", name!, PROVIDERS)(target, robotMasks, model);
+export function perceptionFor(
+  choice: string | undefined,
+  target: Target,
+  robotMasks: RobotMasks,
+): { provider: PerceptionProvider; grasps: GraspProvider } {
+  const model = /^vlm:(.+)$/.exec(choice ?? "")?.[1];
+  const name = model ? "vlm" : (choice ?? (target.truth ? "labels" : "rgbd"));
+  const provider = choose("perception provider", name, PROVIDERS)(target, robotMasks, model);
   const grasps =
     name === "sam3" && env.GRASPNET_SERVICE_URL
-      ? graspNetProvider(new Service("Contact-GraspNet server", "GRASPNET_SERVICE_URL", env.GRASPNET_SERVICE_URL))
+      ? graspNetProvider(
+          new Service("Contact-GraspNet server", "GRASPNET_SERVICE_URL", env.GRASPNET_SERVICE_URL),
+        )
       : proposeGrasps;
   return { provider, grasps };
 }

@@ -24,20 +24,39 @@ export class SelfFilter {
       return mask;
     }
 
-    this.renderer ??= new Renderer({ cameras: [], bodies: bodies.map((body) => (body.kind === "robot" ? body : { ...body, shapes: [] })) });
-    const model = this.renderer.render({ name, intrinsics, mountFromCamera: worldFromCamera }, bodyPoses, 0).depthMeters;
+    this.renderer ??= new Renderer({
+      cameras: [],
+      bodies: bodies.map((body) => (body.kind === "robot" ? body : { ...body, shapes: [] })),
+    });
+    const model = this.renderer.render(
+      { name, intrinsics, mountFromCamera: worldFromCamera },
+      bodyPoses,
+      0,
+    ).depthMeters;
     const { width, height } = intrinsics;
     for (let pixel = 0; pixel < mask.length; pixel++) {
       const expected = model[pixel]!;
       if (expected === 0) continue;
       // What stands in front of the robot is not the robot.
-      if (!(depthMeters[pixel]! > 0 && depthMeters[pixel]! < expected - MARGIN_METERS)) mask[pixel] = 1;
-      const isOutline = [1, -1, width, -width].some((step) => !(Math.abs(model[pixel + step]! - expected) < MARGIN_METERS));
+      if (!(depthMeters[pixel]! > 0 && depthMeters[pixel]! < expected - MARGIN_METERS))
+        mask[pixel] = 1;
+      const isOutline = [1, -1, width, -width].some(
+        (step) => !(Math.abs(model[pixel + step]! - expected) < MARGIN_METERS),
+      );
       if (!isOutline) continue;
       const [u, v] = [pixel % width, Math.floor(pixel / width)];
-      for (let row = Math.max(0, v - MARGIN_PIXELS); row <= Math.min(height - 1, v + MARGIN_PIXELS); row++) {
-        for (let column = Math.max(0, u - MARGIN_PIXELS); column <= Math.min(width - 1, u + MARGIN_PIXELS); column++) {
-          if (Math.abs(depthMeters[row * width + column]! - expected) < 2 * MARGIN_METERS) mask[row * width + column] = 1;
+      for (
+        let row = Math.max(0, v - MARGIN_PIXELS);
+        row <= Math.min(height - 1, v + MARGIN_PIXELS);
+        row++
+      ) {
+        for (
+          let column = Math.max(0, u - MARGIN_PIXELS);
+          column <= Math.min(width - 1, u + MARGIN_PIXELS);
+          column++
+        ) {
+          if (Math.abs(depthMeters[row * width + column]! - expected) < 2 * MARGIN_METERS)
+            mask[row * width + column] = 1;
         }
       }
     }

@@ -25,7 +25,7 @@ function stem(word: string): string {
     .replace(/(?<=..)ie$/, "y");
 }
 
-function wordsOf(text: string): string[] {
+export function wordsOf(text: string): string[] {
   const words =
     text
       .normalize("NFKC")
@@ -36,7 +36,7 @@ function wordsOf(text: string): string[] {
 }
 
 /** What the phrase is about: "handle" in "top drawer handle" and in "handle of the drawer". */
-function headNoun(words: string[]): string | undefined {
+export function headNoun(words: string[]): string | undefined {
   const preposition = words.findIndex((word, at) => at > 0 && PREPOSITIONS.has(word));
   const phrase = preposition < 0 ? words : words.slice(0, preposition);
   return phrase.findLast((word) => !/^(\d+|[a-z])$/.test(word)) ?? phrase.at(-1);

@@ -4,7 +4,6 @@ import { multiply } from "../math/rotation";
 import { normalize } from "../math/vec";
 import type { ArmControl } from "../motion/arm-control";
 import { jointDistance, refineIk, solveIk } from "../motion/ik";
-import { proposeGrasps } from "../perception/grasps";
 import { EtudeError } from "../protocol/errors";
 import { Pose, Vec3 } from "../protocol/geometry";
 import { millimetres, plural } from "../protocol/text";
@@ -61,11 +60,11 @@ export const planGrasps = definePrimitive({
       .optional(),
   },
   result: z.array(Grasp),
-  run({ thing, options = {} }, context) {
+  async run({ thing, options = {} }, context) {
     const { senses } = context.world;
     const arm = context.arm(options.arm);
     const { exposure, mask } = senses.get("mask", thing.mask.handle);
-    const { candidates, rejected, rejections } = proposeGrasps({
+    const { candidates, rejected, rejections } = await senses.proposeGrasps({
       frame: exposure.frame,
       mask,
       robotMask: senses.robotMask(exposure.frame),

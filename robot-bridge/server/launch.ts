@@ -16,6 +16,8 @@ export interface LaunchOptions {
   /** The bridge ended without being asked to. Not called after `dispose` or a failed launch. */
   onExit(reason: string): void;
   onStderr?(text: string): void;
+  /** Added to an environment that holds no secrets otherwise. */
+  env?: NodeJS.ProcessEnv;
 }
 
 export interface LaunchedBridge extends Bridge {
@@ -29,9 +31,13 @@ export function bridgeEnvironment(parent: NodeJS.ProcessEnv): NodeJS.ProcessEnv 
 }
 
 /** Starts a bridge process and connects to it. It lives for as long as its stdin stays open. */
-export async function launchBridge({ onExit, onStderr }: LaunchOptions): Promise<LaunchedBridge> {
+export async function launchBridge({
+  onExit,
+  onStderr,
+  env,
+}: LaunchOptions): Promise<LaunchedBridge> {
   const child = spawn(process.execPath, [installedPath("dist", "bridge.js")], {
-    env: bridgeEnvironment(process.env),
+    env: { ...bridgeEnvironment(process.env), ...env },
     windowsHide: true,
   });
   let lastWords = "";

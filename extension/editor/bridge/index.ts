@@ -3,6 +3,7 @@ import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { Bridge } from "../../../robot-bridge/protocol/requests";
 import { notifyError, registerCommands, UNTRUSTED_MESSAGE } from "../commands";
 import type { EditorServices } from "../services";
+import { affectsPerception, perceptionEnvironment } from "./environment";
 import { Supervisor } from "./supervisor";
 
 function requireTrust(): void {
@@ -14,7 +15,11 @@ export function createBridge(services: Pick<EditorServices, "context" | "log">):
   const supervisor = new Supervisor({
     async launch(onExit) {
       const { launchBridge } = await import("../../../robot-bridge/server/launch");
-      const bridge = await launchBridge({ onExit, onStderr: (text) => log.warn(text.trimEnd()) });
+      const bridge = await launchBridge({
+        onExit,
+        onStderr: (text) => log.warn(text.trimEnd()),
+        env: await perceptionEnvironment(context.secrets),
+      });
       log.info(`The bridge started as process ${bridge.pid}.`);
       return bridge;
     },
@@ -29,7 +34,13 @@ export function createBridge(services: Pick<EditorServices, "context" | "log">):
       });
     },
   });
-  context.subscriptions.push(supervisor);
+  context.subscriptions.push(
+    supervisor,
+    // The next request starts a bridge with the new settings.
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (affectsPerception(change)) void supervisor.dispose();
+    }),
+  );
   registerCommands(services, {
     "etude.showLog": () => log.show(true),
     "etude.restartBridge": () => {

@@ -9,7 +9,7 @@ function userSetting(key: string): unknown {
   return vscode.workspace.getConfiguration("etude").inspect(key)?.globalValue;
 }
 
-function text(key: string): string {
+export function text(key: string): string {
   const value = userSetting(key);
   return typeof value === "string" ? value.trim() : "";
 }
@@ -20,7 +20,7 @@ function count(key: string, fallback: number): number {
 }
 
 /** A key belongs to the server that it was entered for. */
-const secretName = (baseUrl: string): string =>
+export const secretName = (baseUrl: string): string =>
   `etude.apiKey ${isHttpUrl(baseUrl) ? new URL(baseUrl).origin : ""}`;
 
 /** Empty unless both a name and a server are set. */

@@ -15,7 +15,11 @@ const BITE_METERS = 0.008;
 const MAX_DIRECTION_RADIANS = 0.5;
 const NEAR_METERS = 0.05;
 
-const Reply = z.object({ grasps_base64: z.string(), scores_base64: z.string(), contact_pts_base64: z.string() });
+const Reply = z.object({
+  grasps_base64: z.string(),
+  scores_base64: z.string(),
+  contact_pts_base64: z.string(),
+});
 
 /** The Contact-GraspNet server of ASPIRE and CaP-X. */
 export function graspNetProvider(server: Service): GraspProvider {
@@ -35,7 +39,11 @@ export function graspNetProvider(server: Service): GraspProvider {
     );
     let matrices: Float64Array, scores: Float64Array, contacts: Float64Array;
     try {
-      [matrices, scores, contacts] = [decodeNpy(reply.grasps_base64), decodeNpy(reply.scores_base64), decodeNpy(reply.contact_pts_base64)];
+      [matrices, scores, contacts] = [
+        decodeNpy(reply.grasps_base64),
+        decodeNpy(reply.scores_base64),
+        decodeNpy(reply.contact_pts_base64),
+      ];
     } catch (error) {
       throw server.fault(`cannot be read: ${messageOf(error)}.`);
     }
@@ -44,16 +52,29 @@ export function graspNetProvider(server: Service): GraspProvider {
 
     const proposals: GraspProposals = { candidates: [], rejected: [], rejections: {} };
     scores.forEach((score, index) => {
-      const column = (at: number): Vec3 => [0, 4, 8].map((row) => matrices[16 * index + row + at]!) as Vec3;
+      const column = (at: number): Vec3 =>
+        [0, 4, 8].map((row) => matrices[16 * index + row + at]!) as Vec3;
       // Its frame is at the hand's base, in the camera's frame, with the fingers closing along x.
       const [closing, across, approach, base] = [column(0), column(1), column(2), column(3)];
       const toContact = sub(vecAt(contacts, 3 * index), base);
       const position = addScaled(base, approach, dot(toContact, approach) + BITE_METERS);
-      const pose = compose(frame.worldFromCamera, poseOf(position, fromAxes(scale(across, -1), closing, approach)));
+      const pose = compose(
+        frame.worldFromCamera,
+        poseOf(position, fromAxes(scale(across, -1), closing, approach)),
+      );
       const nearness = near ? Math.exp(-distance(near, pose.position) / NEAR_METERS) : 1;
-      const grasp: Grasp = { pose, width: 2 * Math.abs(dot(toContact, closing)), opening: gripper.maxWidth, score: score * nearness };
-      const askew = direction && dot(direction, axesOf(pose.wxyz)[2]) < Math.cos(MAX_DIRECTION_RADIANS);
-      const rejected = grasp.width > gripper.maxWidth ? "wider than the gripper" : askew && "from another direction";
+      const grasp: Grasp = {
+        pose,
+        width: 2 * Math.abs(dot(toContact, closing)),
+        opening: gripper.maxWidth,
+        score: score * nearness,
+      };
+      const askew =
+        direction && dot(direction, axesOf(pose.wxyz)[2]) < Math.cos(MAX_DIRECTION_RADIANS);
+      const rejected =
+        grasp.width > gripper.maxWidth
+          ? "wider than the gripper"
+          : askew && "from another direction";
       if (!rejected) return void proposals.candidates.push(grasp);
       proposals.rejected.push({ ...grasp, rejected });
       proposals.rejections[rejected] = (proposals.rejections[rejected] ?? 0) + 1;

@@ -16,9 +16,13 @@ export class Service {
     private readonly apiKey?: string,
   ) {
     if (!address || !URL.canParse(address) || !/^https?:/.test(address)) {
-      throw new EtudeError("BAD_INPUT", address ? `${variable} is no http or https address.` : `No ${title} is configured.`, {
-        hint: `Set ${variable} to its address, or use Etude's settings in the editor.`,
-      });
+      throw new EtudeError(
+        "BAD_INPUT",
+        address ? `${variable} is no http or https address.` : `No ${title} is configured.`,
+        {
+          hint: `Set ${variable} to its address, or use Etude's settings in the editor.`,
+        },
+      );
     }
     this.url = new URL(address.replace(/\/*$/, "/"));
   }
@@ -36,7 +40,10 @@ export class Service {
     try {
       const response = await fetch(new URL(route, this.url), {
         method: "POST",
-        headers: { "content-type": "application/json", ...(this.apiKey && { authorization: `Bearer ${this.apiKey}` }) },
+        headers: {
+          "content-type": "application/json",
+          ...(this.apiKey && { authorization: `Bearer ${this.apiKey}` }),
+        },
         body: JSON.stringify(body),
         // A redirect would lead to an address that the user did not configure.
         redirect: "error",
@@ -57,5 +64,13 @@ export class Service {
 
 export function pngBase64({ intrinsics: { width, height }, rgb }: Frame): string {
   const image = { width, height, data: Buffer.from(rgb) } as PNG;
-  return PNG.sync.write(image, { colorType: 2, inputColorType: 2, inputHasAlpha: false, deflateLevel: 1, filterType: 1 }).toString("base64");
+  return PNG.sync
+    .write(image, {
+      colorType: 2,
+      inputColorType: 2,
+      inputHasAlpha: false,
+      deflateLevel: 1,
+      filterType: 1,
+    })
+    .toString("base64");
 }

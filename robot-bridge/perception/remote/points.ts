@@ -29,11 +29,14 @@ export function parsePoints(text: string): Pointing[] | undefined {
   if (coords !== undefined) {
     // The image's number, then (id, x, y) for each point.
     const [, ...values] = numbersIn(coords);
-    return Array.from({ length: Math.floor(values.length / 3) }, (_, point) => ({ at: [values[3 * point + 1]! / 1000, values[3 * point + 2]! / 1000] }));
+    return Array.from({ length: Math.floor(values.length / 3) }, (_, point) => ({
+      at: [values[3 * point + 1]! / 1000, values[3 * point + 2]! / 1000],
+    }));
   }
   const tagged = [...text.matchAll(/\bx\d*="\s*([\d.]+)"\s+y\d*="\s*([\d.]+)"/g)];
   const bare = /^\s*\(?([\d.]+)\s*,\s*([\d.]+)\)?\s*$/.exec(text);
   const percents = bare ? [bare] : tagged;
-  if (percents.length > 0) return percents.map(([, x, y]) => ({ at: [Number(x) / 100, Number(y) / 100] }));
+  if (percents.length > 0)
+    return percents.map(([, x, y]) => ({ at: [Number(x) / 100, Number(y) / 100] }));
   return fromJson(text) ?? (/^\W*(there (are|is) no|none\b)/i.test(text) ? [] : undefined);
 }

@@ -11,8 +11,14 @@ const LEAST_SCORE = 0.3;
 const SHARE_OF_BEST = 0.6;
 const SAME_THING_OVERLAP = 0.7;
 
-const TextReply = z.object({ results: z.array(z.object({ mask_base64: z.string(), score: z.number() })) });
-const PointReply = z.object({ scores: z.array(z.number()), masks_base64: z.string(), masks_dtype: z.string() });
+const TextReply = z.object({
+  results: z.array(z.object({ mask_base64: z.string(), score: z.number() })),
+});
+const PointReply = z.object({
+  scores: z.array(z.number()),
+  masks_base64: z.string(),
+  masks_dtype: z.string(),
+});
 
 interface Proposal {
   score: number;
@@ -20,7 +26,12 @@ interface Proposal {
 }
 
 /** Best first, without the robot and without second masks of one thing. */
-function segmentsOf(label: string, proposals: Proposal[], frame: Frame, robot: Uint8Array | undefined): Segment[] {
+function segmentsOf(
+  label: string,
+  proposals: Proposal[],
+  frame: Frame,
+  robot: Uint8Array | undefined,
+): Segment[] {
   const { width, height } = frame.intrinsics;
   const claimed = new Uint8Array(width * height);
   const segments: Segment[] = [];
@@ -42,13 +53,27 @@ export function sam3Provider(server: Service, robotMasks: RobotMasks): Perceptio
   async function propose(frame: Frame, query: string | [number, number]): Promise<Proposal[]> {
     const image_base64 = pngBase64(frame);
     if (typeof query === "string") {
-      const { results } = await server.post("segment", { image_base64, text_prompt: query }, TextReply);
-      return results.map(({ mask_base64, score }) => ({ score, values: Buffer.from(mask_base64, "base64") }));
+      const { results } = await server.post(
+        "segment",
+        { image_base64, text_prompt: query },
+        TextReply,
+      );
+      return results.map(({ mask_base64, score }) => ({
+        score,
+        values: Buffer.from(mask_base64, "base64"),
+      }));
     }
-    const { scores, masks_base64, masks_dtype } = await server.post("segment_point", { image_base64, point_coords: query }, PointReply);
+    const { scores, masks_base64, masks_dtype } = await server.post(
+      "segment_point",
+      { image_base64, point_coords: query },
+      PointReply,
+    );
     const all = decodeValues(Buffer.from(masks_base64, "base64"), masks_dtype);
     const each = all.length / scores.length;
-    return scores.map((score, index) => ({ score, values: all.subarray(index * each, (index + 1) * each) }));
+    return scores.map((score, index) => ({
+      score,
+      values: all.subarray(index * each, (index + 1) * each),
+    }));
   }
 
   return {
@@ -57,11 +82,18 @@ export function sam3Provider(server: Service, robotMasks: RobotMasks): Perceptio
     async segment(frame, query) {
       const asked = "pixel" in query ? query.pixel : (query.prompt ?? "object");
       const proposals = await propose(frame, asked).catch((error: unknown) => {
-        throw error instanceof EtudeError ? error : server.fault(`cannot be read: ${messageOf(error)}.`);
+        throw error instanceof EtudeError
+          ? error
+          : server.fault(`cannot be read: ${messageOf(error)}.`);
       });
       if (proposals.some(({ values }) => values.length !== frame.depthMeters.length))
         throw server.fault("gave a mask of another size than the image.");
-      const segments = segmentsOf(typeof asked === "string" ? asked : "object", proposals, frame, robotMasks(frame));
+      const segments = segmentsOf(
+        typeof asked === "string" ? asked : "object",
+        proposals,
+        frame,
+        robotMasks(frame),
+      );
       return "pixel" in query ? segments.slice(0, 1) : segments;
     },
   };

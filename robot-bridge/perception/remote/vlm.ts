@@ -12,7 +12,9 @@ import { parsePoints } from "./points";
 const SNAP_PIXELS = 12;
 const LEAST_PIXELS = 12;
 
-const Reply = z.object({ choices: z.array(z.object({ message: z.object({ content: z.string() }) })).min(1) });
+const Reply = z.object({
+  choices: z.array(z.object({ message: z.object({ content: z.string() }) })).min(1),
+});
 
 function question(model: string, prompt = "every object except the robot and the table"): string {
   if (/molmo/i.test(model)) return `Point at ${prompt}`;
@@ -26,37 +28,65 @@ function question(model: string, prompt = "every object except the robot and the
 /** The pixels of things around a point, nearest first. */
 function seedsNear(map: RegionMap, [u, v]: Vec2): number[] {
   const seeds: [pixel: number, away: number][] = [];
-  for (let row = Math.max(0, v - SNAP_PIXELS); row <= Math.min(map.height - 1, v + SNAP_PIXELS); row++) {
-    for (let column = Math.max(0, u - SNAP_PIXELS); column <= Math.min(map.width - 1, u + SNAP_PIXELS); column++) {
+  for (
+    let row = Math.max(0, v - SNAP_PIXELS);
+    row <= Math.min(map.height - 1, v + SNAP_PIXELS);
+    row++
+  ) {
+    for (
+      let column = Math.max(0, u - SNAP_PIXELS);
+      column <= Math.min(map.width - 1, u + SNAP_PIXELS);
+      column++
+    ) {
       const pixel = row * map.width + column;
-      if (!map.background[pixel] && isMeasured(map.frame.depthMeters[pixel]!)) seeds.push([pixel, Math.hypot(column - u, row - v)]);
+      if (!map.background[pixel] && isMeasured(map.frame.depthMeters[pixel]!))
+        seeds.push([pixel, Math.hypot(column - u, row - v)]);
     }
   }
   return seeds.sort((a, b) => a[1] - b[1]).map(([pixel]) => pixel);
 }
 
 /** A vision model points, and the region grows from there in depth. */
-export function vlmProvider(server: Service, model: string, robotMasks: RobotMasks): PerceptionProvider {
-  async function point(frame: Frame, prompt: string | undefined): Promise<{ pixel: Vec2; label: string }[]> {
+export function vlmProvider(
+  server: Service,
+  model: string,
+  robotMasks: RobotMasks,
+): PerceptionProvider {
+  async function point(
+    frame: Frame,
+    prompt: string | undefined,
+  ): Promise<{ pixel: Vec2; label: string }[]> {
     const content = [
       { type: "text", text: question(model, prompt) },
       { type: "image_url", image_url: { url: `data:image/png;base64,${pngBase64(frame)}` } },
     ];
     // Reasoning models refuse a temperature.
-    const settings = /molmo/i.test(model) ? { temperature: 0, max_tokens: 1024, stop: ["<|endoftext|>"] } : {};
-    const { choices } = await server.post("chat/completions", { model, messages: [{ role: "user", content }], ...settings }, Reply);
+    const settings = /molmo/i.test(model)
+      ? { temperature: 0, max_tokens: 1024, stop: ["<|endoftext|>"] }
+      : {};
+    const { choices } = await server.post(
+      "chat/completions",
+      { model, messages: [{ role: "user", content }], ...settings },
+      Reply,
+    );
     const answer = choices[0]!.message.content;
     const points = parsePoints(answer);
     if (!points) throw server.fault(`answered without points: ${answer.slice(0, 200)}`);
     const { width, height } = frame.intrinsics;
-    return points.map(({ at, label }) => ({ pixel: [Math.floor(at[0] * width), Math.floor(at[1] * height)], label: prompt ?? label ?? "object" }));
+    return points.map(({ at, label }) => ({
+      pixel: [Math.floor(at[0] * width), Math.floor(at[1] * height)],
+      label: prompt ?? label ?? "object",
+    }));
   }
 
   return {
     name: "vlm",
     oracle: false,
     async segment(frame, query) {
-      const points = "pixel" in query ? [{ pixel: query.pixel, label: "object" }] : await point(frame, query.prompt);
+      const points =
+        "pixel" in query
+          ? [{ pixel: query.pixel, label: "object" }]
+          : await point(frame, query.prompt);
       const map = new RegionMap(frame, robotMasks(frame));
       const taken = new Uint8Array(frame.depthMeters.length);
       return points.flatMap(({ pixel, label }): Segment[] => {
@@ -64,7 +94,8 @@ export function vlmProvider(server: Service, model: string, robotMasks: RobotMas
           // A second point on one thing adds nothing.
           if (taken[seed]) return [];
           const region = map.grow(seed, taken);
-          if (region.length >= LEAST_PIXELS) return [{ label, score: 1, mask: maskOf(frame, region) }];
+          if (region.length >= LEAST_PIXELS)
+            return [{ label, score: 1, mask: maskOf(frame, region) }];
           for (const speck of region) taken[speck] = 0;
         }
         return [];

@@ -3,7 +3,8 @@ export function hueOf(r: number, g: number, b: number): number {
   const high = Math.max(r, g, b);
   const chroma = high - Math.min(r, g, b);
   if (chroma < 14 || chroma < 0.22 * high) return -1;
-  const sector = high === r ? (g - b) / chroma + 6 : high === g ? (b - r) / chroma + 2 : (r - g) / chroma + 4;
+  const sector =
+    high === r ? (g - b) / chroma + 6 : high === g ? (b - r) / chroma + 2 : (r - g) / chroma + 4;
   return (60 * sector) % 360;
 }
 
@@ -14,13 +15,30 @@ export function hueGap(a: number, b: number): number {
 }
 
 /** Each name holds up to this hue. */
-const HUES: [number, string][] = [[15, "red"], [39, "orange"], [70, "yellow"], [165, "green"], [198, "cyan"], [250, "blue"], [295, "purple"], [342, "magenta"], [360, "red"]];
+const HUES: [number, string][] = [
+  [15, "red"],
+  [39, "orange"],
+  [70, "yellow"],
+  [165, "green"],
+  [198, "cyan"],
+  [250, "blue"],
+  [295, "purple"],
+  [342, "magenta"],
+  [360, "red"],
+];
 
 /** The names that a person might give the colour of a lit surface, the likeliest first. */
 export function colorNames(r: number, g: number, b: number): string[] {
   const hue = hueOf(r, g, b);
   const high = Math.max(r, g, b);
-  if (hue < 0) return high > 185 ? ["white"] : high < 70 ? ["black"] : high > 165 ? ["grey", "white"] : ["grey"];
+  if (hue < 0)
+    return high > 185
+      ? ["white"]
+      : high < 70
+        ? ["black"]
+        : high > 165
+          ? ["grey", "white"]
+          : ["grey"];
   const saturation = 1 - Math.min(r, g, b) / high;
   const name = HUES.find(([limit]) => hue <= limit)![1];
   if ((name === "red" || name === "magenta") && saturation < 0.5) return ["pink"];
@@ -30,7 +48,9 @@ export function colorNames(r: number, g: number, b: number): string[] {
 }
 
 export const COLOR_WORDS = new Map([
-  ...["white", "black", "grey", "pink", "brown", ...HUES.map(([, name]) => name)].map((name) => [name, name] as const),
+  ...["white", "black", "grey", "pink", "brown", ...HUES.map(([, name]) => name)].map(
+    (name) => [name, name] as const,
+  ),
   ["gray", "grey"],
   ["silver", "grey"],
   ["metal", "grey"],

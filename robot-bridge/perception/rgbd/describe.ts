@@ -29,9 +29,13 @@ export function maskOf({ intrinsics: { width, height } }: Frame, pixels: number[
 /** The brighter half shows a thing's colour; the rest is in shade. */
 function colorsOf({ rgb }: Frame, pixels: number[]): string[] {
   const step = Math.ceil(pixels.length / 300);
-  const sample = pixels.filter((_, index) => index % step === 0).map((pixel) => rgb.subarray(3 * pixel, 3 * pixel + 3));
+  const sample = pixels
+    .filter((_, index) => index % step === 0)
+    .map((pixel) => rgb.subarray(3 * pixel, 3 * pixel + 3));
   const brightness = (color: Uint8Array): number => color[0]! + color[1]! + color[2]!;
-  const lit = sample.sort((a, b) => brightness(b) - brightness(a)).slice(0, Math.ceil(sample.length / 2));
+  const lit = sample
+    .sort((a, b) => brightness(b) - brightness(a))
+    .slice(0, Math.ceil(sample.length / 2));
   const channel = (index: number): number => median(lit.map((color) => color[index]!));
   return colorNames(channel(0), channel(1), channel(2));
 }
@@ -44,6 +48,10 @@ export function describe(frame: Frame, pixels: number[]): Blob | undefined {
   const [length, width, height] = [Math.max(size[0], size[1]), Math.min(size[0], size[1]), size[2]];
   // If the camera sees past the middle of its top, it has none.
   const sinking = Math.max(0.004, 3 * surface.noiseMeters);
-  const hollow = kind !== "sphere" && kind !== "rod" && width > 0.025 && surface.view.seesPast(center[0], center[1], center[2] + height / 2, 2 * sinking);
+  const hollow =
+    kind !== "sphere" &&
+    kind !== "rod" &&
+    width > 0.025 &&
+    surface.view.seesPast(center[0], center[1], center[2] + height / 2, 2 * sinking);
   return { mask, colors: colorsOf(frame, pixels), kind, center, length, width, height, hollow };
 }

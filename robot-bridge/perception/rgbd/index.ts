@@ -38,7 +38,12 @@ export function rgbdProvider(robotMasks: RobotMasks): PerceptionProvider {
         const label = query.prompt;
         return match(label, blobs).map(({ blob, score }) => ({ label, score, mask: blob.mask }));
       }
-      const chosen = "pixel" in query ? blobs.filter((blob) => covers(blob, query.pixel[1] * frame.intrinsics.width + query.pixel[0])) : blobs;
+      const chosen =
+        "pixel" in query
+          ? blobs.filter((blob) =>
+              covers(blob, query.pixel[1] * frame.intrinsics.width + query.pixel[0]),
+            )
+          : blobs;
       return chosen.map((blob) => ({ label: nameOf(blob), score: 1, mask: blob.mask }));
     },
   };

@@ -19,7 +19,10 @@ export class RegionMap {
   /** The standard deviation of depth at 1 m. */
   private readonly noise: number;
 
-  constructor(readonly frame: Frame, robotMask: Uint8Array | undefined) {
+  constructor(
+    readonly frame: Frame,
+    robotMask: Uint8Array | undefined,
+  ) {
     const { rgb, depthMeters } = frame;
     ({ width: this.width, height: this.height } = frame.intrinsics);
     this.hues = new Int16Array(depthMeters.length);
@@ -27,7 +30,9 @@ export class RegionMap {
       this.hues[pixel] = hueOf(rgb[3 * pixel]!, rgb[3 * pixel + 1]!, rgb[3 * pixel + 2]!);
     this.noise = noiseOf(depthMeters);
     this.background = supportOf(new DepthView(frame), rgb, this.hues, this.noise, robotMask);
-    if (robotMask) for (let pixel = 0; pixel < robotMask.length; pixel++) this.background[pixel]! |= robotMask[pixel]!;
+    if (robotMask)
+      for (let pixel = 0; pixel < robotMask.length; pixel++)
+        this.background[pixel]! |= robotMask[pixel]!;
   }
 
   /**
@@ -47,7 +52,12 @@ export class RegionMap {
       for (let side = 0; side < 4; side++) {
         if ((side === 0 && column === 0) || (side === 1 && column === width - 1)) continue;
         const next = pixel + (side === 0 ? -1 : side === 1 ? 1 : side === 2 ? -width : width);
-        if (taken[next] !== 0 || background[next] || hueGap(hues[pixel]!, hues[next]!) > HUE_STEP_DEGREES) continue;
+        if (
+          taken[next] !== 0 ||
+          background[next] ||
+          hueGap(hues[pixel]!, hues[next]!) > HUE_STEP_DEGREES
+        )
+          continue;
         if (isMeasured(depthMeters[next]!) && Math.abs(depthMeters[next]! - depth) > link) continue;
         taken[next] = 1;
         region.push(next);
@@ -73,8 +83,13 @@ export class RegionMap {
 function noiseOf(depthMeters: Float32Array): number {
   const bends: number[] = [];
   for (let pixel = 1; pixel < depthMeters.length - 1; pixel += 211) {
-    const [left, middle, right] = [depthMeters[pixel - 1]!, depthMeters[pixel]!, depthMeters[pixel + 1]!];
-    if ([left, middle, right].every(isMeasured)) bends.push(Math.abs(left - 2 * middle + right) / middle ** 2);
+    const [left, middle, right] = [
+      depthMeters[pixel - 1]!,
+      depthMeters[pixel]!,
+      depthMeters[pixel + 1]!,
+    ];
+    if ([left, middle, right].every(isMeasured))
+      bends.push(Math.abs(left - 2 * middle + right) / middle ** 2);
   }
   return bends.length < 5 ? 0 : median(bends) / (0.6745 * Math.sqrt(6));
 }

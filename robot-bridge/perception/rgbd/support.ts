@@ -28,16 +28,25 @@ function cellsOf(view: DepthView, robotMask: Uint8Array | undefined): (Cell | un
       for (let v = top + 1; v < top + CELL_PIXELS; v += 2) {
         for (let u = left + 1; u < left + CELL_PIXELS; u += 2) {
           const meters = depthMeters[v * width + u]!;
-          if (!isMeasured(meters) || meters > MAX_RANGE_METERS || robotMask?.[v * width + u]) continue;
+          if (!isMeasured(meters) || meters > MAX_RANGE_METERS || robotMask?.[v * width + u])
+            continue;
           view.unproject(u, v, meters, scratch);
-          [count, x, y, z, depth] = [count + 1, x + scratch[0]!, y + scratch[1]!, z + scratch[2]!, depth + meters];
+          [count, x, y, z, depth] = [
+            count + 1,
+            x + scratch[0]!,
+            y + scratch[1]!,
+            z + scratch[2]!,
+            depth + meters,
+          ];
         }
       }
       // A level surface is foreshortened by the angle at which it is seen.
       const slant = Math.min(5, depth / count / Math.abs(view.eye[2] - z / count));
       const squareMeters = (CELL_PIXELS * view.pixelMeters(depth / count)) ** 2 * slant;
       const pixel = (top + CELL_PIXELS / 2) * width + left + CELL_PIXELS / 2;
-      cells.push(count < 10 ? undefined : { point: [x / count, y / count, z / count], squareMeters, pixel });
+      cells.push(
+        count < 10 ? undefined : { point: [x / count, y / count, z / count], squareMeters, pixel },
+      );
     }
   }
   return cells;
@@ -71,28 +80,45 @@ function levelsOf(cells: (Cell | undefined)[], columns: number): number[][] {
 }
 
 /** One byte a pixel: 1 on tables, floors and shelves, and beyond the camera's range. */
-export function supportOf(view: DepthView, rgb: Uint8Array, hues: Int16Array, noise: number, robotMask: Uint8Array | undefined): Uint8Array {
+export function supportOf(
+  view: DepthView,
+  rgb: Uint8Array,
+  hues: Int16Array,
+  noise: number,
+  robotMask: Uint8Array | undefined,
+): Uint8Array {
   const { width, height, depthMeters } = view;
   const support = new Uint8Array(depthMeters.length);
-  for (let pixel = 0; pixel < support.length; pixel++) if (depthMeters[pixel]! > MAX_RANGE_METERS) support[pixel] = 1;
+  for (let pixel = 0; pixel < support.length; pixel++)
+    if (depthMeters[pixel]! > MAX_RANGE_METERS) support[pixel] = 1;
 
   const cells = cellsOf(view, robotMask);
   const columns = Math.floor(width / CELL_PIXELS);
   const scratch = new Float32Array(3);
-  const brightness = (pixel: number): number => rgb[3 * pixel]! + rgb[3 * pixel + 1]! + rgb[3 * pixel + 2]!;
+  const brightness = (pixel: number): number =>
+    rgb[3 * pixel]! + rgb[3 * pixel + 1]! + rgb[3 * pixel + 2]!;
   for (const level of levelsOf(cells, columns)) {
     const members = level.map((index) => cells[index]!);
     const rough = fitPlane(members.flatMap((cell) => cell.point));
     const heightOver = ({ point, normal }: typeof rough, at: ArrayLike<number>): number =>
-      (at[0]! - point[0]) * normal[0] + (at[1]! - point[1]) * normal[1] + (at[2]! - point[2]) * normal[2];
+      (at[0]! - point[0]) * normal[0] +
+      (at[1]! - point[1]) * normal[1] +
+      (at[2]! - point[2]) * normal[2];
     // Flat things that lie on it, and the cells along its edges, must not tilt it.
     const typical = median(members.map((cell) => Math.abs(heightOver(rough, cell.point))));
-    const plane = fitPlane(members.flatMap((cell) => (Math.abs(heightOver(rough, cell.point)) <= 2 * typical + 1e-5 ? cell.point : [])));
+    const plane = fitPlane(
+      members.flatMap((cell) =>
+        Math.abs(heightOver(rough, cell.point)) <= 2 * typical + 1e-5 ? cell.point : [],
+      ),
+    );
     const hue = median(members.map((cell) => hues[cell.pixel]!));
     const lit = 1.25 * median(members.map((cell) => brightness(cell.pixel)));
 
     const rows = level.map((index) => Math.floor(index / columns));
-    const [top, bottom] = [(Math.min(...rows) - 3) * CELL_PIXELS, (Math.max(...rows) + 4) * CELL_PIXELS];
+    const [top, bottom] = [
+      (Math.min(...rows) - 3) * CELL_PIXELS,
+      (Math.max(...rows) + 4) * CELL_PIXELS,
+    ];
     for (let v = Math.max(0, top); v < Math.min(height, bottom); v++) {
       for (let u = 0, pixel = v * width; u < width; u++, pixel++) {
         const depth = depthMeters[pixel]!;
@@ -101,7 +127,9 @@ export function supportOf(view: DepthView, rgb: Uint8Array, hues: Int16Array, no
         const above = heightOver(plane, scratch);
         const tolerance = THIN_METERS + 2 * noise * depth * depth;
         // Shadows only darken, so what is brighter or of another hue lies on it.
-        const standsOut = above > -tolerance && (hueGap(hues[pixel]!, hue) > 20 ? hues[pixel]! >= 0 : brightness(pixel) > lit);
+        const standsOut =
+          above > -tolerance &&
+          (hueGap(hues[pixel]!, hue) > 20 ? hues[pixel]! >= 0 : brightness(pixel) > lit);
         // Its own edge hangs below it.
         if (above < tolerance && above > -0.06 && !standsOut) support[pixel] = 1;
       }

@@ -14,32 +14,70 @@ const long = (blob: Blob): number => blob.length / blob.width;
 const solid = (blob: Blob): number => (blob.hollow ? 0.3 : 1);
 const open = (blob: Blob): number => (blob.hollow ? 1 : 0.3);
 /** Noise, a handle or a hidden side can spoil an outline, so it weighs rather than decides. */
-const outline = (blob: Blob, ...kinds: Blob["kind"][]): number => (kinds.includes(blob.kind) ? 1 : blob.kind === "other" ? 0.75 : 0.55);
+const outline = (blob: Blob, ...kinds: Blob["kind"][]): number =>
+  kinds.includes(blob.kind) ? 1 : blob.kind === "other" ? 0.75 : 0.55;
 const round = (blob: Blob): number => outline(blob, "round") * about(long(blob), 1, 1.3);
 
 /** How well a blob fits a noun, from 0 to 1. Of equal fits, the first names it. */
 const SHAPES: [string[], (blob: Blob) => number][] = [
-  [["cube"], (b) => solid(b) * outline(b, "boxy") * about(long(b), 1, 1.35) * about(tall(b), 0.7, 1.35) * about(b.length, 0.01, 0.12)],
-  [["ball", "sphere"], (b) => (b.kind === "sphere" ? 1 : 0.45 * about(long(b), 1, 1.2) * about(tall(b), 0.8, 1.2))],
-  [["plate", "dish", "disc"], (b) => round(b) * about(tall(b), 0, 0.16) * about(b.width, 0.08, 0.35)],
+  [
+    ["cube"],
+    (b) =>
+      solid(b) *
+      outline(b, "boxy") *
+      about(long(b), 1, 1.35) *
+      about(tall(b), 0.7, 1.35) *
+      about(b.length, 0.01, 0.12),
+  ],
+  [
+    ["ball", "sphere"],
+    (b) => (b.kind === "sphere" ? 1 : 0.45 * about(long(b), 1, 1.2) * about(tall(b), 0.8, 1.2)),
+  ],
+  [
+    ["plate", "dish", "disc"],
+    (b) => round(b) * about(tall(b), 0, 0.16) * about(b.width, 0.08, 0.35),
+  ],
   [["bowl"], (b) => open(b) * round(b) * about(tall(b), 0.25, 0.62) * about(b.width, 0.08, 0.3)],
-  [["mug", "cup"], (b) => open(b) * about(b.height / b.width, 0.8, 1.7) * about(b.width, 0.05, 0.11)],
-  [["can", "tin"], (b) => solid(b) * Math.max(round(b) * about(tall(b), 0.9, 2.2), Number(b.kind === "rod")) * about(b.width, 0.04, 0.1)],
+  [
+    ["mug", "cup"],
+    (b) => open(b) * about(b.height / b.width, 0.8, 1.7) * about(b.width, 0.05, 0.11),
+  ],
+  [
+    ["can", "tin"],
+    (b) =>
+      solid(b) *
+      Math.max(round(b) * about(tall(b), 0.9, 2.2), Number(b.kind === "rod")) *
+      about(b.width, 0.04, 0.1),
+  ],
   [["bottle"], (b) => round(b) * about(tall(b), 2.3, 5) * about(b.height, 0.11, 0.35)],
   [["peg", "post", "pin"], (b) => about(tall(b), 2, 12) * about(b.length, 0.005, 0.035)],
   [["cylinder"], (b) => solid(b) * outline(b, "round", "rod")],
-  [["basket", "bin", "tray", "crate"], (b) => open(b) * outline(b, "boxy") * about(b.width, 0.12, 0.5)],
+  [
+    ["basket", "bin", "tray", "crate"],
+    (b) => open(b) * outline(b, "boxy") * about(b.width, 0.12, 0.5),
+  ],
   [["pot", "pan"], (b) => open(b) * about(b.width, 0.13, 0.35) * about(b.height, 0.06, 0.25)],
   [["spill", "stain", "mark"], (b) => about(b.height, 0, 0.004)],
-  [["box", "block", "brick", "carton", "sponge"], (b) => solid(b) * outline(b, "boxy") * about(b.length, 0.01, 0.3) * about(b.height, 0.008, 0.3)],
-  [["handle", "bar", "rod", "stick"], (b) => about(long(b), 2, 50) * about(b.width, 0.004, 0.045) * about(b.height, 0, 0.035)],
+  [
+    ["box", "block", "brick", "carton", "sponge"],
+    (b) => solid(b) * outline(b, "boxy") * about(b.length, 0.01, 0.3) * about(b.height, 0.008, 0.3),
+  ],
+  [
+    ["handle", "bar", "rod", "stick"],
+    (b) => about(long(b), 2, 50) * about(b.width, 0.004, 0.045) * about(b.height, 0, 0.035),
+  ],
   [["nut", "ring"], (b) => about(b.height, 0.008, 0.03) * about(b.width, 0.04, 0.11)],
-  [["hammer"], (b) => about(b.length, 0.16, 0.4) * about(b.height, 0.01, 0.05) * about(long(b), 1.8, 15)],
+  [
+    ["hammer"],
+    (b) => about(b.length, 0.16, 0.4) * about(b.height, 0.01, 0.05) * about(long(b), 1.8, 15),
+  ],
   [["knob"], (b) => about(b.length, 0.02, 0.08) * about(b.height, 0.008, 0.05)],
   [["cabinet", "stove", "shelf", "table"], (b) => about(b.length, 0.18, 2)],
   [["object", "thing", "item"], () => 1],
 ];
-const FITS = new Map(SHAPES.flatMap(([nouns, fit]) => nouns.map((noun) => [wordsOf(noun)[0]!, fit])));
+const FITS = new Map(
+  SHAPES.flatMap(([nouns, fit]) => nouns.map((noun) => [wordsOf(noun)[0]!, fit])),
+);
 
 const volume = (blob: Blob): number => blob.length * blob.width * blob.height;
 
@@ -65,7 +103,9 @@ const LEAST_FIT = 0.35;
 const SHARE_OF_BEST = 0.7;
 
 export function nameOf(blob: Blob): string {
-  const [nouns] = SHAPES.slice(0, -1).reduce((best, next) => (next[1](blob) > best[1](blob) + 0.01 ? next : best));
+  const [nouns] = SHAPES.slice(0, -1).reduce((best, next) =>
+    next[1](blob) > best[1](blob) + 0.01 ? next : best,
+  );
   return `${blob.colors[0]} ${FITS.get(wordsOf(nouns[0]!)[0]!)!(blob) >= LEAST_FIT ? nouns[0] : "object"}`;
 }
 
@@ -75,13 +115,18 @@ export function match(prompt: string, blobs: Blob[]): { blob: Blob; score: numbe
   const fit = FITS.get(headNoun(words) ?? "");
   const color = words.map((word) => COLOR_WORDS.get(word)).find(Boolean);
   if (!fit && !color) {
-    throw new EtudeError("UNSUPPORTED", `The rgbd provider knows no colour or shape in "${prompt}".`, {
-      value: prompt,
-      moved: false,
-      hint: `Name a colour or a shape, as in: ${[...new Set(blobs.map(nameOf))].slice(0, 8).join(", ") || "red cube"}.`,
-    });
+    throw new EtudeError(
+      "UNSUPPORTED",
+      `The rgbd provider knows no colour or shape in "${prompt}".`,
+      {
+        value: prompt,
+        moved: false,
+        hint: `Name a colour or a shape, as in: ${[...new Set(blobs.map(nameOf))].slice(0, 8).join(", ") || "red cube"}.`,
+      },
+    );
   }
-  const colorFit = ({ colors }: Blob): number => (!color || colors[0] === color ? 1 : colors.includes(color) ? 0.65 : 0);
+  const colorFit = ({ colors }: Blob): number =>
+    !color || colors[0] === color ? 1 : colors.includes(color) ? 0.65 : 0;
   const scored = blobs.map((blob) => ({ blob, score: colorFit(blob) * (fit?.(blob) ?? 0.6) }));
   const best = Math.max(0, ...scored.map(({ score }) => score));
   let matches = scored.filter(({ score }) => score >= Math.max(LEAST_FIT, SHARE_OF_BEST * best));
