@@ -2,18 +2,25 @@
 import { Command, CommanderError } from "commander";
 import { ETUDE_VERSION } from "../../robot-bridge/installation";
 import { errorInfoOf, type ErrorInfo } from "../../robot-bridge/protocol/errors";
+import { registerCalibrate } from "./calibrate";
+import { registerCampaign } from "./campaign";
 import { registerDoctor } from "./doctor";
 import { registerEval } from "./eval";
 import { exitCodeOfError } from "./exit-codes";
 import { registerFork } from "./fork";
 import { registerInit } from "./init";
 import { registerLook } from "./look";
+import { registerMcp } from "./mcp";
 import { printError } from "./output";
 import { registerRobots } from "./robots";
 import { registerRun } from "./run";
+import { registerSearch } from "./search";
+import { registerSkills } from "./skills";
 import { registerSolve } from "./solve";
+import { registerTargets } from "./targets";
 import { registerTasks } from "./tasks";
 import { registerTrace } from "./trace";
+import { registerWorker } from "./worker";
 
 const program = new Command("etude")
   .description("Run robot policies on real physics and see what each line did.")
@@ -33,6 +40,13 @@ registerLook(program);
 registerTasks(program);
 registerRobots(program);
 registerSolve(program);
+registerMcp(program);
+registerSkills(program);
+registerSearch(program);
+registerCampaign(program);
+registerTargets(program);
+registerCalibrate(program);
+registerWorker(program);
 registerInit(program);
 registerDoctor(program);
 

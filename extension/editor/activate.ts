@@ -2,18 +2,23 @@ import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { registerAnnotations } from "./annotations";
 import { createBridge } from "./bridge";
+import { registerCampaign } from "./campaign";
 import { registerChat } from "./chat";
-import { registerLook } from "./look";
-import { registerPolicies } from "./policies";
-import { registerProject } from "./project";
-import { RunStore } from "./runs/store";
-import type { EditorServices } from "./services";
-import { registerStatus } from "./status";
-import { registerViewer } from "./viewer";
 import { registerDebug } from "./debug";
 import { registerHistory } from "./history";
+import { registerLook } from "./look";
+import { registerMcp } from "./mcp";
+import { registerPolicies } from "./policies";
+import { registerProject } from "./project";
 import { registerRobots } from "./robots";
+import { RunStore } from "./runs/store";
+import { registerSearch } from "./search";
+import type { EditorServices } from "./services";
+import { registerSkills } from "./skills";
+import { registerStatus } from "./status";
+import { registerTargets } from "./targets";
 import { registerTasks } from "./tasks";
+import { registerViewer } from "./viewer";
 
 const FEATURES = [
   registerPolicies,
@@ -26,6 +31,11 @@ const FEATURES = [
   registerHistory,
   registerRobots,
   registerTasks,
+  registerMcp,
+  registerSkills,
+  registerSearch,
+  registerCampaign,
+  registerTargets,
   registerChat,
 ];
 

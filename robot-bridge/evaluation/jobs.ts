@@ -3,6 +3,7 @@ import type { EpisodeJob, LookJob } from "../episode/job";
 import type { ErrorInfo } from "../protocol/errors";
 import type { Params } from "../protocol/requests";
 import { liveJobs } from "../service/areas/live";
+import { targetsJobs } from "../service/areas/targets";
 import { viewerJobs } from "../service/areas/viewer";
 import { historyJobs } from "../service/areas/history";
 import { robotsJobs } from "../service/areas/robots";
@@ -29,6 +30,7 @@ export const jobs = {
   ...historyJobs,
   ...robotsJobs,
   ...scenesJobs,
+  ...targetsJobs,
 
   async warm() {
     await loadEngines();

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { liveRequests } from "./areas/live";
+import { targetsRequests } from "./areas/targets";
 import { viewerRequests } from "./areas/viewer";
 import { historyRequests } from "./areas/history";
 import { robotsRequests } from "./areas/robots";
@@ -107,6 +108,7 @@ export const requests = {
   ...historyRequests,
   ...robotsRequests,
   ...scenesRequests,
+  ...targetsRequests,
 } as const;
 
 export type Method = keyof typeof requests;

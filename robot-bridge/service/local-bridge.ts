@@ -6,6 +6,7 @@ import { errorInfoOf, EtudeError } from "../protocol/errors";
 import { parseRequest } from "../protocol/requests";
 import type { Bridge, Method, Params, RequestOptions, Result } from "../protocol/requests";
 import { liveHandlers } from "./areas/live";
+import { targetsHandlers } from "./areas/targets";
 import { viewerHandlers } from "./areas/viewer";
 import { historyHandlers } from "./areas/history";
 import { robotsHandlers } from "./areas/robots";
@@ -18,6 +19,7 @@ const handlers: Handlers<Method> = {
   ...historyHandlers,
   ...robotsHandlers,
   ...scenesHandlers,
+  ...targetsHandlers,
 
   run: async () => (await import("./run")).run,
   evaluate: async () => (await import("./evaluate")).evaluate,

@@ -1,0 +1,5 @@
+import type { Command } from "commander";
+
+export function registerCalibrate(program: Command): void {
+  void program;
+}

@@ -1,0 +1,5 @@
+import type { EditorServices } from "../services";
+
+export function registerSearch(services: EditorServices): void {
+  void services;
+}
