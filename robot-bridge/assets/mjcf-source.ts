@@ -71,10 +71,11 @@ export async function resolveMjcf(
   for (const compiler of compilers)
     Object.assign(compiler, { discardvisual: "false", fusestatic: "false", usethread: "false" });
 
-  // Packages ship without meshes that nothing uses, and reading those would only cost time.
+  // Packages ship without meshes that nothing uses. Of two with one name the first counts, as it
+  // does in robosuite, whose Robotiq 2F-85 depends on that.
   const used = new Set([...descendantsOf(root)].map(({ attributes }) => attributes.mesh));
   for (const asset of childrenOf(root, "asset"))
-    asset.children = asset.children.filter((node) => node.tag !== "mesh" || used.has(meshName(node)));
+    asset.children = asset.children.filter((node) => node.tag !== "mesh" || used.delete(meshName(node)));
 
   for (const node of [...descendantsOf(root)]) {
     const { tag, attributes } = node;

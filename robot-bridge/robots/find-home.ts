@@ -8,7 +8,7 @@ import { jointDistance, refineIk } from "../motion/ik";
 import type { Pose, Vec3 } from "../protocol/geometry";
 import type { RobotModel } from "../protocol/robot";
 
-const STARTS = 24;
+const STARTS = 40;
 /** The tool's x and z at home, as shares of the reach; later ones serve arms that miss the first. */
 const PLACES = [
   [0.27, 0.38],
@@ -37,18 +37,20 @@ export function findHomes(robot: RobotModel): number[][] {
     const room = chain.joints.map(({ range: [low, high] }, at) => Math.min(1.2, joints[at]! - low, high - joints[at]!));
     const moves = work.map((goal) => refineIk(chain, goal, joints));
     const travel = moves.reduce((sum, move) => sum + (move.reached ? jointDistance(move.joints, joints) : 6), 0);
-    const turned = joints.reduce((sum, value) => sum + Math.abs(value), 0);
+    const turned = joints.reduce((sum, value) => sum + Math.abs(value), 2 * Math.abs(joints[0]! - arm.home[0]!));
     // A wrist that folds back brings the gripper under the forearm.
     const radii = heights.map(({ position: [x, y] }) => Math.hypot(x, y));
     const overhang = Math.max(...radii) - radii.at(-1)!;
-    return (12 * (height - 2 * overhang)) / reach + Math.min(...room) - travel / work.length - 0.05 * turned;
+    return (12 * (height - 2 * overhang)) / reach + Math.min(...room) - travel / work.length - 0.15 * turned;
   };
 
+  // Half the starts keep the arm in the upright plane that it faces along, as a person would.
+  const bends = chain.linearize(arm.home).columns.map((twist) => Math.abs(twist[4]) > 0.9);
   for (const [x, z] of PLACES) {
     const homes: number[][] = [];
     for (let start = 0; start < STARTS; start++) {
       const posture = chain.joints.map(({ range }, at) =>
-        start === 0 ? arm.home[at]! : uniform(random, clamp(-Math.PI, ...range), clamp(Math.PI, ...range)),
+        start === 0 || (start <= STARTS / 2 && !bends[at]) ? arm.home[at]! : uniform(random, clamp(-Math.PI, ...range), clamp(Math.PI, ...range)),
       );
       // The jaws are alike, so the tool may face either way.
       const goal = down([x * reach, 0, z * reach], (start % 2) * Math.PI);

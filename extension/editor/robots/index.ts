@@ -1,5 +1,73 @@
+import * as vscode from "vscode";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { registerCommands } from "../commands";
 import type { EditorServices } from "../services";
+import { withoutLinks } from "../text";
+import { openPreview } from "./preview";
+import { isRobotFile, RobotWatcher } from "./watcher";
+
+const MODEL_SUFFIX = /\.(?:urdf|xml|mjcf)$/i;
+
+/** The file that was clicked, or else the model in the editor, or else one that the user picks. */
+async function chooseModel(given: unknown): Promise<vscode.Uri | undefined> {
+  if (given instanceof vscode.Uri) return given;
+  const active = vscode.window.activeTextEditor?.document.uri;
+  if (active?.scheme === "file" && MODEL_SUFFIX.test(active.path)) return active;
+  const picked = await vscode.window.showOpenDialog({
+    title: "Choose the robot's MJCF or URDF file",
+    openLabel: "Import",
+    filters: { "MJCF or URDF": ["xml", "mjcf", "urdf"] },
+  });
+  return picked?.[0];
+}
 
 export function registerRobots(services: EditorServices): void {
-  void services;
+  const watcher = new RobotWatcher(services);
+  const panels = new Map<string, vscode.WebviewPanel>();
+  const preview = (file: string): void => {
+    if (panels.has(file)) return panels.get(file)!.reveal(undefined, true);
+    const panel = openPreview(services, watcher, file);
+    panels.set(file, panel);
+    panel.onDidDispose(() => panels.delete(file));
+  };
+
+  registerCommands(services, {
+    "etude.importRobot": async (given?: unknown) => {
+      const model = await chooseModel(given);
+      if (!model) return;
+      const project = services.projectOf(model) ?? services.projectOf();
+      if (project === undefined) throw new EtudeError("BAD_INPUT", "Open a folder first.");
+      const progress = { location: vscode.ProgressLocation.Notification, title: "Importing the robot" };
+      const { file, notes } = await vscode.window.withProgress(progress, () =>
+        services.bridge.request("importRobot", { project, model: model.fsPath }),
+      );
+      await vscode.window.showTextDocument(vscode.Uri.file(file), { preview: false });
+      preview(file);
+      if (notes.length > 0) void vscode.window.showInformationMessage(withoutLinks(notes.join(" ")));
+    },
+    "etude.previewRobot": async (given?: unknown) => {
+      const document =
+        given instanceof vscode.Uri
+          ? await vscode.workspace.openTextDocument(given)
+          : vscode.window.activeTextEditor?.document;
+      if (!document || !isRobotFile(document))
+        throw new EtudeError("BAD_INPUT", "Open a robot file first.", {
+          hint: '"Etude: Import Robot" makes one from an MJCF or URDF file.',
+        });
+      preview(document.fileName);
+    },
+  });
+  const lens = (document: vscode.TextDocument) =>
+    new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), {
+      title: "Preview robot",
+      command: "etude.previewRobot",
+      arguments: [document.uri],
+    });
+  services.context.subscriptions.push(
+    watcher,
+    vscode.languages.registerCodeLensProvider(
+      { scheme: "file", language: "yaml" },
+      { provideCodeLenses: (document) => (isRobotFile(document) ? [lens(document)] : []) },
+    ),
+  );
 }
