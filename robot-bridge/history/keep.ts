@@ -1,8 +1,90 @@
-/** Does the work that writes a trace. Meanwhile it is safe from eviction; then the cap applies. */
-export function keepRun<T>(
-  _project: string,
-  _tracePath: string,
-  work: () => Promise<T>,
-): Promise<T> {
-  return work();
+import { realpathSync } from "node:fs";
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { errorInfoOf, formatError } from "../protocol/errors";
+import { SUMMARY_FORMAT_VERSION, type StoredSummary } from "../protocol/history";
+import type { ProgramSource } from "../protocol/program";
+import { capBytes } from "./cap";
+import { enforceCap } from "./evict";
+import { nameOfTrace, writeJson } from "./layout";
+import { markWriting } from "./writing";
+
+/** What a summary says of the result. */
+type Facts = Omit<
+  StoredSummary,
+  "formatVersion" | "policy" | "programHash" | "task" | "taskReference"
+>;
+
+export interface Keeping {
+  project: string;
+  name: string;
+  summaryFile: string;
+  traces: string[];
+  /** Asked once the work is over, however it ended. Undefined if there is nothing to tell. */
+  describe(): Promise<
+    (Facts & { program: ProgramSource; task: { name: string; reference: string } }) | undefined
+  >;
+}
+
+/** Relative to the project, so that it holds after a move. Leaves a built-in task's name alone. */
+function portable(project: string, path: string): string {
+  if (!isAbsolute(path)) return path;
+  const inside = [project, realpathSync(project)]
+    .map((root) => relative(root, path))
+    .find((within) => !within.startsWith(`..${sep}`) && !isAbsolute(within));
+  return inside?.replaceAll(sep, "/") ?? path;
+}
+
+async function writeSummary({ project, summaryFile, describe }: Keeping): Promise<void> {
+  const described = await describe();
+  if (!described) return;
+  const { program, task, ...facts } = described;
+  writeJson(summaryFile, {
+    formatVersion: SUMMARY_FORMAT_VERSION,
+    policy: portable(project, resolve(program.root, program.entry)),
+    programHash: program.hash,
+    task: task.name,
+    taskReference: portable(project, task.reference),
+    ...facts,
+  } satisfies StoredSummary);
+}
+
+/** Housekeeping that fails must not cost a run its result. */
+const warn = (error: unknown) => console.warn(`Run storage: ${formatError(errorInfoOf(error))}`);
+
+/** Does the work that writes traces. Meanwhile they are safe from eviction; then the cap applies. */
+export async function keep<T>(keeping: Keeping, work: () => Promise<T>): Promise<T> {
+  const { project, name, traces } = keeping;
+  const cap = capBytes(project);
+  const unmark = markWriting(project, name);
+  try {
+    return await work();
+  } finally {
+    // While it is still marked, so that even the smallest cap spares the newest result.
+    await enforceCap(project, cap, traces).catch(warn);
+    await writeSummary(keeping).catch(warn);
+    unmark();
+  }
+}
+
+/** `keep` for one run. A trace at a path of the user's choice is not Etude's to list or evict. */
+export function keepRun<T>(project: string, tracePath: string, work: () => Promise<T>): Promise<T> {
+  const name = nameOfTrace(project, tracePath);
+  if (name === undefined) return work();
+  const describe = async () => {
+    const { readTrace } = await import("../trace/reader");
+    const record = await readTrace(tracePath).catch(() => undefined);
+    if (!record) return undefined;
+    const { header, end } = record;
+    return {
+      program: header.program,
+      task: header.task,
+      seeds: String(header.seed),
+      outcome: end?.outcome ?? "interrupted",
+      cause: end?.diagnosis?.cause,
+      step: end?.diagnosis?.step,
+      forkedAt: header.parent?.at,
+    };
+  };
+  const summaryFile = tracePath.replace(/\.mcap$/, ".json");
+  return keep({ project, name, summaryFile, traces: [tracePath], describe }, work);
 }

@@ -1,20 +1,26 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { parseSeeds } from "../evaluation/seeds";
 import { summarize } from "../evaluation/statistics";
+import { REPORT_FORMAT_VERSION } from "../history/catalog";
+import { keep, type Keeping } from "../history/keep";
+import { PROGRAM_FILE, REPORT_FILE, seedFile, writeJson } from "../history/layout";
 import { EtudeError } from "../protocol/errors";
 import type { EvalReport, RunReport, Trial } from "../protocol/reports";
-import type { Handler } from "./handler";
+import type { Params } from "../protocol/requests";
+import type { Handler, HandlerContext } from "./handler";
 import { outputFolder, runName } from "./output";
 import { prepare } from "./prepare";
-
-export const REPORT_FORMAT_VERSION = 1;
 
 function trialOf({ seed, outcome, stateHash, trace, simSeconds, diagnosis }: RunReport): Trial {
   return { seed, outcome, stateHash, trace, simSeconds, diagnosis };
 }
 
-export const evaluate: Handler<"evaluate"> = async (params, context) => {
+async function evaluateSeeds(
+  params: Params<"evaluate">,
+  context: HandlerContext<"evaluate">,
+  first: number[] = [],
+) {
   const { project, target, perception, workers, seeds: seedsText = "debug" } = params;
   const { pool, onEvent, signal } = context;
   pool.prepare(1);
@@ -34,39 +40,64 @@ export const evaluate: Handler<"evaluate"> = async (params, context) => {
   for (const isHeldout of new Set(seeds.map((seed) => heldout.has(seed)))) {
     folders.set(isHeldout, join(outputFolder(project, isHeldout ? "heldout" : "runs"), name));
   }
-  const jobs = seeds.map((seed) => {
-    const file = `seed-${String(seed).padStart(4, "0")}.mcap`;
-    const tracePath = join(folders.get(heldout.has(seed))!, file);
-    return { task, seed, target, perception, program, tracePath };
-  });
-
-  const trials: Trial[] = [];
-  let provider!: EvalReport["perception"];
-  onEvent?.({ type: "started", seeds, program: program.source });
-  await pool.runBatch(jobs, {
-    workers,
-    signal,
-    onReport(report) {
-      const trial = trialOf(report);
-      trials.push(trial);
-      provider = report.perception;
-      onEvent?.({ type: "trial", trial });
-    },
-  });
-
-  const report: EvalReport = {
-    task: task.name,
-    taskHash: task.hash,
-    programHash: program.source.hash,
-    seeds: seedsText,
-    perception: provider,
-    ...summarize(trials),
-  };
+  const urgent = new Set(first);
+  const jobs = seeds
+    .toSorted((a, b) => Number(urgent.has(b)) - Number(urgent.has(a)))
+    .map((seed) => {
+      const tracePath = join(folders.get(heldout.has(seed))!, seedFile(seed));
+      return { task, seed, target, perception, program, tracePath };
+    });
   // A report that tells of any held-out seed is itself held out.
   const folder = folders.get(true) ?? folders.get(false)!;
-  mkdirSync(folder, { recursive: true });
-  const stored = { formatVersion: REPORT_FORMAT_VERSION, ...report };
-  const reportFile = join(folder, "report.json");
-  writeFileSync(reportFile, `${JSON.stringify(stored, null, 2)}\n`);
-  return { ...report, reportFile };
-};
+
+  const traces = jobs.map(({ tracePath }) => tracePath);
+  const trials: Trial[] = [];
+  const describe: Keeping["describe"] = async () => {
+    if (!traces.some((trace) => existsSync(trace))) return undefined;
+    const { successes, failures } = summarize(trials);
+    const outcome = successes === seeds.length ? "success" : "failure";
+    return {
+      program: program.source,
+      task,
+      seeds: seedsText,
+      outcome: trials.length < seeds.length ? "interrupted" : outcome,
+      cause: failures[0]?.cause,
+      score: { successes, trials: trials.length },
+    };
+  };
+
+  return keep({ project, name, summaryFile: `${folder}.json`, traces, describe }, async () => {
+    let provider!: EvalReport["perception"];
+    onEvent?.({ type: "started", seeds, program: program.source });
+    await pool.runBatch(jobs, {
+      workers,
+      signal,
+      onReport(report) {
+        const trial = trialOf(report);
+        trials.push(trial);
+        provider = report.perception;
+        onEvent?.({ type: "trial", trial });
+      },
+    });
+
+    const report: EvalReport = {
+      task: task.name,
+      taskHash: task.hash,
+      programHash: program.source.hash,
+      seeds: seedsText,
+      perception: provider,
+      ...summarize(trials),
+    };
+    mkdirSync(folder, { recursive: true });
+    const formatVersion = REPORT_FORMAT_VERSION;
+    const reportFile = join(folder, REPORT_FILE);
+    writeJson(join(folder, PROGRAM_FILE), { formatVersion, ...program.source });
+    writeJson(reportFile, { formatVersion, ...report });
+    return { ...report, reportFile };
+  });
+}
+
+export const evaluate: Handler<"evaluate"> = (params, context) => evaluateSeeds(params, context);
+
+export const reevaluate: Handler<"reevaluate"> = ({ first, ...params }, context) =>
+  evaluateSeeds({ ...params, seeds: "debug", target: "sim" }, context, first);

@@ -20,11 +20,13 @@ test("the task and seeds are chosen from the lenses, and remembered", async () =
   await editor.answer("Numbers, ranges and sets", "60-61");
   await editor.lens("evaluate on: 60-61").waitFor();
   await editor.lens(/Evaluate$/).click();
-  await editor.lens(/0 of 2 passed.*showing seed 60/).click();
+  await editor.lens("0 of 2 passed").click();
   await editor.screenshot("evaluation");
   await editor.pick("Seed 61");
   await editor.lens("showing seed 61").waitFor();
-  expect((await editor.inlineText())[8]).toBe("✗ 2 of 2 seeds · closed on air");
+  await expect
+    .poll(async () => (await editor.inlineText())[8])
+    .toMatch(/^✗ 2 of 2 · closed on air │ seed 61: ✗/);
 });
 
 test("choosing a task rewrites the comment, and Look shows its scene", async () => {

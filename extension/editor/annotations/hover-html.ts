@@ -1,3 +1,4 @@
+import { causesOf, type SeedAtLine } from "../../../robot-bridge/history/line-records";
 import type { Picture } from "../../../robot-bridge/protocol/image";
 import { plural } from "../../../robot-bridge/protocol/text";
 import type { CallRecord } from "../../../robot-bridge/protocol/trace";
@@ -12,6 +13,7 @@ export const MAX_HOVER_CHARACTERS = 100_000;
 /** A hover scrolls beyond 250 pixels of height, so the picture goes beside the text. */
 const PICTURE_WIDTH = 288;
 const MAX_LISTED = 5;
+const MAX_LINKED_SEEDS = 15;
 
 const text = (value: string, limit = 300): string => escapeHtml(clip(value, limit));
 const row = (label: string, value: string): string => `<b>${text(label)}</b> ${text(value)}`;
@@ -30,7 +32,7 @@ function callRows(call: CallRecord): string[] {
   return rows;
 }
 
-function problemRows({ file, line, shown, failures }: Mark, run: Run | undefined): string[] {
+function problemRows({ file, line, shown }: Mark, run: Run | undefined): string[] {
   const isHere = (place?: { file?: string; line?: number; step?: number }) =>
     place !== undefined &&
     ((place.file === file && place.line === line) ||
@@ -43,8 +45,6 @@ function problemRows({ file, line, shown, failures }: Mark, run: Run | undefined
   if (diagnosis && !(error && diagnosis.message.includes(error.message)))
     rows.push(row("Diagnosis", diagnosis.message));
   if (diagnosis?.truth) rows.push(row("In the simulator", diagnosis.truth));
-  for (const { cause, seeds } of failures)
-    rows.push(row(`${plural(seeds.length, "seed")}: ${cause}`, seeds.join(", ")));
   return rows;
 }
 
@@ -77,7 +77,7 @@ function link(label: string, command: (typeof HOVER_COMMANDS)[number], ...args: 
   const query = encodeURIComponent(JSON.stringify(args.filter((item) => item !== undefined)));
   // The editor decodes a link's query twice, and a path may hold a percent sign.
   const href = `command:${command}?${query.replaceAll("%25", "%5Cu0025")}`;
-  return `<a href="${escapeHtml(href)}">${text(label)}</a>`;
+  return `<a href="${href}">${text(label)}</a>`;
 }
 
 function linkRow({ shown }: Mark, { trace }: Run): string[] {
@@ -91,6 +91,24 @@ function linkRow({ shown }: Mark, { trace }: Run): string[] {
   return [`${open} · ${link("Debug", "etude.debugTrace", trace, shown?.index)}`];
 }
 
+function recordRows({ record }: Mark): string[] {
+  if (!record) return [];
+  const groups: [string, SeedAtLine[]][] = [
+    ...causesOf(record).map(([cause, seeds]): [string, SeedAtLine[]] => [`✗ ${cause}`, seeds]),
+    ["Failed, but not the cause", record.stumbled],
+    ["✓ went well", record.passed],
+  ];
+  return groups
+    .filter(([, seeds]) => seeds.length > 0)
+    .map(([label, seeds]) => {
+      const links = seeds
+        .slice(0, MAX_LINKED_SEEDS)
+        .map(({ seed, trace, step }) => link(String(seed), "etude.openTrace", trace, step));
+      const more = seeds.length > links.length ? ` and ${seeds.length - links.length} more` : "";
+      return `<b>${text(label)}</b> on ${seeds.length > 1 ? "seeds" : "seed"} ${links.join(", ")}${more}`;
+    });
+}
+
 /** One line of HTML, so that no part of it is read as Markdown. */
 export function hoverHtml(
   mark: Mark,
@@ -100,6 +118,7 @@ export function hoverHtml(
 ): string {
   const body = [
     stale ? ["<i>This line has changed since it ran.</i>"] : [],
+    recordRows(mark),
     [...(mark.shown ? callRows(mark.shown) : []), ...(run ? linkRow(mark, run) : [])],
     problemRows(mark, run),
     historyRows(mark),

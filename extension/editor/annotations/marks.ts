@@ -1,12 +1,16 @@
-import type { FailureGroup } from "../../../robot-bridge/protocol/reports";
+import {
+  describeRecord,
+  lineRecords,
+  type LineRecord,
+} from "../../../robot-bridge/history/line-records";
 import { annotateLines, oneLine, type LineAnnotation } from "../../annotations/lines";
 import { shownRunOf, type Job } from "../runs/job";
 
 /** What the editor shows on a line, which is numbered as it was when it ran. */
 export interface Mark extends Omit<LineAnnotation, "status"> {
   status: LineAnnotation["status"] | "running";
-  /** The failures of an evaluation that were diagnosed on this line, largest first. */
-  failures: FailureGroup[];
+  /** How the line fared over an evaluation's seeds. */
+  record?: LineRecord;
 }
 
 /** `file` is relative to the program's root. */
@@ -15,7 +19,7 @@ export function marksOf(job: Job, file: string): Mark[] {
   const marks = new Map<number, Mark>();
   const at = (line: number): Mark => {
     if (!marks.has(line))
-      marks.set(line, { file, line, status: "log", text: "", calls: [], logs: [], failures: [] });
+      marks.set(line, { file, line, status: "log", text: "", calls: [], logs: [] });
     return marks.get(line)!;
   };
 
@@ -31,14 +35,18 @@ export function marksOf(job: Job, file: string): Mark[] {
     }
   }
 
-  const report = job.kind === "evaluation" ? job.report : undefined;
-  for (const group of report?.failures.filter((group) => group.file === file) ?? []) {
-    const mark = at(group.line);
-    mark.failures.push(group);
-    const count = mark.failures.reduce((sum, { seeds }) => sum + seeds.length, 0);
-    const causes = mark.failures.map(({ cause }) => cause).join(", ");
-    mark.status = "failed";
-    mark.text = `✗ ${oneLine(`${count} of ${report!.trials} seeds · ${causes}`)}`;
+  if (job.kind === "run") return [...marks.values()];
+
+  const trials = job.trials.filter(({ seed }) => job.visits.has(seed));
+  const records = lineRecords(trials, job.visits).filter((record) => record.file === file);
+  const chosenSeed = job.isSampleChosen ? run?.header?.seed : undefined;
+  for (const record of records) {
+    const mark = at(record.line);
+    const own = chosenSeed !== undefined && mark.text ? ` │ seed ${chosenSeed}: ${mark.text}` : "";
+    mark.record = record;
+    mark.status = record.blamed.length > 0 ? "failed" : record.stumbled.length > 0 ? "log" : "ok";
+    mark.text = `${oneLine(describeRecord(record))}${own}`;
   }
-  return [...marks.values()];
+  // What one seed printed would pass for the output of them all.
+  return [...marks.values()].filter(({ record }) => record || chosenSeed !== undefined);
 }

@@ -41,6 +41,8 @@ function place(
 ): [vscode.Uri, vscode.Diagnostic[]] | undefined {
   const path = pathOf(job, file);
   const source = job.program?.files.find((source) => source.path === file);
+  // Code from the Debug Console has no file.
+  if (file.startsWith("(console")) return undefined;
   const document = openDocument(path);
   const moved = source && document ? lineMapOf(source, document)(line) : { line, changed: false };
   if (!moved) return undefined;

@@ -1,5 +1,48 @@
+import { existsSync } from "node:fs";
+import * as vscode from "vscode";
+import { DEFAULT_CAP_MEGABYTES, saveCap } from "../../../robot-bridge/history/cap";
+import { etudePath } from "../../../robot-bridge/history/layout";
+import { messageOf } from "../../../robot-bridge/protocol/errors";
+import { outputFolder } from "../../../robot-bridge/service/output";
 import type { EditorServices } from "../services";
+import { registerCompare } from "./compare";
+import { DiskRuns } from "./disk";
+import { followOtherProcesses } from "./follow";
+import { registerRunsView } from "./runs-view";
+import { registerTesting } from "./testing";
+
+/** Hands the setting to the bridge and the command line, through the project's `.etude/`. */
+function shareCap({ context, runs, log }: EditorServices, disk: DiskRuns): void {
+  const share = (project: string, isAboutToRun = false) => {
+    if (!vscode.workspace.isTrusted) return;
+    const given = vscode.workspace
+      .getConfiguration("etude", vscode.Uri.file(project))
+      .get("storage.maxMegabytes");
+    const isCustom = typeof given === "number" && given >= 0 && given !== DEFAULT_CAP_MEGABYTES;
+    try {
+      if (isCustom && isAboutToRun) outputFolder(project, "runs");
+      if (existsSync(etudePath(project))) saveCap(project, isCustom ? given : undefined);
+    } catch (error) {
+      log.warn(`The storage cap was not saved: ${messageOf(error)}`);
+    }
+  };
+  const shareAll = () => disk.projects.forEach((project) => share(project));
+  shareAll();
+  context.subscriptions.push(
+    disk.onDidChange(shareAll),
+    runs.onDidChange(({ job, type }) => type === "added" && share(job.project, true)),
+    vscode.workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("etude.storage") && shareAll(),
+    ),
+  );
+}
 
 export function registerHistory(services: EditorServices): void {
-  void services;
+  const disk = new DiskRuns(services);
+  services.context.subscriptions.push(disk);
+  shareCap(services, disk);
+  followOtherProcesses(services, disk);
+  registerRunsView(services, disk);
+  registerCompare(services, disk);
+  registerTesting(services);
 }

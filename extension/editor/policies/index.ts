@@ -6,6 +6,7 @@ import { chooseSeed, chooseSeeds, chooseTask } from "./choices";
 import { isPolicy, POLICY_SELECTOR, policyAt } from "./documents";
 import { evaluatePolicy, runPolicy } from "./launch";
 import { lensesOf } from "./lenses";
+import { registerEvaluateOnSave } from "./on-save";
 
 export function registerPolicies(services: EditorServices): void {
   const { context, runs } = services;
@@ -37,8 +38,11 @@ export function registerPolicies(services: EditorServices): void {
     "etude.stop": () => runs.stop(),
   });
 
+  registerEvaluateOnSave(services);
+
   context.subscriptions.push(
     lensesChanged,
+    vscode.workspace.onDidChangeConfiguration(refreshLenses),
     runs.onDidChange(refreshLenses),
     vscode.workspace.onDidGrantWorkspaceTrust(refreshLenses),
     vscode.window.onDidChangeVisibleTextEditors(publishPolicies),

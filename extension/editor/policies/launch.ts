@@ -8,7 +8,7 @@ import { choicesOf, chooseTask } from "./choices";
 const SCRIPT_LANGUAGES = ["typescript", "javascript"];
 
 /** The text that the user sees is the text that runs. */
-function unsavedScripts(): Record<string, string> {
+export function unsavedScripts(): Record<string, string> {
   return Object.fromEntries(
     vscode.workspace.textDocuments
       .filter(
@@ -24,9 +24,17 @@ export async function sceneParams(project: string, task: string) {
   await vscode.workspace.textDocuments
     .find(({ isDirty, uri }) => isDirty && uri.fsPath === task)
     ?.save();
-  const settings = vscode.workspace.getConfiguration("etude", vscode.Uri.file(project));
-  return { project, task, perception: settings.get<string>("perception") || undefined };
+  return { project, task, perception: perceptionOf(project) };
 }
+
+const settingsOf = (path: string) =>
+  vscode.workspace.getConfiguration("etude", vscode.Uri.file(path));
+
+export const perceptionOf = (project: string): string | undefined =>
+  settingsOf(project).get<string>("perception") || undefined;
+
+export const workersOf = (policy: string): number | undefined =>
+  settingsOf(policy).get<number>("workers") || undefined;
 
 /** Undefined if the user declined to choose a task. */
 async function prepare(services: EditorServices, policy: vscode.TextDocument) {
@@ -48,8 +56,7 @@ export async function evaluatePolicy(services: EditorServices, policy: vscode.Te
   const params = await prepare(services, policy);
   if (!params) return undefined;
   const { seeds } = choicesOf(services, policy);
-  const workers =
-    vscode.workspace.getConfiguration("etude", policy.uri).get<number>("workers") || undefined;
+  const workers = workersOf(params.policy);
   const title = withoutLinks(`Evaluating ${basename(params.policy)}`);
   const location = vscode.ProgressLocation.Notification;
 

@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import { causesOf } from "../../../robot-bridge/history/line-records";
 import { oneLine } from "../../annotations/lines";
-import { openDocument } from "../annotations/placement";
+import { openDocument, placeMarks, type PlacedMark } from "../annotations/placement";
 import type { Job } from "../runs/job";
 import { pathOf } from "../runs/paths";
 import { summarize } from "../runs/summary";
@@ -9,8 +10,9 @@ import type { EditorServices } from "../services";
 import { withoutIcons } from "../text";
 import { choicesOf } from "./choices";
 import { isPolicy } from "./documents";
+import { evaluatesOnSave } from "./on-save";
 
-type Action = [title: string, command: string, tooltip: string];
+type Action = [title: string, command: string, tooltip: string, args?: unknown[]];
 
 function actionsOf(services: EditorServices, policy: vscode.TextDocument): Action[] {
   if (!vscode.workspace.isTrusted)
@@ -26,6 +28,7 @@ function actionsOf(services: EditorServices, policy: vscode.TextDocument): Actio
     services.runs.latestOf(policy.uri.fsPath)?.running
       ? ["$(debug-stop) Stop", "etude.stop", "Stop; the trace so far is kept"]
       : ["$(play) Run", "etude.run", "Run one seed and show each call on its line"],
+    ["$(debug-alt) Debug", "etude.debug", "Step through the run, backwards too"],
     ["$(run-all) Evaluate", "etude.evaluate", "Run many seeds and group the failures"],
     ["$(eye) Look", "etude.look", "See what the cameras see, without moving"],
     [
@@ -39,6 +42,11 @@ function actionsOf(services: EditorServices, policy: vscode.TextDocument): Actio
       "Change the seed",
     ],
     [withoutIcons(`evaluate on: ${oneLine(seeds)}`), "etude.chooseSeeds", "Change the seeds"],
+    [
+      `on save: ${evaluatesOnSave(policy.uri) ? "on" : "off"}`,
+      "etude.toggleEvaluateOnSave",
+      "Rerun the debug seeds on the simulator after each save",
+    ],
   ];
 }
 
@@ -58,6 +66,23 @@ function summaryOf(job: Job, path: string): Action {
   return [`$(${icon}) ${withoutIcons(parts.join(" · "))}`, "etude.showResult", details.join("\n")];
 }
 
+/** An annotation takes no clicks, so a line that failed in an evaluation gets these above it. */
+function failureActions({ job, mark: { record } }: PlacedMark): Action[] {
+  const failed = record && causesOf(record)[0]?.[1][0];
+  if (!failed || job.kind !== "evaluation") return [];
+  const { seed, trace, step } = failed;
+  const open: Action = [
+    `$(open-preview) Open failing seed ${seed}`,
+    "etude.openTrace",
+    "Open its trace at this call. The line's hover links to the other seeds",
+    step === undefined ? [trace] : [trace, step],
+  ];
+  const passed = job.trials.find(({ outcome }) => outcome === "success");
+  if (!passed) return [open];
+  const title = `Compare with passing seed ${passed.seed}`;
+  return [open, [title, "etude.compareRuns", "Side by side, by call", [passed.trace, trace]]];
+}
+
 /** The summary gets a row of its own, above the first statement after the imports. */
 function bodyStart(document: vscode.TextDocument): number {
   const imports = [...document.getText().matchAll(/^import\b[^;]*?["'][^"'\n]+["'].*\s*/gm)].at(-1);
@@ -69,17 +94,21 @@ export function lensesOf(
   document: vscode.TextDocument,
 ): vscode.CodeLens[] {
   const { uri } = document;
-  const lens = (line: number, [title, command, tooltip]: Action) =>
+  const lens = (line: number, [title, command, tooltip, args]: Action) =>
     new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
       // A lens drops an ordinary space after its icon.
       title: title.replace(/^(\$\(\S+\)) /, "$1\u00a0"),
       command,
       tooltip,
-      arguments: command.startsWith("etude.") ? [uri] : [],
+      arguments: args ?? (command.startsWith("etude.") ? [uri] : []),
     });
   const lenses = isPolicy(document)
     ? actionsOf(services, document).map((action) => lens(0, action))
     : [];
   const job = services.runs.latestFor(uri.fsPath);
-  return job ? [...lenses, lens(bodyStart(document), summaryOf(job, uri.fsPath))] : lenses;
+  if (job) lenses.push(lens(bodyStart(document), summaryOf(job, uri.fsPath)));
+  if (job?.kind === "evaluation")
+    for (const placed of placeMarks(services.runs, document))
+      lenses.push(...failureActions(placed).map((action) => lens(placed.line.lineNumber, action)));
+  return lenses;
 }

@@ -1,3 +1,4 @@
+import type { LineVisit } from "../../../robot-bridge/protocol/areas/history";
 import type { ErrorInfo } from "../../../robot-bridge/protocol/errors";
 import type { Pause } from "../../../robot-bridge/protocol/events";
 import type { ProgramSource } from "../../../robot-bridge/protocol/program";
@@ -38,12 +39,20 @@ export interface Run extends JobState {
 
 export interface Evaluation extends JobState {
   kind: "evaluation";
+  /** A built-in name or a path. */
+  task: string;
+  /** Started by a save, and so to be superseded by the next. */
+  background: boolean;
   seeds: number[];
   /** In the order they finished. */
   trials: Trial[];
+  /** By seed, for the trials whose traces have been read. */
+  visits: Map<number, LineVisit[]>;
   report?: EvalReport;
-  /** The trial whose calls are shown on the code. */
+  /** The trial whose calls the hovers show. */
   sample?: Run;
+  /** The user chose that trial, so the lines show its calls too. */
+  isSampleChosen?: boolean;
 }
 
 export type Job = Run | Evaluation;

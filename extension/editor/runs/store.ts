@@ -1,6 +1,9 @@
 import * as vscode from "vscode";
+import { readEvaluation, type Entry } from "../../../robot-bridge/history/catalog";
+import { nameOfTrace } from "../../../robot-bridge/history/layout";
 import { errorInfoOf } from "../../../robot-bridge/protocol/errors";
 import type { LiveEvent } from "../../../robot-bridge/protocol/events";
+import { reportOf, type EvalReport, type Trial } from "../../../robot-bridge/protocol/reports";
 import type {
   Bridge,
   Method,
@@ -11,6 +14,7 @@ import { shownRunOf, type Evaluation, type Job, type Run } from "./job";
 import { editorPath, sourceAt } from "./paths";
 
 type Episode = "run" | "live" | "fork";
+type Batch = "evaluate" | "reevaluate";
 
 export interface JobChange {
   job: Job;
@@ -42,6 +46,7 @@ function applyEvent(run: Run, event: LiveEvent): void {
 export class RunStore implements vscode.Disposable {
   #jobs: Job[] = [];
   readonly #stops = new Map<Job, AbortController>();
+  readonly #ownNames = new Set<string | undefined>();
   readonly #changes = new vscode.EventEmitter<JobChange>();
   readonly onDidChange = this.#changes.event;
 
@@ -85,19 +90,47 @@ export class RunStore implements vscode.Disposable {
     this.#removeFinished(() => true);
   }
 
-  async showTrial(evaluation: Evaluation, trace: string): Promise<void> {
+  /** Whether this window made the stored run or evaluation of that name. */
+  made(name: string): boolean {
+    return this.#ownNames.has(name);
+  }
+
+  /** Makes a finished run or evaluation from disk the latest of its policy. */
+  async show(entry: Entry): Promise<void> {
+    const { project, summary, trace } = entry;
+    if (!summary) return;
+    const common = { project, policy: editorPath(project, summary.policy), running: true };
+    if (entry.kind === "evaluation") {
+      const { report, program } = readEvaluation(entry);
+      const job: Evaluation = {
+        ...common,
+        kind: "evaluation",
+        task: summary.taskReference,
+        background: false,
+        program,
+        seeds: report.results.map(({ seed }) => seed),
+        trials: report.results,
+        visits: new Map(),
+      };
+      await this.#record(job, undefined, async (signal) => {
+        for (const trial of job.trials) if (!signal.aborted) await this.#readVisits(job, trial);
+        await this.#conclude(job, report);
+      });
+    } else if (trace !== undefined) {
+      const record = await this.source.request("readTrace", { trace });
+      const end = record.end ?? reportOf(record, trace);
+      const { program } = record.header;
+      const run: Run = { ...common, ...record, kind: "run", trace, program, pending: [], end };
+      await this.#record(run, undefined, async () => {});
+    }
+  }
+
+  async showTrial(evaluation: Evaluation, trace: string, isChosen = true): Promise<void> {
     const record = await this.source.request("readTrace", { trace });
     const { project, policy, program } = evaluation;
-    evaluation.sample = {
-      kind: "run",
-      project,
-      policy,
-      program,
-      running: false,
-      pending: [],
-      trace,
-      ...record,
-    };
+    const common = { project, policy, program, running: false };
+    evaluation.sample = { ...common, ...record, kind: "run", pending: [], trace };
+    evaluation.isSampleChosen = isChosen;
     this.#changes.fire({ job: evaluation, type: "updated" });
   }
 
@@ -109,7 +142,8 @@ export class RunStore implements vscode.Disposable {
   /** Undefined for a request that makes no job. */
   #intercept(method: Method, params: never, options: never): Promise<unknown> | undefined {
     const { policy, run } = params as { policy?: string; run?: string };
-    if (method === "evaluate") return this.#evaluate(params, options);
+    if (method === "evaluate" || method === "reevaluate")
+      return this.#evaluate(method, params, options);
     // A live run without a policy has no lines to show.
     if (method === "run" || method === "fork" || (method === "live" && policy !== undefined))
       return this.#run(method, params, options);
@@ -146,6 +180,7 @@ export class RunStore implements vscode.Disposable {
           signal,
           onEvent: (event) => {
             applyEvent(run, event);
+            if (event.type === "started") this.#ownNames.add(nameOfTrace(project, event.trace));
             if (policy === undefined && run.program)
               run.policy = editorPath(run.program.root, run.program.entry);
             this.#changes.fire({ job: run, type: "updated" });
@@ -158,33 +193,52 @@ export class RunStore implements vscode.Disposable {
     });
   }
 
-  #evaluate(params: Params<"evaluate">, { onEvent, signal }: RequestOptions<"evaluate">) {
-    const policy = editorPath(params.project, params.policy);
+  #evaluate(method: Batch, params: Params<Batch>, { onEvent, signal }: RequestOptions<Batch>) {
+    const { project, task } = params;
     const job: Evaluation = {
       kind: "evaluation",
-      project: params.project,
-      policy,
+      project,
+      policy: editorPath(project, params.policy),
+      task,
+      background: method === "reevaluate",
       running: true,
       seeds: [],
       trials: [],
+      visits: new Map(),
     };
     return this.#record(job, signal, async (signal) => {
-      const report = await this.source.request("evaluate", params, {
+      const readings: Promise<void>[] = [];
+      const report = await this.source.request(method, params, {
         signal,
         onEvent: (event) => {
-          if (event.type === "trial") job.trials.push(event.trial);
-          else Object.assign(job, { seeds: event.seeds, program: event.program });
+          if (event.type === "trial") {
+            job.trials.push(event.trial);
+            this.#ownNames.add(nameOfTrace(project, event.trial.trace));
+            readings.push(this.#readVisits(job, event.trial));
+          } else Object.assign(job, { seeds: event.seeds, program: event.program });
           this.#changes.fire({ job, type: "updated" });
           onEvent?.(event);
         },
       });
-      job.report = report;
-      const worstSeed = report.failures[0]?.seeds[0];
-      const sample = report.results.find(({ seed }) => seed === worstSeed) ?? report.results[0];
-      // The score stands even if that trace cannot be read.
-      if (sample) await this.showTrial(job, sample.trace).catch(() => {});
+      await Promise.all(readings);
+      await this.#conclude(job, report);
       return report;
     });
+  }
+
+  /** A trace that cannot be read is left out of the lines' records. The score stands. */
+  async #readVisits(job: Evaluation, { seed, trace }: Trial): Promise<void> {
+    const visits = await this.source.request("lineVisits", { trace }).catch(() => undefined);
+    if (!visits) return;
+    job.visits.set(seed, visits);
+    this.#changes.fire({ job, type: "updated" });
+  }
+
+  async #conclude(job: Evaluation, report: EvalReport): Promise<void> {
+    job.report = report;
+    const worstSeed = report.failures[0]?.seeds[0];
+    const sample = report.results.find(({ seed }) => seed === worstSeed) ?? report.results[0];
+    if (sample) await this.showTrial(job, sample.trace, false).catch(() => {});
   }
 
   async #record<T>(

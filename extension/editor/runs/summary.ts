@@ -13,7 +13,7 @@ export interface Summary {
   details: string[];
 }
 
-const OUTCOMES = {
+export const OUTCOMES = {
   success: ["pass", "Success"],
   failure: ["error", "Failure"],
   error: ["error", "Error"],
@@ -67,7 +67,8 @@ function summarizeRun({ header, end, calls, pause }: Run): Summary {
   };
 }
 
-function summarizeEvaluation({ seeds, trials, report, sample }: Evaluation): Summary {
+function summarizeEvaluation(job: Evaluation): Summary {
+  const { seeds, trials, report, sample, isSampleChosen } = job;
   if (!report) {
     const passed = trials.filter(({ outcome }) => outcome === "success").length;
     const headline =
@@ -80,7 +81,7 @@ function summarizeEvaluation({ seeds, trials, report, sample }: Evaluation): Sum
     };
   }
   const perception = perceptionNote(report.perception);
-  const shown = sample?.header ? [`showing seed ${sample.header.seed}`] : [];
+  const shown = isSampleChosen && sample?.header ? [`showing seed ${sample.header.seed}`] : [];
   if (report.results.every(({ outcome }) => outcome === "unjudged")) {
     const headline = `${plural(report.trials, "seed")} ran, unjudged`;
     return {

@@ -1,1 +1,33 @@
-export const historyRequests = {} as const;
+import { z } from "zod";
+import { none, PolicyParams, SceneParams } from "../params";
+import { ProgramSource } from "../program";
+import { EvalReport, Trial } from "../reports";
+
+/** What one run did on one line, itself or through a helper. */
+export const LineVisit = z.object({
+  file: z.string(),
+  line: z.int(),
+  /** The call that stands for the line: the one to blame, the first that failed, or the last. */
+  step: z.int(),
+  status: z.enum(["ok", "failed", "blamed"]),
+});
+export type LineVisit = z.infer<typeof LineVisit>;
+
+export const historyRequests = {
+  /** `evaluate` for unattended use: always the debug seeds, and always on the simulator. */
+  reevaluate: {
+    params: PolicyParams.extend({
+      ...SceneParams.omit({ target: true }).shape,
+      /** These seeds go first, if they are debug seeds. */
+      first: z.array(z.int()).optional(),
+      workers: z.int().positive().optional(),
+    }),
+    event: z.discriminatedUnion("type", [
+      z.object({ type: z.literal("started"), seeds: z.array(z.int()), program: ProgramSource }),
+      z.object({ type: z.literal("trial"), trial: Trial }),
+    ]),
+    result: EvalReport.extend({ reportFile: z.string().optional() }),
+  },
+  /** The lines on which a trace made calls. */
+  lineVisits: { params: z.object({ trace: z.string() }), event: none, result: z.array(LineVisit) },
+} as const;

@@ -1,6 +1,13 @@
 import type { historyRequests } from "../../protocol/areas/history";
 import type { Handlers } from "../handler";
 
-export const historyHandlers: Handlers<keyof typeof historyRequests> = {};
+export const historyHandlers: Handlers<keyof typeof historyRequests> = {
+  reevaluate: async () => (await import("../evaluate")).reevaluate,
+  lineVisits: async () => {
+    const { visitsOf } = await import("../../history/line-records");
+    const { readTrace } = await import("../../trace/reader");
+    return async ({ trace }) => visitsOf(await readTrace(trace));
+  },
+};
 
 export const historyJobs = {};

@@ -59,6 +59,7 @@ test.skipIf(process.platform === "win32")("Ctrl-C keeps the trace and all the JS
   const { code, json } = await done;
   expect([code, json.outcome, json.steps[0].status]).toEqual([1, "interrupted", "ok"]);
   expect(json.logs.join("")).toHaveLength(150_000); // More than a pipe holds.
-  expect(readdirSync(join(cwd, ".etude", "runs"))).toHaveLength(1);
+  const stored = readdirSync(join(cwd, ".etude", "runs"));
+  expect(stored.filter((name) => name.endsWith(".mcap"))).toHaveLength(1);
   expect((await runCli(["trace", json.trace, "--json"], { cwd })).json).toEqual(json);
 });

@@ -1,0 +1,173 @@
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import { readEvaluation } from "../../../robot-bridge/history/catalog";
+import { compareRuns } from "../../../robot-bridge/history/compare-runs";
+import { compareVersions } from "../../../robot-bridge/history/compare-versions";
+import { messageOf } from "../../../robot-bridge/protocol/errors";
+import type { EvalReport } from "../../../robot-bridge/protocol/reports";
+import type { CallRecord, RunRecord } from "../../../robot-bridge/protocol/trace";
+import { FromCompare } from "../../protocol/compare";
+import type { CallDetails, CallLine, Heading, Side, ToCompare } from "../../protocol/compare";
+import { formatValue } from "../annotations/values";
+import { notifyError } from "../commands";
+import { openPage } from "../pages/page";
+import { OUTCOMES } from "../runs/summary";
+import type { EditorServices } from "../services";
+import type { Listed } from "./disk";
+import { timeOf } from "./rows";
+
+const PICTURE_WIDTH = 640;
+const MAX_FIELDS = 40;
+
+type Handle = (message: FromCompare, post: (message: ToCompare) => void) => unknown;
+
+function openPanel(services: EditorServices, title: string, content: ToCompare, handle: Handle) {
+  const panel = vscode.window.createWebviewPanel("etude.compare", title, vscode.ViewColumn.Active);
+  const page = openPage<FromCompare, ToCompare>(services, panel.webview, {
+    name: "compare",
+    incoming: FromCompare,
+    async onMessage(message) {
+      if (message.type === "ready") page.post(content);
+      else await handle(message, (answer) => isOpen && page.post(answer));
+    },
+  });
+  let isOpen = true;
+  panel.onDidDispose(() => {
+    isOpen = false;
+    page.dispose();
+  });
+}
+
+const versionOf = (hash: string) => `version ${hash.slice(0, 7)}`;
+const oracleNote = ({ oracle }: EvalReport["perception"]) => (oracle ? ["oracle perception"] : []);
+
+function runHeading({ header, end }: RunRecord): Heading {
+  const { program, seed, task, perception } = header;
+  const outcome = end?.outcome ?? "interrupted";
+  const isJudged = outcome !== "interrupted" && outcome !== "unjudged";
+  return {
+    title: `${basename(program.entry)} · seed ${seed}`,
+    result: [OUTCOMES[outcome][1], ...(end?.diagnosis ? [end.diagnosis.cause] : [])].join(": "),
+    passed: isJudged ? outcome === "success" : undefined,
+    facts: [task.name, versionOf(program.hash), ...oracleNote(perception)],
+  };
+}
+
+const lineOf = ({ index, call, status, summary, stack: [frame] }: CallRecord): CallLine => ({
+  step: index,
+  call,
+  status,
+  summary,
+  place: `${basename(frame.file)}:${frame.line}`,
+});
+
+/** Opens objects and lists of objects up, so that the page can mark the one value that differs. */
+function fieldsOf(path: string, value: unknown, depth = 0): CallDetails["fields"] {
+  if (Array.isArray(value) && typeof value[0] === "object" && depth === 0)
+    return [[`${path}.length`, String(value.length)], ...fieldsOf(`${path}[0]`, value[0], 1)];
+  if (typeof value !== "object" || !value || Array.isArray(value) || depth > 2)
+    return [[path, formatValue(value, 1)]];
+  return Object.entries(value).flatMap(([key, item]) =>
+    fieldsOf(`${path}.${key}`, item, depth + 1),
+  );
+}
+
+function detailsOf({ calls, end }: RunRecord, step: number): CallDetails {
+  const { args, result, error } = calls.find(({ index }) => index === step)!;
+  const fields = [
+    ...args.flatMap((value, index) => fieldsOf(`args[${index}]`, value).slice(0, MAX_FIELDS)),
+    ...(result === undefined || result === null
+      ? []
+      : fieldsOf("result", result).slice(0, MAX_FIELDS)),
+  ];
+  const diagnosis = end?.diagnosis?.step === step ? end.diagnosis : undefined;
+  const problem = diagnosis && [diagnosis.message, diagnosis.truth].filter(Boolean).join(" ");
+  return { fields, problem: problem ?? (error && `${error.code}: ${error.message}`) };
+}
+
+export async function showRunComparison(services: EditorServices, first: string, second: string) {
+  const { bridge, log } = services;
+  const traces = { left: first, right: second };
+  const read = (trace: string) => bridge.request("readTrace", { trace });
+  const [left, right] = await Promise.all([read(first), read(second)]);
+  const records = { left, right };
+  const comparison = compareRuns(left, right);
+  const content: ToCompare = {
+    type: "runs",
+    ...comparison,
+    headings: { left: runHeading(left), right: runHeading(right) },
+    calls: { left: left.calls.map(lineOf), right: right.calls.map(lineOf) },
+  };
+
+  let drawing = new AbortController();
+  const select = async (row: number, post: (message: ToCompare) => void) => {
+    drawing.abort();
+    const { signal } = (drawing = new AbortController());
+    const steps = (["left", "right"] as const).flatMap((side) => {
+      const step = comparison.rows[row]?.[side];
+      return step === undefined ? [] : [{ side, step }];
+    });
+    const details: Partial<Record<Side, CallDetails>> = {};
+    for (const { side, step } of steps) details[side] = detailsOf(records[side], step);
+    post({ type: "details", row, ...details });
+    for (const { side, step } of steps) {
+      try {
+        const params = { trace: traces[side], step, width: PICTURE_WIDTH };
+        const { mimeType, base64 } = await bridge.request("picture", params, { signal });
+        details[side]!.picture = `data:${mimeType};base64,${base64}`;
+      } catch (error) {
+        if (!signal.aborted) log.warn(`No picture for step ${step}: ${messageOf(error)}`);
+      }
+    }
+    if (!signal.aborted) post({ type: "details", row, ...details });
+  };
+
+  const seeds = [...new Set([left.header.seed, right.header.seed])].join(" ↔ ");
+  openPanel(services, `Compare seed ${seeds}`, content, (message, post) => {
+    if (message.type === "select") return select(message.row, post);
+    if (message.type === "openTrace")
+      return vscode.commands.executeCommand("etude.openTrace", traces[message.side], message.step);
+  });
+}
+
+function versionHeading(entry: Listed, report: EvalReport): Heading {
+  const { successes, trials, interval, programHash, task, seeds, perception } = report;
+  const [low, high] = interval.map((rate) => Math.round(rate * 100));
+  return {
+    title: `${basename(entry.summary!.policy)} · ${versionOf(programHash)}`,
+    result: `${successes} of ${trials} passed`,
+    passed: successes === trials,
+    facts: [
+      `95% interval ${low}–${high}%`,
+      task,
+      `seeds ${seeds}`,
+      timeOf(entry),
+      ...oracleNote(perception),
+    ],
+  };
+}
+
+export function showVersionComparison(
+  services: EditorServices,
+  older: Listed,
+  newer: Listed,
+): void {
+  const [before, after] = [readEvaluation(older), readEvaluation(newer)];
+  const headings = {
+    left: versionHeading(older, before.report),
+    right: versionHeading(newer, after.report),
+  };
+  const content: ToCompare = { type: "versions", ...compareVersions(before, after), headings };
+  openPanel(services, "Compare versions", content, (message) => {
+    if (message.type !== "compareSeed") return;
+    const traces = [before, after].map(
+      ({ report }) => report.results.find(({ seed }) => seed === message.seed)?.trace ?? "",
+    );
+    if (traces.every((trace) => existsSync(trace)))
+      return vscode.commands.executeCommand("etude.compareRuns", ...traces);
+    notifyError(
+      `A trace of seed ${message.seed} was evicted. Pin an evaluation to keep its traces.`,
+    );
+  });
+}

@@ -1,0 +1,117 @@
+import * as vscode from "vscode";
+import { deleteStored } from "../../../robot-bridge/history/evict";
+import { setPinned } from "../../../robot-bridge/history/pins";
+import { plural } from "../../../robot-bridge/protocol/text";
+import { registerCommands } from "../commands";
+import { editorPath } from "../runs/paths";
+import type { EditorServices } from "../services";
+import { withoutLinks } from "../text";
+import type { DiskRuns } from "./disk";
+import { askForChange, describeFilter, type Filter } from "./filter";
+import type { Row } from "./rows";
+import { RunsTree, type Node } from "./tree";
+
+const MAX_NAMED = 8;
+
+function namesByProject(rows: Row[]): Map<string, string[]> {
+  const names = new Map<string, string[]>();
+  for (const { entry } of rows)
+    names.set(entry.project, [...(names.get(entry.project) ?? []), entry.name]);
+  return names;
+}
+
+async function confirmDeletion(rows: Row[]): Promise<boolean> {
+  const pinned = rows.filter(({ entry }) => entry.pinned).length;
+  const detail = [
+    ...rows.slice(0, MAX_NAMED).map(({ label, description }) => `${label} · ${description}`),
+    ...(rows.length > MAX_NAMED ? [`and ${rows.length - MAX_NAMED} more`] : []),
+    "",
+    `${pinned > 0 ? `This includes ${pinned} pinned. ` : ""}Traces and reports are removed for good.`,
+  ].join("\n");
+  const what = rows.length > 1 ? `these ${rows.length} items` : `this ${rows[0]!.entry.kind}`;
+  const options = { modal: true, detail: withoutLinks(detail) };
+  return (
+    (await vscode.window.showWarningMessage(`Delete ${what}?`, options, "Delete")) === "Delete"
+  );
+}
+
+async function deleteRows(rows: Row[]): Promise<void> {
+  if (rows.length === 0 || !(await confirmDeletion(rows))) return;
+  const reasons: string[] = [];
+  for (const [project, names] of namesByProject(rows))
+    reasons.push(...(await deleteStored(project, names)).map(({ reason }) => reason));
+  if (reasons.length === 0) return;
+  const why = [...new Set(reasons)].join(", or ");
+  void vscode.window.showWarningMessage(`Kept ${plural(reasons.length, "item")}: ${why}.`);
+}
+
+export function registerRunsView(services: EditorServices, disk: DiskRuns): void {
+  const { context, runs } = services;
+  const tree = new RunsTree(disk);
+  const view = vscode.window.createTreeView("etude.runs", {
+    treeDataProvider: tree,
+    canSelectMany: true,
+  });
+
+  const redraw = () => {
+    if (!view.visible) return;
+    const filter = describeFilter(tree.filter);
+    const all = disk.entries.length;
+    view.description = filter ? `${tree.matching.length} of ${all} · ${filter}` : `${all || ""}`;
+    view.message = disk.problem && withoutLinks(disk.problem);
+    tree.changes.fire();
+  };
+  const setFilter = (filter: Filter) => {
+    tree.filter = filter;
+    void vscode.commands.executeCommand(
+      "setContext",
+      "etude.runsFiltered",
+      !!describeFilter(filter),
+    );
+    redraw();
+  };
+
+  /** A menu passes the clicked row and the selection that holds it; a key passes neither. */
+  const chosen = (clicked?: Node, selected?: Node[]): Row[] =>
+    (selected ?? (clicked === undefined ? view.selection : [clicked])).filter(
+      (node): node is Row => typeof node === "object" && node.seed === undefined,
+    );
+  const pin = (pinned: boolean) => async (clicked?: Node, selected?: Node[]) => {
+    for (const [project, names] of namesByProject(chosen(clicked, selected)))
+      await setPinned(project, names, pinned);
+    await disk.refresh();
+  };
+  const withTrace = (command: string) => (row: Row) =>
+    vscode.commands.executeCommand(command, row.trace, row.step);
+
+  context.subscriptions.push(
+    view,
+    tree.changes,
+    disk.onDidChange(redraw),
+    view.onDidChangeVisibility(({ visible }) => visible && disk.refresh()),
+  );
+  registerCommands(services, {
+    "etude.runs.refresh": () => disk.refresh(),
+    "etude.runs.showMore": () => tree.showMore(),
+    "etude.runs.clearFilter": () => setFilter({}),
+    "etude.runs.filter": async () => {
+      const change = await askForChange(tree.filter, disk.entries);
+      if (!change) return;
+      setFilter({ ...tree.filter, ...change });
+      await vscode.commands.executeCommand("etude.runs.focus");
+    },
+    "etude.runs.open": withTrace("etude.openTrace"),
+    "etude.runs.debug": withTrace("etude.debugTrace"),
+    "etude.runs.showOnCode": async ({ entry }: Row) => {
+      const policy = editorPath(entry.project, entry.summary!.policy);
+      await vscode.window.showTextDocument(vscode.Uri.file(policy));
+      await runs.show(entry);
+    },
+    "etude.runs.pin": pin(true),
+    "etude.runs.unpin": pin(false),
+    "etude.runs.delete": async (clicked?: Node, selected?: Node[]) => {
+      await deleteRows(chosen(clicked, selected));
+      await disk.refresh();
+    },
+  });
+}

@@ -1,0 +1,138 @@
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import { errorInfoOf, EtudeError, formatError } from "../../../../robot-bridge/protocol/errors";
+import { sceneParams, unsavedScripts, workersOf } from "../../policies/launch";
+import type { Job } from "../../runs/job";
+import type { JobChange } from "../../runs/store";
+import type { EditorServices } from "../../services";
+import { childrenOf, policyOf, SeedTree, seedOf } from "./items";
+import { Mirror, trialsOfItems } from "./mirror";
+
+const NO_TASK = 'This policy has no task. Add a line such as "// @task lift".';
+
+/** A whole policy means its debug seeds: Run All must not spend the held-out ones. */
+function seedsUnder(item: vscode.TestItem, excluded: readonly vscode.TestItem[]): number[] {
+  if (excluded.includes(item)) return [];
+  if (item.parent?.parent) return [seedOf(item)];
+  const children = childrenOf(item).filter(({ id }) => item.parent || id === "debug");
+  return children.flatMap((child) => seedsUnder(child, excluded));
+}
+
+/** Runs and debugs the Testing view's items, and shows every evaluation there. */
+export class Testing {
+  readonly controller = vscode.tests.createTestController("etude", "Etude");
+  readonly tree: SeedTree;
+  readonly #mirrors = new Map<Job, Mirror>();
+  /** Set just while this view makes its own request, whose job reports to that run. */
+  #ownRun: vscode.TestRun | undefined;
+  readonly #own = new WeakSet<Job>();
+  #mirrored: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly services: EditorServices) {
+    const { controller } = this;
+    const { Run, Debug } = vscode.TestRunProfileKind;
+    this.tree = new SeedTree(services, controller);
+    controller.refreshHandler = () => this.tree.discover();
+    controller.resolveHandler = async (item) => {
+      if (!item) return this.tree.discover();
+      await this.#fill(item).catch((error) => (item.error = formatError(errorInfoOf(error))));
+    };
+    controller.createRunProfile(
+      "Evaluate",
+      Run,
+      (request, token) => this.#run(request, token),
+      true,
+    );
+    controller.createRunProfile("Debug", Debug, (request) => this.#debug(request), true);
+  }
+
+  onJobChange({ job, type }: JobChange): void {
+    if (job.kind !== "evaluation") return;
+    if (type === "added") {
+      const own = this.#ownRun;
+      const openRun = (items: vscode.TestItem[]) => own ?? this.#openRun(job, items);
+      this.#mirrors.set(job, new Mirror(job, this.tree, openRun));
+      if (own) this.#own.add(job);
+    }
+    const mirror = this.#mirrors.get(job);
+    if (type !== "ended") return mirror?.update();
+    this.#mirrors.delete(job);
+    const finished = mirror?.finish();
+    if (this.#own.has(job)) this.#mirrored = Promise.all([this.#mirrored, finished]);
+    else void finished?.then((run) => run?.end());
+  }
+
+  #openRun(job: Job, items: vscode.TestItem[]): vscode.TestRun {
+    const request = new vscode.TestRunRequest(items, undefined, undefined, false, true);
+    const run = this.controller.createTestRun(request, basename(job.policy), false);
+    run.token.onCancellationRequested(() => job.running && this.services.runs.stop(job.policy));
+    return run;
+  }
+
+  async #fill(policy: vscode.TestItem): Promise<string> {
+    const task = await this.tree.taskOf(policy);
+    if (task === undefined) throw new EtudeError("BAD_INPUT", NO_TASK);
+    await this.tree.fill(policy, task);
+    return task;
+  }
+
+  /** What a request names, by policy. */
+  #itemsOf({ include }: vscode.TestRunRequest): Map<vscode.TestItem, vscode.TestItem[]> {
+    const groups = new Map<vscode.TestItem, vscode.TestItem[]>();
+    for (const item of include ?? childrenOf({ children: this.controller.items }))
+      groups.set(policyOf(item), [...(groups.get(policyOf(item)) ?? []), item]);
+    return groups;
+  }
+
+  async #run(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {
+    const { bridge, runs, projectOf } = this.services;
+    const run = this.controller.createTestRun(request);
+    const cancel = new AbortController();
+    for (const source of [token, run.token]) source.onCancellationRequested(() => cancel.abort());
+    for (const [item, chosen] of this.#itemsOf(request)) {
+      if (cancel.signal.aborted) break;
+      try {
+        const policy = item.uri!.fsPath;
+        const scene = await sceneParams(projectOf(item.uri)!, await this.#fill(item));
+        const seeds = new Set(chosen.flatMap((one) => seedsUnder(one, request.exclude ?? [])));
+        if (seeds.size === 0) continue;
+        const set = childrenOf(item).find(({ id, children }) => {
+          const isWhole = children.size === seeds.size && id !== "other";
+          return isWhole && [...seeds].every((seed) => children.get(`seed ${seed}`));
+        });
+        const params = { ...scene, policy, overlay: unsavedScripts(), workers: workersOf(policy) };
+        runs.stop(policy);
+        this.#ownRun = run;
+        const evaluation = bridge.request(
+          "evaluate",
+          { ...params, seeds: set?.id ?? [...seeds].join(",") },
+          { signal: cancel.signal },
+        );
+        this.#ownRun = undefined;
+        await evaluation;
+      } catch (error) {
+        const info = errorInfoOf(error);
+        if (info.code !== "CANCELLED") run.errored(item, new vscode.TestMessage(formatError(info)));
+      }
+    }
+    await this.#mirrored;
+    run.end();
+  }
+
+  /** Debugs one seed: of several, the first that failed last time. */
+  async #debug(request: vscode.TestRunRequest): Promise<void> {
+    const [[item, chosen] = []] = this.#itemsOf(request);
+    if (!item || !chosen) return;
+    const task = await this.#fill(item);
+    const seeds = chosen.flatMap((one) => seedsUnder(one, request.exclude ?? []));
+    const seed =
+      seeds.find((seed) => trialsOfItems.get(this.tree.seed(item, seed))?.diagnosis) ?? seeds[0];
+    const policy = item.uri!.fsPath;
+    const name = `${basename(policy)}, seed ${seed}`;
+    const configuration = { type: "etude", request: "launch", name, policy, task, seed };
+    await vscode.debug.startDebugging(
+      vscode.workspace.getWorkspaceFolder(item.uri!),
+      configuration,
+    );
+  }
+}

@@ -1,0 +1,78 @@
+import * as vscode from "vscode";
+import { formatError } from "../../../../robot-bridge/protocol/errors";
+import type { Trial } from "../../../../robot-bridge/protocol/reports";
+import type { Evaluation } from "../../runs/job";
+import { pathOf } from "../../runs/paths";
+import { withoutIcons } from "../../text";
+import type { SeedTree } from "./items";
+
+/** The latest trial of each seed's item. */
+export const trialsOfItems = new WeakMap<vscode.TestItem, Trial>();
+
+function messageOf(job: Evaluation, { seed, outcome, diagnosis }: Trial): vscode.TestMessage {
+  if (!diagnosis) return new vscode.TestMessage(`Seed ${seed}: ${outcome}`);
+  const { cause, message, truth, file, line } = diagnosis;
+  // The editor repeats the first line beside the code.
+  const lines = [
+    `Seed ${seed}: ${cause}`,
+    message,
+    ...(truth ? [`In the simulator: ${truth}`] : []),
+  ];
+  const failure = new vscode.TestMessage(withoutIcons(lines.join("\n")));
+  const place = new vscode.Position(Math.max(0, line - 1), 0);
+  failure.location = new vscode.Location(vscode.Uri.file(pathOf(job, file)), place);
+  return failure;
+}
+
+/** Tells the Testing view of one evaluation as it goes, whoever started it. */
+export class Mirror {
+  #queue = Promise.resolve();
+  #run: vscode.TestRun | undefined;
+  #items: Map<number, vscode.TestItem> | undefined;
+  #told = 0;
+
+  constructor(
+    private readonly job: Evaluation,
+    private readonly tree: SeedTree,
+    private readonly openRun: (items: vscode.TestItem[]) => vscode.TestRun,
+  ) {}
+
+  update(): void {
+    this.#queue = this.#queue.then(() => this.#catchUp());
+  }
+
+  /** Resolves to the test run, if the evaluation came to have one. The caller ends it. */
+  async finish(): Promise<vscode.TestRun | undefined> {
+    this.update();
+    await this.#queue;
+    const { problem, trials } = this.job;
+    const done = new Set(trials.map(({ seed }) => seed));
+    for (const [seed, item] of this.#items ?? []) {
+      if (done.has(seed)) continue;
+      if (!problem || problem.code === "CANCELLED") this.#run!.skipped(item);
+      else this.#run!.errored(item, new vscode.TestMessage(formatError(problem)));
+    }
+    return this.#run;
+  }
+
+  async #catchUp(): Promise<void> {
+    const { job, tree } = this;
+    if (job.seeds.length === 0) return;
+    if (!this.#items) {
+      const policy = tree.policy(vscode.Uri.file(job.policy));
+      // Without its task's sets, the seeds are still listed, under "other".
+      await tree.fill(policy, job.task).catch(() => {});
+      this.#items = new Map(job.seeds.map((seed) => [seed, tree.seed(policy, seed)]));
+      this.#run = this.openRun([...this.#items.values()]);
+      for (const item of this.#items.values()) this.#run.enqueued(item);
+    }
+    for (; this.#told < job.trials.length; this.#told++) {
+      const trial = job.trials[this.#told]!;
+      const item = this.#items.get(trial.seed)!;
+      trialsOfItems.set(item, trial);
+      item.description = trial.diagnosis?.cause;
+      if (trial.outcome === "success") this.#run!.passed(item);
+      else this.#run!.failed(item, messageOf(job, trial));
+    }
+  }
+}

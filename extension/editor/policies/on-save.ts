@@ -1,0 +1,110 @@
+import { resolve } from "node:path";
+import * as vscode from "vscode";
+import { Catalog, readEvaluation } from "../../../robot-bridge/history/catalog";
+import { errorInfoOf, formatError } from "../../../robot-bridge/protocol/errors";
+import type { Trial } from "../../../robot-bridge/protocol/reports";
+import { registerCommands } from "../commands";
+import type { Job } from "../runs/job";
+import { editorPath, sourceAt } from "../runs/paths";
+import type { EditorServices } from "../services";
+import { choicesOf } from "./choices";
+import { isPolicy } from "./documents";
+import { perceptionOf, unsavedScripts, workersOf } from "./launch";
+
+const SETTING = "evaluateOnSave";
+/** Save All comes as a burst of saves. */
+const SETTLE_MS = 150;
+
+const settingsOf = (uri?: vscode.Uri) => vscode.workspace.getConfiguration("etude", uri);
+
+export const evaluatesOnSave = (uri?: vscode.Uri): boolean => settingsOf(uri).get(SETTING) === true;
+
+/** Changes the setting where it is decided, and so adds no file to a project that has none. */
+function toggle(uri = vscode.window.activeTextEditor?.document.uri) {
+  const { workspaceFolderValue, workspaceValue } = settingsOf(uri).inspect(SETTING) ?? {};
+  const { WorkspaceFolder, Workspace, Global } = vscode.ConfigurationTarget;
+  const wider = workspaceValue === undefined ? Global : Workspace;
+  const target = workspaceFolderValue === undefined ? wider : WorkspaceFolder;
+  return settingsOf(uri).update(SETTING, !evaluatesOnSave(uri), target);
+}
+
+async function lastTrialsOnDisk(project: string, policy: string): Promise<Trial[]> {
+  const last = (await new Catalog(project).list()).find(
+    ({ summary, heldout }) =>
+      summary?.score &&
+      summary.outcome !== "interrupted" &&
+      !heldout &&
+      editorPath(project, summary.policy) === policy,
+  );
+  return last ? readEvaluation(last).report.results : [];
+}
+
+function usesFile(job: Job, path: string): boolean {
+  const task = job.kind === "evaluation" ? job.task : job.header?.task.reference;
+  return sourceAt(job, path) !== undefined || resolve(job.project, task ?? "") === path;
+}
+
+export function registerEvaluateOnSave(services: EditorServices): void {
+  const { context, runs, bridge, log } = services;
+  /** By policy and seed. It outlasts an evaluation that was superseded half-way. */
+  const lastPassed = new Map<string, Map<number, boolean>>();
+  const timers = new Map<string, NodeJS.Timeout>();
+
+  const note = (policy: string, trials: Trial[]) => {
+    const passed = lastPassed.get(policy) ?? new Map<number, boolean>();
+    for (const { seed, outcome } of trials) passed.set(seed, outcome === "success");
+    lastPassed.set(policy, passed);
+  };
+
+  async function evaluate(policy: string): Promise<void> {
+    const document = await vscode.workspace.openTextDocument(policy);
+    const { task } = choicesOf(services, document);
+    if (task === undefined || !isPolicy(document) || !evaluatesOnSave(document.uri)) return;
+    const project = services.projectOf(document.uri)!;
+    if (!lastPassed.has(policy))
+      note(policy, await lastTrialsOnDisk(project, policy).catch(() => []));
+
+    // What a person or an agent started, a paused debug session above all, is not ours to stop.
+    const running = runs.jobs.filter((job) => job.policy === policy && job.running);
+    if (running.some((job) => job.kind === "run" || !job.background)) return;
+    runs.stop(policy);
+    await bridge.request("reevaluate", {
+      project,
+      policy,
+      task,
+      overlay: unsavedScripts(),
+      perception: perceptionOf(project),
+      workers: workersOf(policy),
+      first: [...lastPassed.get(policy)!].filter(([, passed]) => !passed).map(([seed]) => seed),
+    });
+  }
+
+  // The lens and the status bar tell of a problem. A save deserves no notification.
+  const report = (error: unknown) => {
+    const info = errorInfoOf(error);
+    if (info.code !== "CANCELLED") log.warn(`Evaluate on save: ${formatError(info)}`);
+  };
+
+  function onSave(document: vscode.TextDocument): void {
+    if (!vscode.workspace.isTrusted || !evaluatesOnSave(document.uri)) return;
+    const path = document.uri.fsPath;
+    const users = runs.jobs.filter((job) => usesFile(job, path)).map(({ policy }) => policy);
+    for (const policy of new Set(isPolicy(document) ? [path, ...users] : users)) {
+      clearTimeout(timers.get(policy));
+      timers.set(
+        policy,
+        setTimeout(() => void evaluate(policy).catch(report), SETTLE_MS),
+      );
+    }
+  }
+
+  context.subscriptions.push(
+    { dispose: () => timers.forEach((timer) => clearTimeout(timer)) },
+    vscode.workspace.onDidSaveTextDocument(onSave),
+    runs.onDidChange(({ job, type }) => {
+      if (job.kind !== "evaluation" || job.trials.length === 0) return;
+      if (type !== "removed") note(job.policy, job.running ? job.trials.slice(-1) : job.trials);
+    }),
+  );
+  registerCommands(services, { "etude.toggleEvaluateOnSave": toggle });
+}

@@ -1,0 +1,124 @@
+import { existsSync } from "node:fs";
+import { join, parse } from "node:path";
+import { setImmediate as breathe } from "node:timers/promises";
+import { z } from "zod";
+import { EtudeError } from "../protocol/errors";
+import { StoredSummary } from "../protocol/history";
+import { ProgramSource } from "../protocol/program";
+import { EvalReport } from "../protocol/reports";
+import { etudePath, isRunName, listFolder, PROGRAM_FILE, readJson, REPORT_FILE } from "./layout";
+import { SEED_FILE, seedFile, startOf, STORES } from "./layout";
+import { namesBeingWritten } from "./writing";
+
+export const REPORT_FORMAT_VERSION = 1;
+
+/** Where a run or an evaluation lies. */
+export interface Stored {
+  project: string;
+  name: string;
+  /** Of a run, unless it was evicted. */
+  trace?: string;
+  /** Of an evaluation. */
+  folders: string[];
+  summaryFile?: string;
+  heldout: boolean;
+}
+
+export interface Entry extends Stored {
+  kind: "run" | "evaluation";
+  startedAt: string;
+  running: boolean;
+  /** Absent while it runs, and if it was killed. */
+  summary?: StoredSummary;
+}
+
+export interface StoredEvaluation {
+  report: EvalReport;
+  program?: ProgramSource;
+}
+
+/** Oldest first, from two directory listings. */
+export function findStored(project: string): Stored[] {
+  const found = new Map<string, Stored>();
+  for (const store of STORES) {
+    const folder = etudePath(project, store);
+    for (const item of listFolder(folder)) {
+      const { name, ext } = item.isDirectory() ? { name: item.name, ext: "/" } : parse(item.name);
+      const isOurs = ext === "/" || (item.isFile() && (ext === ".mcap" || ext === ".json"));
+      if (!isOurs || !isRunName(name)) continue;
+      const stored = found.get(name) ?? { project, name, folders: [], heldout: false };
+      found.set(name, stored);
+      stored.heldout ||= store === "heldout";
+      const path = join(folder, item.name);
+      if (ext === "/") stored.folders.push(path);
+      else stored[ext === ".mcap" ? "trace" : "summaryFile"] = path;
+    }
+  }
+  return [...found.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** The traces that are still on disk. */
+export function tracesOf({ trace, folders }: Stored): string[] {
+  const seeds = folders.flatMap((folder) =>
+    listFolder(folder)
+      .filter((item) => item.isFile() && SEED_FILE.test(item.name))
+      .map(({ name }) => join(folder, name)),
+  );
+  return trace === undefined ? seeds : [trace, ...seeds];
+}
+
+const READS_AT_ONCE = 200;
+
+/** A project's runs and evaluations. It opens no trace, and reads each summary only once. */
+export class Catalog {
+  #summaries = new Map<string, StoredSummary>();
+
+  constructor(readonly project: string) {}
+
+  /** Newest first. */
+  async list(): Promise<Entry[]> {
+    const writing = namesBeingWritten(this.project);
+    const summaries = new Map<string, StoredSummary>();
+    const entries: Entry[] = [];
+    let reads = 0;
+    for (const stored of findStored(this.project).reverse()) {
+      const { name, summaryFile, folders } = stored;
+      let summary = this.#summaries.get(name);
+      if (!summary && summaryFile !== undefined) {
+        summary = StoredSummary.safeParse(readJson(summaryFile)).data;
+        if (++reads % READS_AT_ONCE === 0) await breathe();
+      }
+      if (summary) summaries.set(name, summary);
+      const kind = folders.length > 0 || summary?.score ? "evaluation" : "run";
+      const running = !summary && writing.has(name);
+      entries.push({ ...stored, kind, startedAt: startOf(name), running, summary });
+    }
+    this.#summaries = summaries;
+    return entries;
+  }
+}
+
+const version = { formatVersion: z.literal(REPORT_FORMAT_VERSION) };
+
+/** Its traces are named where they lie now, or would if they had not been evicted. */
+export function readEvaluation({
+  name,
+  folders,
+}: Pick<Stored, "name" | "folders">): StoredEvaluation {
+  const folder = folders.find((folder) => existsSync(join(folder, REPORT_FILE)));
+  if (folder === undefined)
+    throw new EtudeError(
+      "BAD_INPUT",
+      `The evaluation ${name} did not finish, so it has no report.`,
+    );
+  const file = join(folder, REPORT_FILE);
+  const report = EvalReport.extend(version).safeParse(readJson(file)).data;
+  if (!report)
+    throw new EtudeError("BAD_INPUT", "The report is damaged, or is from a later Etude.", { file });
+  for (const trial of report.results) {
+    const places = folders.map((folder) => join(folder, seedFile(trial.seed)));
+    trial.trace = places.find((place) => places.length === 1 || existsSync(place)) ?? places[0]!;
+  }
+  const source = readJson(join(folder, PROGRAM_FILE));
+  return { report, program: ProgramSource.extend(version).safeParse(source).data };
+}

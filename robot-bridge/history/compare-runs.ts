@@ -1,0 +1,100 @@
+import type { AlignedCalls, Difference, RunComparison } from "../protocol/history";
+import type { CallRecord, RunRecord } from "../protocol/trace";
+import { align } from "./align";
+
+/** A tenth of a millimetre, or of a milliradian. */
+const TOLERANCE = 1e-4;
+
+function isAlike(a: unknown, b: unknown, tolerance: number): boolean {
+  if (typeof a === "number" && typeof b === "number") return Math.abs(a - b) <= tolerance;
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  const [left, right] = [a as Record<string, unknown>, b as Record<string, unknown>];
+  const keys = new Set([...Object.keys(left), ...Object.keys(right)]);
+  return [...keys].every((key) => isAlike(left[key], right[key], tolerance));
+}
+
+/** What a call is matched by, as numbers. Lines go by their text, which an edit above leaves alone. */
+function traitsOf({ header, calls }: RunRecord, ids: Map<string, number>) {
+  const idOf = (text: string) => ids.get(text) ?? ids.set(text, ids.size).size - 1;
+  const lines = new Map(header.program.files.map(({ path, text }) => [path, text.split("\n")]));
+  return calls.map(({ call, args, stack }) => ({
+    call: idOf(call),
+    args: idOf(JSON.stringify(args)),
+    source: idOf(stack.map(({ file, line }) => lines.get(file)?.[line - 1]?.trim()).join("\n")),
+    loops: idOf(stack.flatMap(({ loops }) => loops.map(({ iteration }) => iteration)).join()),
+  }));
+}
+
+function differencesOf(a?: CallRecord, b?: CallRecord): Difference[] {
+  if (!a || !b) return ["call"];
+  const found: Difference[] = [];
+  if (a.status !== b.status || a.error?.code !== b.error?.code) found.push("status");
+  if (!isAlike(a.args, b.args, TOLERANCE)) found.push("arguments");
+  if (!isAlike(a.result, b.result, TOLERANCE)) found.push("result");
+  return found;
+}
+
+function describe([difference]: Difference[], a?: CallRecord, b?: CallRecord): string {
+  if (!a || !b) return `Only the ${a ? "first" : "second"} run calls ${(a ?? b)!.call} here.`;
+  if (difference === "arguments") return `${a.call} is given other arguments.`;
+  if (difference === "result") return `${a.call} returns another result.`;
+  if (a.status !== "ok" && b.status !== "ok")
+    return `${a.call} fails in two ways: ${a.summary}; ${b.summary}`;
+  const [which, failed] = a.status === "ok" ? ["second", b] : ["first", a];
+  return `${a.call} fails only in the ${which} run: ${failed.summary}`;
+}
+
+function warningsOf({ header: a }: RunRecord, { header: b }: RunRecord): string[] {
+  const warnings: string[] = [];
+  if (a.task.hash !== b.task.hash) warnings.push(taskWarning(a.task.name, b.task.name));
+  if (a.perception.provider !== b.perception.provider)
+    warnings.push(perceptionWarning(a.perception.provider, b.perception.provider));
+  if (a.target !== b.target) warnings.push(`The targets differ: ${a.target} and ${b.target}.`);
+  if (!isAlike(a.engines, b.engines, 0)) warnings.push("The engine versions differ.");
+  return warnings;
+}
+
+export const taskWarning = (a: string, b: string): string =>
+  `${a === b ? `The task "${a}" changed in between` : `The tasks are "${a}" and "${b}"`}: their hashes differ, so one seed may not be one scene, nor one judge.`;
+
+export const perceptionWarning = (a: string, b: string): string =>
+  `The perception providers differ: ${a} and ${b}.`;
+
+/**
+ * Aligns two runs by call. In one scene the first divergence is the first difference of any kind.
+ * In two scenes every position differs, so it is the first call that only one run made, that ended
+ * another way, or that one run's diagnosis blames.
+ */
+export function compareRuns(left: RunRecord, right: RunRecord): RunComparison {
+  const ids = new Map<string, number>();
+  const [lefts, rights] = [traitsOf(left, ids), traitsOf(right, ids)];
+  const pairs = align(lefts.length, rights.length, (row, column) => {
+    const [a, b] = [lefts[row]!, rights[column]!];
+    if (a.call !== b.call) return 0;
+    return 4 + 4 * +(a.source === b.source) + 2 * +(a.args === b.args) + +(a.loops === b.loops);
+  }).map(([a, b]) => [left.calls[a ?? -1], right.calls[b ?? -1]] as const);
+
+  const rows = pairs.map(([a, b]): AlignedCalls => ({
+    left: a?.index,
+    right: b?.index,
+    differences: differencesOf(a, b),
+  }));
+  const sameScene =
+    left.header.seed === right.header.seed && left.header.task.hash === right.header.task.hash;
+  const blameOf = ({ end }: RunRecord, call?: CallRecord) =>
+    call && end?.diagnosis?.step === call.index ? end.diagnosis.cause : undefined;
+
+  const divergenceAt = (row: number): string | undefined => {
+    const [a, b] = pairs[row]!;
+    const telling = rows[row]!.differences.filter(
+      (kind) => sameScene || kind === "call" || kind === "status",
+    );
+    if (telling.length > 0) return describe(telling, a, b);
+    const [first, second] = [blameOf(left, a), blameOf(right, b)];
+    if (first === second) return undefined;
+    return `${a!.call} is blamed in the ${first ? "first" : "second"} run: ${first ?? second}`;
+  };
+  const row = rows.findIndex((_, row) => divergenceAt(row) !== undefined);
+  const divergence = row < 0 ? undefined : { row, message: divergenceAt(row)! };
+  return { rows, sameScene, divergence, warnings: warningsOf(left, right) };
+}

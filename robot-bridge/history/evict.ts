@@ -1,0 +1,94 @@
+import { appendFileSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { findStored, tracesOf, type Stored } from "./catalog";
+import { skillEvidence } from "./evidence";
+import { codeOf, etudePath, listFolder, readText, unlessMissing } from "./layout";
+import { withStorageLock } from "./lock";
+import { readPins } from "./pins";
+import { namesBeingWritten } from "./writing";
+
+/** Evicting to below the cap leaves room for many runs before the next look at every file. */
+const LOW_WATER = 0.9;
+/** The tally misses killed runs and files removed by hand, so now and then it is redone. */
+const RECOUNT_AFTER_RUNS = 200;
+const TALLY_HEADER = "formatVersion 1";
+
+const tallyFile = (project: string) => etudePath(project, "usage.txt");
+const sizeOf = (path: string) => unlessMissing(() => statSync(path).size) ?? 0;
+const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+
+/** False if the file is open elsewhere, on a system where that forbids it. */
+function remove(path: string): boolean {
+  try {
+    rmSync(path, { force: true });
+    return true;
+  } catch (error) {
+    if (codeOf(error) === "EBUSY" || codeOf(error) === "EPERM") return false;
+    throw error;
+  }
+}
+
+function removeEmptyFolders({ folders }: Stored): void {
+  for (const folder of folders)
+    if (listFolder(folder).length === 0) unlessMissing(() => rmdirSync(folder));
+}
+
+/** Returns the bytes that are left. */
+function evict(project: string, capBytes: number, renewLock: () => void): number {
+  const all = findStored(project).map((stored) => {
+    renewLock();
+    return { stored, traces: tracesOf(stored).map((path) => ({ path, bytes: sizeOf(path) })) };
+  });
+  let total = sum(all.flatMap(({ traces }) => traces.map(({ bytes }) => bytes)));
+  if (total <= capBytes) return total;
+
+  // Asked after the listing, so that a run that began meanwhile is not taken for a finished one.
+  const kept = new Set([...namesBeingWritten(project), ...readPins(project)]);
+  const isEvidence = skillEvidence(project);
+  for (const { stored, traces } of all) {
+    if (total <= capBytes * LOW_WATER) break;
+    if (kept.has(stored.name) || traces.length === 0) continue;
+    renewLock();
+    for (const { path, bytes } of traces) if (!isEvidence(path) && remove(path)) total -= bytes;
+    removeEmptyFolders(stored);
+  }
+  return total;
+}
+
+/**
+ * Counts new traces, and evicts the oldest if the cap is passed. Usually it only adds a line to a
+ * tally. Summaries and reports are neither counted nor evicted.
+ */
+export function enforceCap(project: string, capBytes: number, added: string[] = []): Promise<void> {
+  return withStorageLock(project, (renew) => {
+    const file = tallyFile(project);
+    const [header, ...lines] = readText(file)?.trim().split("\n") ?? [];
+    const bytes = sum(added.map(sizeOf));
+    const isCurrent = header === TALLY_HEADER && lines.length < RECOUNT_AFTER_RUNS;
+    if (isCurrent && sum(lines.map(Number)) + bytes <= capBytes) appendFileSync(file, `${bytes}\n`);
+    else writeFileSync(file, `${TALLY_HEADER}\n${evict(project, capBytes, renew)}\n`);
+  });
+}
+
+export interface Refusal {
+  name: string;
+  reason: "still running" | "a skill's evidence";
+}
+
+/** Removes runs and evaluations whole, reports too. Returns those that it kept. */
+export function deleteStored(project: string, names: string[]): Promise<Refusal[]> {
+  return withStorageLock(project, (renew) => {
+    const wanted = new Set(names);
+    const found = findStored(project).filter(({ name }) => wanted.has(name));
+    const writing = namesBeingWritten(project);
+    const isEvidence = skillEvidence(project);
+    return found.flatMap((stored): Refusal[] => {
+      const { name, trace, folders, summaryFile } = stored;
+      renew();
+      if (writing.has(name)) return [{ name, reason: "still running" }];
+      if (tracesOf(stored).some(isEvidence)) return [{ name, reason: "a skill's evidence" }];
+      for (const path of [trace, ...folders, summaryFile])
+        if (path !== undefined) rmSync(path, { recursive: true, force: true });
+      return [];
+    });
+  });
+}

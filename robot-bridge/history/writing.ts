@@ -1,0 +1,41 @@
+import { mkdirSync, rmSync, statSync } from "node:fs";
+import { hostname } from "node:os";
+import { z } from "zod";
+import { codeOf, etudePath, isRunName, listFolder, readJson } from "./layout";
+import { unlessMissing, writeJson } from "./layout";
+
+const Marker = z.object({ formatVersion: z.literal(1), host: z.string(), pid: z.int().positive() });
+
+/** How long a writer is believed when it cannot be asked after: on another machine, say. */
+const TRUST_MS = 7 * 24 * 3600_000;
+
+export const writingFolder = (project: string): string => etudePath(project, "writing");
+
+/** Tells all processes that this one writes a run. Returns the function that takes it back. */
+export function markWriting(project: string, name: string): () => void {
+  mkdirSync(writingFolder(project), { recursive: true });
+  const path = etudePath(project, "writing", name);
+  writeJson(path, { formatVersion: 1, host: hostname(), pid: process.pid });
+  return () => rmSync(path, { force: true });
+}
+
+function isAlive(path: string): boolean {
+  const { data } = Marker.safeParse(readJson(path));
+  if (data?.host !== hostname())
+    return Date.now() - (unlessMissing(() => statSync(path).mtimeMs) ?? 0) < TRUST_MS;
+  try {
+    // Signal 0 only asks whether the process exists.
+    return process.kill(data.pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}
+
+/** The runs and evaluations under way, paused ones included, and not those that were killed. */
+export function namesBeingWritten(project: string): Set<string> {
+  return new Set(
+    listFolder(writingFolder(project))
+      .map(({ name }) => name)
+      .filter((name) => isRunName(name) && isAlive(etudePath(project, "writing", name))),
+  );
+}

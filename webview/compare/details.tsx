@@ -1,0 +1,57 @@
+import type { CallLine, RowDetails, Side } from "../../extension/protocol/compare";
+import { SIDES } from "./heading";
+import { host } from "./host";
+
+interface Props {
+  lines: Partial<Record<Side, CallLine>>;
+  details: RowDetails;
+}
+
+function SideDetails({ lines, details, side }: Props & { side: Side }) {
+  const [line, own] = [lines[side], details[side]];
+  if (!line || !own) return <p className="muted">This run made no such call.</p>;
+  const other = details[side === "left" ? "right" : "left"];
+  const others = new Map(other?.fields);
+  return (
+    <div>
+      <h2>
+        {line.call}{" "}
+        <span className="muted">
+          step {line.step} · {line.place} ·{" "}
+        </span>
+        <button
+          className="link"
+          onClick={() => host.post({ type: "openTrace", side, step: line.step })}
+        >
+          Open the trace here
+        </button>
+      </h2>
+      <div className="evidence">
+        <div className="picture">
+          {own.picture && <img src={own.picture} alt={`The camera's view after ${line.call}`} />}
+        </div>
+        <div className="values">
+          <dl>
+            {own.fields.map(([path, text]) => (
+              <div key={path}>
+                <dt className="muted">{path}</dt>
+                <dd>{other && others.get(path) !== text ? <mark>{text}</mark> : text}</dd>
+              </div>
+            ))}
+          </dl>
+          {own.problem && <p className="failed">{own.problem}</p>}
+        </div>
+      </div>
+    </div>
+  );
+}
+
+export function Details(props: Props) {
+  return (
+    <section className="pair details" aria-label="The selected calls">
+      {SIDES.map((side) => (
+        <SideDetails key={side} {...props} side={side} />
+      ))}
+    </section>
+  );
+}

@@ -1,0 +1,122 @@
+import { memo, useEffect, useMemo, useRef, useState, type KeyboardEvent } from "react";
+import type { CallLine, RowDetails, RunsPage } from "../../extension/protocol/compare";
+import { Details } from "./details";
+import { Headings, signOf } from "./heading";
+import { host } from "./host";
+
+interface RowProps {
+  index: number;
+  left?: CallLine;
+  right?: CallLine;
+  differences: string;
+  isSelected: boolean;
+  isDivergence: boolean;
+  onSelect(index: number): void;
+}
+
+function Call({ line }: { line?: CallLine }) {
+  if (!line) return <div className="call gap" aria-label="No such call" />;
+  const { step, call, status, summary, place } = line;
+  return (
+    <div className="call" title={`${place}: ${summary}`}>
+      <span className="step muted">{step}</span>
+      <span className={status === "ok" ? "passed" : "failed"}>{signOf(status === "ok")}</span>
+      <b>{call}</b>
+      <span className={`summary ${status === "ok" ? "" : "failed"}`}>{summary}</span>
+      <span className="place muted">{place}</span>
+    </div>
+  );
+}
+
+const Row = memo(function Row({ index, left, right, differences, ...props }: RowProps) {
+  return (
+    <li
+      id={`row-${index}`}
+      role="option"
+      aria-selected={props.isSelected}
+      className={`row ${props.isDivergence ? "divergence" : ""}`}
+      onClick={() => props.onSelect(index)}
+    >
+      <Call line={left} />
+      <span className="differs" title={differences && `Differs in: ${differences}`}>
+        {props.isDivergence ? "◆" : differences && "≠"}
+      </span>
+      <Call line={right} />
+    </li>
+  );
+});
+
+export function Runs({ page, details }: { page: RunsPage; details?: RowDetails }) {
+  const { rows, divergence, sameScene } = page;
+  const [selected, select] = useState(host.restore()?.row ?? divergence?.row ?? 0);
+  const list = useRef<HTMLUListElement>(null);
+  const aligned = useMemo(() => {
+    const byStep = (lines: CallLine[]) => new Map(lines.map((line) => [line.step, line]));
+    const [lefts, rights] = [byStep(page.calls.left), byStep(page.calls.right)];
+    return rows.map(({ left = -1, right = -1, differences }) => ({
+      left: lefts.get(left),
+      right: rights.get(right),
+      differences: differences
+        .filter((kind) => sameScene || kind === "call" || kind === "status")
+        .join(", "),
+    }));
+  }, [page]);
+
+  useEffect(() => {
+    host.save({ row: selected });
+    host.post({ type: "select", row: selected });
+    list.current?.children[selected]?.scrollIntoView({ block: "nearest" });
+  }, [selected]);
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    const last = rows.length - 1;
+    const moves = { ArrowUp: selected - 1, ArrowDown: selected + 1, Home: 0, End: last };
+    const to = (moves as Record<string, number>)[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    select(Math.max(0, Math.min(last, to)));
+  };
+
+  return (
+    <main className="runs">
+      <Headings {...page} />
+      <p className={`note ${divergence ? "diverges" : ""}`}>
+        {divergence ? (
+          <>
+            <button className="link" onClick={() => select(divergence.row)}>
+              ◆ First divergence
+            </button>{" "}
+            {divergence.message}
+          </>
+        ) : (
+          `The runs make the same calls, ${sameScene ? "with the same arguments and results" : "which end the same way"}.`
+        )}
+        {!sameScene && (
+          <span className="muted"> (The scenes differ, so other numbers are no divergence.)</span>
+        )}
+      </p>
+      <ul
+        ref={list}
+        role="listbox"
+        aria-label="Calls, aligned"
+        aria-activedescendant={`row-${selected}`}
+        tabIndex={0}
+        onKeyDown={onKeyDown}
+      >
+        {aligned.map((row, index) => (
+          <Row
+            key={index}
+            {...row}
+            index={index}
+            isSelected={index === selected}
+            isDivergence={index === divergence?.row}
+            onSelect={select}
+          />
+        ))}
+      </ul>
+      {details && aligned[details.row] && (
+        <Details lines={aligned[details.row]!} details={details} />
+      )}
+    </main>
+  );
+}
