@@ -18,7 +18,7 @@ function trialOf({ seed, outcome, stateHash, trace, simSeconds, diagnosis }: Run
 
 async function evaluateSeeds(
   params: Params<"evaluate">,
-  context: HandlerContext<"evaluate">,
+  context: HandlerContext<"evaluate"> | HandlerContext<"reevaluate">,
   first: number[] = [],
 ) {
   const { project, target, perception, workers, seeds: seedsText = "debug" } = params;
