@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { PerceptionProvider, Segment } from "../perception/provider";
+import { maskArea } from "../math/mask";
+import type { GraspProvider, PerceptionProvider } from "../perception/provider";
 import type { SourceLocation } from "../protocol/program";
 import { plural } from "../protocol/text";
 import type { CallRecord, CallStart, Divergence, ForkSummary } from "../protocol/trace";
@@ -33,7 +34,7 @@ export class Replay {
   isOver = false;
   readonly summary: ForkSummary;
   private readonly calls: Map<number, PastCall>;
-  private readonly percepts: Map<string, Segment[]>;
+  private readonly percepts: Map<string, Percept>;
   private readonly blocks: PastBlock[];
 
   constructor(
@@ -44,7 +45,7 @@ export class Replay {
     this.summary = { parent: parent.trace, at: parent.at, replayed: 0, warnings: [] };
     this.calls = new Map(calls.map((call) => [call.index, call]));
     this.percepts = new Map(
-      calls.flatMap(({ percepts = [] }) => percepts.map(({ key, segments }) => [key, segments])),
+      calls.flatMap(({ percepts = [] }) => percepts.map((percept) => [percept.key, percept])),
     );
     this.blocks = [...blocks];
   }
@@ -93,7 +94,7 @@ export class Replay {
     return reason === "failed" && next.pause !== "failed" ? undefined : this.blocks.shift();
   }
 
-  recall(key: string): Segment[] | undefined {
+  recall(key: string): Percept | undefined {
     return this.isOver ? undefined : this.percepts.get(key);
   }
 
@@ -121,10 +122,27 @@ export function remembering(
 ): PerceptionProvider {
   const segment: PerceptionProvider["segment"] = async (frame, query) => {
     const key = JSON.stringify([frame.camera, frame.timeSeconds, query]);
-    const segments = replay?.recall(key) ?? (await provider.segment(frame, query));
+    const segments = replay?.recall(key)?.segments ?? (await provider.segment(frame, query));
     note({ key, segments });
     // Callers sort and filter what they get.
     return segments.map((it) => ({ ...it }));
   };
-  return Object.assign(Object.create(provider) as PerceptionProvider, { segment });
+  const grasps: GraspProvider = async (request) => {
+    const { frame, mask, direction, near } = request;
+    const key = JSON.stringify([
+      frame.camera,
+      frame.timeSeconds,
+      mask.runs[0],
+      maskArea(mask),
+      direction,
+      near,
+    ]);
+    const proposals = replay?.recall(key)?.grasps ?? (await provider.grasps!(request));
+    note({ key, segments: [], grasps: proposals });
+    return structuredClone(proposals);
+  };
+  return Object.assign(Object.create(provider) as PerceptionProvider, {
+    segment,
+    grasps: provider.grasps && grasps,
+  });
 }

@@ -1,5 +1,5 @@
 import { withNoise } from "../perception/noise";
-import type { GraspProvider, PerceptionProvider } from "../perception/provider";
+import type { PerceptionProvider } from "../perception/provider";
 import { perceptionFor } from "../perception/providers";
 import { SelfFilter } from "../perception/self-filter";
 import { EtudeError } from "../protocol/errors";
@@ -32,7 +32,6 @@ export class Senses {
   private pointBytes = 0;
 
   provider: PerceptionProvider;
-  readonly proposeGrasps: GraspProvider;
   private readonly selfFilter: SelfFilter;
   private readonly selves = new WeakMap<
     Frame,
@@ -44,11 +43,7 @@ export class Senses {
     private readonly job: SceneJob,
     private readonly store: (frame: Frame) => Promise<number>,
   ) {
-    const { provider, grasps } = perceptionFor(job.perception, target, (frame) =>
-      this.robotMask(frame),
-    );
-    this.provider = provider;
-    this.proposeGrasps = grasps;
+    this.provider = perceptionFor(job.perception, target, (frame) => this.robotMask(frame));
     this.selfFilter = new SelfFilter(target.scene);
   }
 

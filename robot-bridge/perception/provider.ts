@@ -18,9 +18,11 @@ export interface PerceptionProvider {
   /** Whether it reads what only a simulator knows. Every result that used it says so. */
   oracle: boolean;
   segment(frame: Frame, query: Query): Promise<Segment[]>;
+  /** Plans grasps in place of the built-in planner. */
+  grasps?: GraspProvider;
 }
 
 /** One byte a pixel, set where a frame shows the robot itself. */
 export type RobotMasks = (frame: Frame) => Uint8Array | undefined;
 
-export type GraspProvider = (request: GraspRequest) => GraspProposals | Promise<GraspProposals>;
+export type GraspProvider = (request: GraspRequest) => Promise<GraspProposals>;

@@ -2,8 +2,7 @@ import { choose } from "../episode/choose";
 import { EtudeError } from "../protocol/errors";
 import type { Target } from "../targets/target";
 import { labelsProvider } from "./labels";
-import type { GraspProvider, PerceptionProvider, RobotMasks } from "./provider";
-import { proposeGrasps } from "./grasps";
+import type { PerceptionProvider, RobotMasks } from "./provider";
 import { graspNetProvider } from "./remote/graspnet";
 import { Service } from "./remote/http";
 import { sam3Provider } from "./remote/sam3";
@@ -28,8 +27,15 @@ const PROVIDERS: Record<string, Maker> = {
     );
   },
   rgbd: (_, robotMasks) => rgbdProvider(robotMasks),
-  sam3: (_, robotMasks) =>
-    sam3Provider(new Service("SAM3 server", "SAM3_SERVICE_URL", env.SAM3_SERVICE_URL), robotMasks),
+  sam3(_, robotMasks) {
+    const { SAM3_SERVICE_URL: masks, GRASPNET_SERVICE_URL: grasps } = env;
+    return {
+      ...sam3Provider(new Service("SAM3 server", "SAM3_SERVICE_URL", masks), robotMasks),
+      grasps: grasps
+        ? graspNetProvider(new Service("Contact-GraspNet server", "GRASPNET_SERVICE_URL", grasps))
+        : undefined,
+    };
+  },
   vlm(_, robotMasks, model = env.ETUDE_VISION_MODEL) {
     // A key goes only to the server that it was set with.
     const [address, key] = env.ETUDE_VISION_URL
@@ -51,15 +57,9 @@ export function perceptionFor(
   choice: string | undefined,
   target: Target,
   robotMasks: RobotMasks,
-): { provider: PerceptionProvider; grasps: GraspProvider } {
+): PerceptionProvider {
   const model = /^vlm:(.+)$/.exec(choice ?? "")?.[1];
-  const name = model ? "vlm" : (choice ?? (target.truth ? "labels" : "rgbd"));
-  const provider = choose("perception provider", name, PROVIDERS)(target, robotMasks, model);
-  const grasps =
-    name === "sam3" && env.GRASPNET_SERVICE_URL
-      ? graspNetProvider(
-          new Service("Contact-GraspNet server", "GRASPNET_SERVICE_URL", env.GRASPNET_SERVICE_URL),
-        )
-      : proposeGrasps;
-  return { provider, grasps };
+  const name = choice ?? (target.truth ? "labels" : "rgbd");
+  const make = choose("perception provider", model ? "vlm" : name, PROVIDERS);
+  return { ...make(target, robotMasks, model), name };
 }

@@ -4,6 +4,8 @@ import { multiply } from "../math/rotation";
 import { normalize } from "../math/vec";
 import type { ArmControl } from "../motion/arm-control";
 import { jointDistance, refineIk, solveIk } from "../motion/ik";
+import { armCollisionTest } from "../motion/planning/refusals";
+import { proposeGrasps } from "../perception/grasps";
 import { EtudeError } from "../protocol/errors";
 import { Pose, Vec3 } from "../protocol/geometry";
 import { millimetres, plural } from "../protocol/text";
@@ -14,7 +16,7 @@ const MAX_GRASPS = 8;
 const MAX_REJECTED_SHOWN = 12;
 /** A grasp is reachable only if the arm can also stand this far back from it. */
 const STANDOFF_METERS = 0.1;
-const OUT_OF_REACH = "out of reach";
+const OUT_OF_REACH = "out of the arm's reach";
 
 const Grasp = z
   .object({
@@ -26,14 +28,20 @@ const Grasp = z
   .meta({ id: "Grasp" });
 
 /** A parallel gripper grasps the same after half a turn: take the way that the arm reaches best. */
-function reachableTurn({ chain, state }: ArmControl, pose: Pose): Pose | undefined {
+function reachableTurn(
+  { chain, state }: ArmControl,
+  pose: Pose,
+  collides: (joints: number[]) => boolean,
+): Pose | undefined {
   const turns = [pose, poseOf(pose.position, multiply(pose.wxyz, [0, 0, 0, 1]))];
   const options = turns.flatMap((turn) => {
     const standoff = poseOf(transformPoint(turn, [0, 0, -STANDOFF_METERS]), turn.wxyz);
     const back = solveIk(chain, standoff, state.commands, 2);
     if (!back.reached) return [];
     const { reached, joints } = refineIk(chain, turn, back.joints);
-    return reached ? [{ turn, cost: jointDistance(joints, chain.home) }] : [];
+    return reached && !collides(joints) && !collides(back.joints)
+      ? [{ turn, cost: jointDistance(joints, chain.home) }]
+      : [];
   });
   return options.sort((a, b) => a.cost - b.cost)[0]?.turn;
 }
@@ -64,7 +72,7 @@ export const planGrasps = definePrimitive({
     const { senses } = context.world;
     const arm = context.arm(options.arm);
     const { exposure, mask } = senses.get("mask", thing.mask.handle);
-    const { candidates, rejected, rejections } = await senses.proposeGrasps({
+    const { candidates, rejected, rejections } = await (senses.provider.grasps ?? proposeGrasps)({
       frame: exposure.frame,
       mask,
       robotMask: senses.robotMask(exposure.frame),
@@ -74,9 +82,10 @@ export const planGrasps = definePrimitive({
     });
 
     const grasps: z.infer<typeof Grasp>[] = [];
+    const collides = armCollisionTest(arm);
     for (const candidate of candidates) {
       if (grasps.length === MAX_GRASPS) break;
-      const pose = reachableTurn(arm, candidate.pose);
+      const pose = reachableTurn(arm, candidate.pose, collides);
       if (pose) grasps.push({ ...candidate, pose });
       else {
         rejected.unshift({ ...candidate, rejected: OUT_OF_REACH });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ErrorInfo } from "./errors";
 import { Evidence } from "./evidence";
+import { Pose } from "./geometry";
 import { MaskRuns } from "./image";
 import { ProgramSource, SourceFile, StackFrame } from "./program";
 import { Scene } from "./scene";
@@ -79,6 +80,17 @@ export const Percept = z.object({
   /** The camera, the frame's time and the query. */
   key: z.string(),
   segments: z.array(z.object({ label: z.string(), score: z.number(), mask: MaskRuns })),
+  grasps: z
+    .object({
+      candidates: z.array(
+        z.object({ pose: Pose, width: z.number(), opening: z.number(), score: z.number() }),
+      ),
+      rejected: z.array(
+        z.object({ pose: Pose, width: z.number(), score: z.number(), rejected: z.string() }),
+      ),
+      rejections: z.record(z.string(), z.int()),
+    })
+    .optional(),
 });
 export type Percept = z.infer<typeof Percept>;
 
