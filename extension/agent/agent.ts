@@ -14,7 +14,7 @@ import { systemPrompt } from "./prompt";
 import { describeFiles, describeJob } from "./reports";
 import { Session } from "./session";
 import { scoreLeftovers, settle } from "./settle";
-import { TOOLS } from "./tools";
+import { toolsOf } from "./tools";
 import { callTool, refusal, specOf } from "./tools/define";
 import { describeVersion } from "./versions";
 import type { Job, Workbench } from "./workbench";
@@ -100,7 +100,7 @@ export class Agent {
     const { session, bench } = this;
     const { budget, signal } = request;
     const start = { ...session.spent };
-    const fixed = { system: await systemPrompt(), tools: TOOLS.map(specOf) };
+    const fixed = { system: await systemPrompt(bench), tools: toolsOf(bench).map(specOf) };
     for (;;) {
       signal.throwIfAborted();
       const turns = budget.turns - (session.spent.turns - start.turns);
@@ -205,7 +205,7 @@ export class Agent {
     const { session, bench } = this;
     let failure: { error: unknown } | undefined;
     for (const call of calls) {
-      const title = TOOLS.find(({ name }) => name === call.name)?.title ?? call.name;
+      const title = toolsOf(this.bench).find(({ name }) => name === call.name)?.title ?? call.name;
       const rolloutsBefore = bench.rolloutsRun;
       let result = refusal(truncated ? "Not run: the reply was cut off." : "Not run.");
       if (!truncated && !failure && !signal.aborted) {
@@ -221,8 +221,8 @@ export class Agent {
   }
 
   private async call({ name, arguments: text }: ToolCall, title: string, signal: AbortSignal) {
-    const tool = TOOLS.find((each) => each.name === name);
-    const names = TOOLS.map((each) => each.name);
+    const tool = toolsOf(this.bench).find((each) => each.name === name);
+    const names = toolsOf(this.bench).map((each) => each.name);
     if (!tool) return refusal(`There is no tool "${name}". ${suggest(name, names)}`);
     const input = parseArguments(text);
     if (!input) return refusal("Not run: the arguments are not a JSON object.");

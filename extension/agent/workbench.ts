@@ -6,6 +6,7 @@ import type { Bridge } from "../../robot-bridge/protocol/requests";
 import { plural } from "../../robot-bridge/protocol/text";
 import { Draft } from "./draft";
 import { confine, defaultFolder, freePath, slashed, type Files } from "./files";
+import type { Toolkit } from "./tools/define";
 import { VersionStore } from "./versions";
 
 export interface WorkbenchOptions {
@@ -14,6 +15,10 @@ export interface WorkbenchOptions {
   files: Files;
   target?: string;
   perception?: string;
+  /** False, for ablations, leaves a run's outcome, error and logs, and withholds the rest of its trace. */
+  traces?: boolean;
+  /** Tools and prompt sections for this workbench alone. */
+  toolkits?: readonly Toolkit[];
 }
 
 /** One task and the policy being written for it. */
@@ -28,6 +33,8 @@ export interface Job {
 export class Workbench {
   readonly project: string;
   readonly bridge: Bridge;
+  readonly showsTraces: boolean;
+  readonly toolkits: readonly Toolkit[];
   readonly jobs: Job[] = [];
   /** The person chose the task, so the agent may not choose another. */
   pinned = false;
@@ -38,6 +45,8 @@ export class Workbench {
   constructor(private readonly options: WorkbenchOptions) {
     this.project = options.project;
     this.bridge = options.bridge;
+    this.showsTraces = options.traces ?? true;
+    this.toolkits = options.toolkits ?? [];
   }
 
   get hasJob(): boolean {

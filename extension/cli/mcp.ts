@@ -1,5 +1,17 @@
 import type { Command } from "commander";
+import type { ServeOptions } from "../mcp/serve";
+import { integer, perceptionOption, targetOption } from "./options";
 
 export function registerMcp(program: Command): void {
-  void program;
+  program
+    .command("mcp")
+    .description("serve Etude's tools to any agent, by the Model Context Protocol on stdio")
+    .option("--project <folder>", "the project (default: the current folder)")
+    .option("-t, --task <task>", "the only task that the agent may work on")
+    .option("--policy <file>", "with --task, the policy to write or improve")
+    .option("--max-rollouts <n>", "episodes in all (default: no limit)", integer(1))
+    .option("--no-traces", "give outcomes only: no diagnosis, steps or pictures of runs")
+    .addOption(targetOption())
+    .addOption(perceptionOption())
+    .action(async (options: ServeOptions) => (await import("../mcp/serve")).serve(options));
 }

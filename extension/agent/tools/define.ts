@@ -17,7 +17,20 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   title: string;
   description: string;
   input: Input;
+  /** It changes no file and moves no robot, so a client need not ask before calling it. */
+  readOnly?: boolean;
+  /** Withheld by a workbench without `traces`. */
+  readsTraces?: boolean;
   run(input: z.infer<Input>, context: ToolContext): Promise<ToolResult>;
+}
+
+/** A feature's tools, with the section of the prompt that says when to use them. */
+export interface Toolkit {
+  tools: readonly Tool[];
+  /** Markdown under a `#` heading. Keep it the same from turn to turn, so that servers can cache it. */
+  prompt?: string | ((bench: Workbench) => string | Promise<string>);
+  /** True if absent. */
+  offered?(bench: Workbench): boolean;
 }
 
 export const defineTool = <Input extends z.ZodObject>(tool: Tool<Input>): Tool => tool;
@@ -38,6 +51,7 @@ export const refusal = (text: string): ToolResult => ({
  * only: the message about a broken task file quotes that file.
  */
 export async function callTool(tool: Tool, input: object, context: ToolContext) {
+  if (tool.readsTraces && !context.bench.showsTraces) return refusal("This tool is withheld.");
   // Some models send null for an argument that they mean to leave out.
   const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
   const parsed = tool.input.safeParse(given);

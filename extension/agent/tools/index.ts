@@ -1,16 +1,22 @@
-import type { Tool } from "./define";
+import type { Workbench } from "../workbench";
+import type { Tool, Toolkit } from "./define";
 import { editPolicy, readPolicy, writePolicy } from "./policy";
 import { evaluate, inspect, run } from "./runs";
 import { chooseTask, listTasks, look } from "./scene";
 
-export const TOOLS: readonly Tool[] = [
-  listTasks,
-  chooseTask,
-  look,
-  writePolicy,
-  editPolicy,
-  readPolicy,
-  run,
-  evaluate,
-  inspect,
-];
+const core: Toolkit = {
+  tools: [listTasks, chooseTask, look, writePolicy, editPolicy, readPolicy, run, evaluate, inspect],
+};
+
+/** What every agent gets, built in or outside. A feature adds its toolkit here. */
+const TOOLKITS: readonly Toolkit[] = [core];
+
+export const TOOLS: readonly Tool[] = TOOLKITS.flatMap(({ tools }) => tools);
+
+export const toolkitsOf = (bench?: Workbench): Toolkit[] =>
+  [...TOOLKITS, ...(bench?.toolkits ?? [])].filter((kit) => !bench || (kit.offered?.(bench) ?? true));
+
+export const toolsOf = (bench: Workbench): Tool[] =>
+  toolkitsOf(bench)
+    .flatMap(({ tools }) => tools)
+    .filter((tool) => bench.showsTraces || !tool.readsTraces);

@@ -104,6 +104,7 @@ export const editPolicy = defineTool({
 export const readPolicy = defineTool({
   name: "read_policy",
   title: "Read",
+  readOnly: true,
   description: "Read a file of yours with line numbers, as it is now or as an earlier version.",
   input: z.object({ file, version: z.number().optional().describe("3 for v3.") }),
   async run({ file, version }, { bench }) {

@@ -125,6 +125,8 @@ export const evaluate = defineTool({
 export const inspect = defineTool({
   name: "inspect",
   title: "Inspect",
+  readOnly: true,
+  readsTraces: true,
   description:
     "One step of a debug seed's latest run: arguments, result, what was sensed, local variables and a picture. Costs no rollout.",
   input: z.object({

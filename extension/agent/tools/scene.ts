@@ -15,6 +15,7 @@ const idOf = (bench: Workbench, { reference }: TaskSummary): string =>
 export const listTasks = defineTool({
   name: "list_tasks",
   title: "List tasks",
+  readOnly: true,
   description: "The tasks of this project, with their instructions.",
   input: z.object({}),
   async run(_input, { bench, signal }) {
@@ -53,6 +54,7 @@ export const chooseTask = defineTool({
 export const look = defineTool({
   name: "look",
   title: "Look",
+  readOnly: true,
   description:
     "A camera picture of the scene at reset, and what perception finds in it. Costs no rollout.",
   input: z.object({

@@ -1,0 +1,42 @@
+// What an outside agent needs in place of the built-in agent's system prompt and ending.
+import { z } from "zod";
+import { EtudeError } from "../../robot-bridge/protocol/errors";
+import { guideFor } from "../agent/prompt";
+import { describeJob } from "../agent/reports";
+import { defineTool } from "../agent/tools/define";
+import { describeVersion } from "../agent/versions";
+
+/** Short, because clients cut long instructions and some never show them. */
+export const INSTRUCTIONS = `Etude runs robot policies, which are TypeScript files, on a physics simulator and shows what each call did.
+Call \`guide\` once before you write any policy: it gives the method and the whole robot API. Then choose_task, look, write_policy, run, evaluate and finish.
+Write policies through these tools. Do not read task files, reference policies (examples/) or .etude/, and do not run held-out seeds from a shell: each such run is logged and shown with the score.`;
+
+export const guide = defineTool({
+  name: "guide",
+  title: "Guide",
+  description: "Call this first, once: the method, the rules and the API that policies call.",
+  input: z.object({}),
+  readOnly: true,
+  async run(_input, { bench }) {
+    const task = bench.hasJob ? `\n\n# Your task\n${describeJob(bench.job)}` : "";
+    return { text: (await guideFor(bench)) + task, card: { status: "ok", summary: "read" } };
+  },
+});
+
+export const finish = defineTool({
+  name: "finish",
+  title: "Finish",
+  description:
+    "Call this when you are done with a task: it puts the version that scored best in the policy file.",
+  input: z.object({}),
+  async run(_input, { bench }) {
+    const { draft } = bench.job;
+    const current = await draft.current();
+    if (!current) throw new EtudeError("FILE_NOT_FOUND", "There is no policy yet.");
+    if (!current.scores.debug && !draft.best)
+      throw new EtudeError("BAD_INPUT", "No version has a score yet: use evaluate.");
+    const { held, restored } = (await draft.settle())!;
+    const text = `${bench.nameOf(draft.path)} ${restored ? "is back at" : "holds"} ${describeVersion(held)}.`;
+    return { text, card: { status: "ok", summary: text } };
+  },
+});

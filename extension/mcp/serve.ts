@@ -1,0 +1,57 @@
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { Console } from "node:console";
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import { EtudeError } from "../../robot-bridge/protocol/errors";
+import { LocalBridge } from "../../robot-bridge/service/local-bridge";
+import { diskFiles } from "../agent/files";
+import { Workbench } from "../agent/workbench";
+import { createServer } from "./server";
+
+export interface ServeOptions {
+  project?: string;
+  task?: string;
+  policy?: string;
+  target?: string;
+  perception?: string;
+  maxRollouts?: number;
+  traces: boolean;
+}
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+const log = (line: string): void => void process.stderr.write(`${line}\n`);
+
+async function openWorkbench(bridge: LocalBridge, options: ServeOptions): Promise<Workbench> {
+  const { task, policy, target, perception, traces } = options;
+  const project = resolve(options.project ?? ".");
+  if (!(await stat(project).catch(() => undefined))?.isDirectory())
+    throw new EtudeError("FILE_NOT_FOUND", `There is no folder ${project}.`);
+  if (policy !== undefined && task === undefined)
+    throw new EtudeError("BAD_INPUT", "--policy needs --task.");
+  const bench = new Workbench({ project, bridge, files: diskFiles, target, perception, traces });
+  bench.rolloutLimit = options.maxRollouts ?? Infinity;
+  if (task !== undefined) await bench.open(task, policy && resolve(project, policy));
+  bench.pinned = task !== undefined;
+  return bench;
+}
+
+/** Serves the tools on stdin and stdout until the client leaves. */
+export async function serve(options: ServeOptions): Promise<void> {
+  // A stray line from a library would break the protocol.
+  globalThis.console = new Console(process.stderr);
+  const bridge = new LocalBridge();
+  try {
+    const bench = await openWorkbench(bridge, options);
+    const onerror = (error: Error) => log(error.message);
+    const connection = serveStdio(() => createServer(bench, log), { onerror });
+    await new Promise((leave) => {
+      process.stdin.once("end", leave).once("close", leave);
+      for (const name of STOP_SIGNALS) process.once(name, leave);
+    });
+    await connection.close();
+  } finally {
+    await bridge.dispose();
+    process.stdin.destroy();
+  }
+}
