@@ -1,12 +1,12 @@
 // @task bowl-on-plate
-import { check, closeGripper, distance, locate, locateAll } from "etude";
+import { check, closeGripper, distance, instruction, locate, locateAll } from "etude";
 import { moveBy, moveTo, openGripper, planGrasps, subtract, translate } from "etude";
 
 const box = await locate("blue box");
 const plate = await locate("plate");
 const bowls = await locateAll("bowl");
 bowls.sort((a, b) => distance(a.position, box.position) - distance(b.position, box.position));
-const [bowl] = bowls;
+const bowl = instruction().includes("next to") ? bowls[0] : bowls[bowls.length - 1];
 
 const [grasp] = await planGrasps(bowl);
 await openGripper({ width: grasp.opening });

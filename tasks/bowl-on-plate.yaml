@@ -33,3 +33,14 @@ success:
     - upright: near bowl
     - released: near bowl
     - not: { on: [far bowl, plate] }
+variations:
+  position:
+    swap: [near bowl, plate]
+  instruction:
+    instruction: Put the bowl that stands away from the blue box on the plate
+    success:
+      all:
+        - on: [far bowl, plate]
+        - upright: far bowl
+        - released: far bowl
+        - not: { on: [near bowl, plate] }

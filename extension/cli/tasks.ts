@@ -1,31 +1,67 @@
 import type { Command } from "commander";
 import { isAbsolute } from "node:path";
+import { EtudeError } from "../../robot-bridge/protocol/errors";
+import { EXIT } from "./exit-codes";
 import { jsonOption } from "./options";
-import { perform } from "./perform";
+import { perform, type CommandContext, type CommandResult } from "./perform";
 import { displayPath, printableLine, table } from "./terminal";
+import { taskChecksView } from "./views/task-checks";
+
+interface Options {
+  check?: string | true;
+  seeds?: string;
+  json?: boolean;
+}
+
+async function list({ project, bridge, signal }: CommandContext): Promise<CommandResult> {
+  const tasks = await bridge.request("tasks", { project }, { signal });
+  return {
+    json: tasks,
+    text: ({ colors, columns }) =>
+      table(
+        tasks.map(({ reference, robot, instruction }) => [
+          colors.bold(isAbsolute(reference) ? displayPath(reference) : printableLine(reference)),
+          colors.dim(printableLine(robot)),
+          printableLine(instruction),
+        ]),
+        columns,
+      ),
+  };
+}
+
+async function check(
+  { project, bridge, signal, progress }: CommandContext,
+  options: Options,
+): Promise<CommandResult> {
+  const task = options.check === true ? undefined : options.check;
+  const checks = await bridge.request(
+    "checkTasks",
+    { project, task, seeds: options.seeds },
+    { signal, onEvent: ({ name }) => progress.status(`Checking ${printableLine(name)}`) },
+  );
+  return {
+    json: checks,
+    text: (terminal) => taskChecksView(checks, terminal),
+    exitCode: checks.some(({ problems }) => problems.length > 0) ? EXIT.badInput : EXIT.ok,
+  };
+}
 
 export function registerTasks(program: Command): void {
   program
     .command("tasks")
-    .description("list the built-in tasks and those in tasks/")
+    .description("list the built-in tasks and those in tasks/, or check them")
+    .option(
+      "--check [task]",
+      "find scenes that start solved, overlap, move, or are out of reach or view",
+    )
+    .option("--seeds <seeds>", "which to check (default: every set for one task, debug for all)")
     .addOption(jsonOption())
-    .action((options: { json?: boolean }) =>
-      perform(options, async ({ project, bridge, signal }) => {
-        const tasks = await bridge.request("tasks", { project }, { signal });
-        return {
-          json: tasks,
-          text: ({ colors, columns }) =>
-            table(
-              tasks.map(({ reference, robot, instruction }) => [
-                colors.bold(
-                  isAbsolute(reference) ? displayPath(reference) : printableLine(reference),
-                ),
-                colors.dim(printableLine(robot)),
-                printableLine(instruction),
-              ]),
-              columns,
-            ),
-        };
+    .action((options: Options) =>
+      perform(options, (context) => {
+        if (options.check !== undefined) return check(context, options);
+        if (options.seeds !== undefined)
+          throw new EtudeError("BAD_INPUT", "--seeds goes with --check.");
+        return list(context);
       }),
     );
 }

@@ -8,7 +8,7 @@ type Issue = z.core.$ZodIssue;
 export const isMapping = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-const valueAt = (root: unknown, path: Path): unknown =>
+export const valueAt = (root: unknown, path: Path): unknown =>
   path.reduce((node, key) => (node as Record<PropertyKey, unknown> | undefined)?.[key], root);
 
 /** `objects[0].size` */

@@ -3,6 +3,10 @@ import { EtudeError, messageOf } from "../protocol/errors";
 
 const MAX_BYTES = 256 * 1024;
 
+/** Text copied from a web page is often indented with no-break spaces. */
+export const cleanText = (text: string): string =>
+  text.replace(/\r\n?/g, "\n").normalize().replaceAll("\u00A0", " ");
+
 /** The text of a task file, in UTF-8 or UTF-16, without a BOM and with Unix line endings. */
 export async function readTaskText(file: string): Promise<string> {
   const refuse = (message: string, line = 1, hint?: string) =>
@@ -21,12 +25,11 @@ export async function readTaskText(file: string): Promise<string> {
   // Windows PowerShell writes UTF-16 when output is redirected to a file.
   const mark = bytes.toString("hex", 0, 2);
   const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
-  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n").normalize();
+  const text = cleanText(new TextDecoder(encoding).decode(bytes));
   const lineOf = (index: number) => text.slice(0, index).split("\n").length;
 
   const garbled = text.search(/[\0\uFFFD]/);
   if (garbled >= 0)
     throw refuse("This line is not UTF-8 text.", lineOf(garbled), "Save the file as UTF-8.");
-  // Text copied from a web page is often indented with no-break spaces.
-  return text.replaceAll("\u00A0", " ");
+  return text;
 }

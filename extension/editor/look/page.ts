@@ -37,13 +37,13 @@ function section({ picture, things }: LookResult): string {
 }
 
 /** One section for each camera. The page has no scripts. */
-export function lookPage(views: [LookResult, ...LookResult[]]): string {
+export function lookPage(views: [LookResult, ...LookResult[]], variation?: string): string {
   const [{ instruction, seed, perception }] = views;
   const masks = `masks from "${perception.provider}"${perception.oracle ? ", an oracle" : ""}`;
   return `<!doctype html><html lang="en"><head><meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
     <style>${STYLE}</style></head><body>
     <h1>${escapeHtml(instruction)}</h1>
-    <p>${escapeHtml(`Seed ${seed} · ${masks} · positions from depth, in the world frame`)}</p>
+    <p>${escapeHtml(`Seed ${seed}${variation ? ` · ${variation} variation` : ""} · ${masks} · positions from depth, in the world frame`)}</p>
     <main>${views.map(section).join("")}</main></body></html>`;
 }

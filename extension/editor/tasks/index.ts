@@ -1,5 +1,10 @@
 import type { EditorServices } from "../services";
+import { Inspector } from "./inspector";
+import { registerLanguage } from "./language";
+import { registerPreview } from "./preview";
 
 export function registerTasks(services: EditorServices): void {
-  void services;
+  const inspector = new Inspector(services);
+  registerLanguage(services, inspector);
+  registerPreview(services, inspector);
 }

@@ -1,6 +1,14 @@
 import type { scenesRequests } from "../../protocol/areas/scenes";
+import type { Task } from "../../protocol/task";
 import type { Handlers } from "../handler";
 
-export const scenesHandlers: Handlers<keyof typeof scenesRequests> = {};
+export const scenesHandlers: Handlers<keyof typeof scenesRequests> = {
+  checkTasks: async () => (await import("../check-tasks")).checkTasks,
+  inspectTask: async () => (await import("../inspect-task")).inspectTask,
+};
 
-export const scenesJobs = {};
+export const scenesJobs = {
+  async checkScenes({ task, seeds }: { task: Task; seeds: number[] }) {
+    return (await import("../../tasks/check")).checkScenes(task, seeds);
+  },
+};

@@ -129,7 +129,7 @@ export const pot: KitItem = {
     const thickness = Math.min(0.004, width / 8, height / 4);
     const bar = Math.min(0.014, width / 8, height / 4);
     const [half, z] = [Math.min(0.045, 0.3 * width), height / 2 - bar];
-    const from = Math.sqrt((width / 2) ** 2 - (half + bar / 2) ** 2);
+    const from = Math.sqrt((width / 2) ** 2 - half ** 2);
     const to = width / 2 + Math.min(0.055, 0.4 * width);
     const handle = (name: string, side: number) => {
       const loop = [

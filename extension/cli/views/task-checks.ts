@@ -1,0 +1,24 @@
+import type { TaskCheck, TaskProblem } from "../../../robot-bridge/protocol/areas/scenes";
+import { plural } from "../../../robot-bridge/protocol/text";
+import { describeProblem } from "../../task-files/problems";
+import { displayPath, hanging, printableLine, type Terminal } from "../terminal";
+
+const placeOf = ({ file, line }: TaskProblem): string =>
+  file === undefined ? "" : `${displayPath(file)}${line === undefined ? "" : `:${line}`}`;
+
+export function taskChecksView(checks: TaskCheck[], { colors, columns }: Terminal): string[] {
+  const faulty = checks.filter(({ problems }) => problems.length > 0).length;
+  return [
+    ...checks.flatMap(({ name, seeds, problems }) => [
+      `${problems.length > 0 ? colors.red("✗") : colors.green("✓")} ${colors.bold(printableLine(name))}${seeds.length > 0 ? colors.dim(`  ${plural(seeds.length, "seed")}`) : ""}`,
+      ...problems.flatMap((problem) => [
+        `  ${colors.cyan(placeOf(problem))}`,
+        ...hanging("    ", printableLine(describeProblem(problem)), columns),
+      ]),
+    ]),
+    "",
+    faulty > 0
+      ? `${faulty} of ${plural(checks.length, "task")} ${faulty === 1 ? "has" : "have"} problems.`
+      : `No problems in ${plural(checks.length, "task")}.`,
+  ];
+}

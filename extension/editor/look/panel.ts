@@ -1,0 +1,41 @@
+import * as vscode from "vscode";
+import type { Bridge, Params } from "../../../robot-bridge/protocol/requests";
+import { VariationName } from "../../../robot-bridge/protocol/task";
+import type { EditorServices } from "../services";
+import { lookPage } from "./page";
+
+/** The window has one scene panel. */
+let panel: vscode.WebviewPanel | undefined;
+let latest: Params<"look"> | undefined;
+
+/** What the panel shows, if it is open. */
+export const shownScene = (): Params<"look"> | undefined => panel && latest;
+
+async function lookThroughEveryCamera(bridge: Bridge, params: Params<"look">): Promise<string> {
+  const first = await bridge.request("look", params);
+  const others = first.cameras.filter((camera) => camera !== first.picture.camera);
+  const rest = await Promise.all(
+    others.map((camera) => bridge.request("look", { ...params, camera })),
+  );
+  return lookPage(
+    [first, ...rest],
+    VariationName.options.find((name) => params.task.endsWith(`:${name}`)),
+  );
+}
+
+export async function showScene({ bridge }: EditorServices, params: Params<"look">): Promise<void> {
+  latest = params;
+  const progress = { location: vscode.ProgressLocation.Window, title: "Looking at the scene" };
+  const html = await vscode.window.withProgress(progress, () =>
+    lookThroughEveryCamera(bridge, params),
+  );
+  // Someone who steps through seeds quickly wants only the last.
+  if (latest !== params) return;
+  if (!panel) {
+    const beside = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
+    panel = vscode.window.createWebviewPanel("etude.scene", "Scene", beside);
+    panel.onDidDispose(() => (panel = undefined));
+  }
+  panel.webview.html = html;
+  panel.reveal(undefined, true);
+}

@@ -1,0 +1,45 @@
+import { parseSeeds } from "../evaluation/seeds";
+import type { TaskCheck } from "../protocol/areas/scenes";
+import { EtudeError, isInputError } from "../protocol/errors";
+import { loadTask } from "../tasks/load";
+import { findTasks, locateTask, withVariation, type TaskFile } from "../tasks/locate";
+import { variationsOf } from "../tasks/variations";
+import type { Handler } from "./handler";
+
+export const checkTasks: Handler<"checkTasks"> = async (params, { offload, onEvent, signal }) => {
+  const { project } = params;
+  const files =
+    params.task === undefined ? await findTasks(project) : [await locateTask(project, params.task)];
+  const seedsText =
+    params.seeds ?? (params.task === undefined ? "debug" : "heldout,debug,validation");
+  const checks: TaskCheck[] = [];
+
+  async function check(file: TaskFile, done: number): Promise<void> {
+    if (signal.aborted) throw new EtudeError("CANCELLED", "The check was stopped.");
+    const { name, reference } = file;
+    onEvent?.({ name, done, total: files.length });
+    const task = await loadTask(project, reference).catch((error: unknown) => {
+      if (!(error instanceof EtudeError) || !isInputError(error.code)) throw error;
+      const { message, hint, file, line } = error.info;
+      checks.push({
+        name,
+        reference,
+        seeds: [],
+        problems: [{ kind: "invalid", message, hint, file, line, seeds: [] }],
+      });
+    });
+    if (!task) return;
+    const seeds = parseSeeds(seedsText, task.seeds);
+    checks.push({
+      name,
+      reference,
+      seeds,
+      problems: await offload("checkScenes", { task, seeds }),
+    });
+    for (const variation of variationsOf(task.spec))
+      await check(withVariation(file, variation), done);
+  }
+
+  for (const [done, file] of files.entries()) await check(file, done);
+  return checks;
+};
