@@ -2,7 +2,8 @@ import { Option, type Command } from "commander";
 import { resolve } from "node:path";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
 import { reportOf } from "../../robot-bridge/protocol/reports";
-import type { Params } from "../../robot-bridge/protocol/requests";
+import type { EventOf, Params } from "../../robot-bridge/protocol/requests";
+import { plural } from "../../robot-bridge/protocol/text";
 import type { CallRecord } from "../../robot-bridge/protocol/trace";
 import { exitCodeOfRun } from "./exit-codes";
 import { integer, jsonOption } from "./options";
@@ -15,6 +16,8 @@ import { showRun } from "./views/run";
 interface TraceOptions extends Pick<Params<"picture">, "step" | "when" | "camera" | "channel"> {
   steps?: boolean;
   out?: string;
+  export?: string;
+  csv?: string;
   json?: boolean;
 }
 
@@ -37,13 +40,16 @@ export function registerTrace(program: Command): void {
     .option("--step <n>", "show one call in full; the first is 0", integer(0))
     .option("-o, --out <file>", "save a PNG of that call, or of the end of the run")
     .addOption(new Option("--when <moment>", "of the picture").choices(["before", "after"]))
-    .option("--camera <name>", "of the picture (default: the one that the call used)")
+    .option("--camera <name>", "of the pictures (default: the one that the call used)")
     .addOption(new Option("--channel <kind>", "of the picture").choices(["color", "depth"]))
+    .option("--export <file>", "save a copy for Foxglove, with full meshes and drawn pictures")
+    .option("--csv <file>", "save the telemetry as CSV")
     .addOption(jsonOption())
     .action((file: string, options: TraceOptions) =>
-      perform(options, async ({ project, bridge, signal }) => {
+      perform(options, async ({ project, bridge, signal, progress }) => {
         const { step, out, when, camera, channel } = options;
-        if (out === undefined && (when ?? camera ?? channel) !== undefined) {
+        const unused = when ?? channel ?? (options.export === undefined ? camera : undefined);
+        if (out === undefined && unused !== undefined) {
           throw new EtudeError("BAD_INPUT", "--when, --camera and --channel choose a picture.", {
             hint: "Add --out FILE.png to save it.",
           });
@@ -56,17 +62,30 @@ export function registerTrace(program: Command): void {
           const params = { trace, step, when, camera, channel };
           picture = savePicture(await bridge.request("picture", params, { signal }), out);
         }
+        const onEvent = ({ done, calls }: EventOf<"exportTrace">) =>
+          progress.status(`Drew ${done} of ${plural(calls, "call")}`);
+        const exported =
+          options.export === undefined
+            ? undefined
+            : await bridge.request("exportTrace", { trace, out: options.export, camera }, { signal, onEvent });
+        const csv =
+          options.csv === undefined
+            ? undefined
+            : await bridge.request("exportSignals", { trace, out: options.csv }, { signal });
+        const saved = { picture, export: exported?.out, csv: csv?.out };
 
         const report = reportOf(record, trace);
         return {
-          json: { ...report, step: call, picture },
+          json: { ...report, step: call, ...saved },
           text: (terminal) => [
             ...(call
               ? showCall(call, record.header, terminal)
               : options.steps
                 ? showCalls(record.calls, terminal)
                 : showRun(record, trace, terminal)),
-            ...(picture ? [`${terminal.colors.dim("Picture")}     ${displayPath(picture)}`] : []),
+            ...Object.entries({ Picture: picture, Export: saved.export, CSV: saved.csv }).flatMap(
+              ([label, path]) => (path ? terminal.colors.dim(label.padEnd(12)) + displayPath(path) : []),
+            ),
           ],
           exitCode: exitCodeOfRun(report),
         };

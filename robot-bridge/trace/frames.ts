@@ -1,41 +1,28 @@
 import type { Frame } from "../protocol/image";
+import { calibrationMessage, cameraFrame, messageAt, timestampOf, transformOf } from "./foxglove";
 import type { OutgoingMessage } from "./mcap-sink";
 import { MESSAGE_TYPES, type FrameInfo, type RawImage } from "./messages";
-import { cameraTopic, nanosecondsOf, TOPICS } from "./topics";
+import { cameraTopic, TOPICS } from "./topics";
 
 /** The messages that store one frame. The last one commits it: a frame cut short has none. */
 export function frameMessages(id: number, frame: Frame): OutgoingMessage[] {
   const { camera, timeSeconds, intrinsics, worldFromCamera } = frame;
-  const { width, height, fx, fy, cx, cy } = intrinsics;
-  const nanoseconds = nanosecondsOf(timeSeconds);
-  const timestamp = { seconds: Math.floor(nanoseconds / 1e9), nanos: nanoseconds % 1e9 };
-  const frameId = `${camera}_camera`;
-  const common = { timestamp, frame_id: frameId, width, height };
-  const [x, y, z] = worldFromCamera.position;
-  const [qw, qx, qy, qz] = worldFromCamera.wxyz;
-
+  const { width, height } = intrinsics;
+  const frameId = cameraFrame(camera);
+  const common = { timestamp: timestampOf(timeSeconds), frame_id: frameId, width, height };
   const message = <Value>(
     topic: string,
     type: OutgoingMessage["type"] & { encode(value: Value): Uint8Array },
     value: Value,
-  ): OutgoingMessage => ({ topic, type, nanoseconds, sequence: id, data: type.encode(value) });
+  ) => messageAt(timeSeconds, topic, type, value, id);
 
   return [
-    message(cameraTopic(camera, "pose"), MESSAGE_TYPES.transform, {
-      timestamp,
-      parent_frame_id: "world",
-      child_frame_id: frameId,
-      translation: { x, y, z },
-      rotation: { x: qx, y: qy, z: qz, w: qw },
-    }),
-    message(cameraTopic(camera, "calibration"), MESSAGE_TYPES.calibration, {
-      ...common,
-      distortion_model: "plumb_bob",
-      D: [0, 0, 0, 0, 0],
-      K: [fx, 0, cx, 0, fy, cy, 0, 0, 1],
-      R: [1, 0, 0, 0, 1, 0, 0, 0, 1],
-      P: [fx, 0, cx, 0, 0, fy, cy, 0, 0, 0, 1, 0],
-    }),
+    message(
+      cameraTopic(camera, "pose"),
+      MESSAGE_TYPES.transform,
+      transformOf(frameId, worldFromCamera, timeSeconds),
+    ),
+    calibrationMessage(camera, intrinsics, timeSeconds, id),
     message(cameraTopic(camera, "color"), MESSAGE_TYPES.image, {
       ...common,
       encoding: "rgb8",

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Intrinsics, Pose } from "../protocol/geometry";
+import { Outline } from "../protocol/outline";
 import { CallRecord, LogRecord, RunEnd, TraceHeader } from "../protocol/trace";
 import { jsonType } from "./json";
 import { protobufType } from "./protobuf";
@@ -34,9 +35,13 @@ export const MESSAGE_TYPES = {
   call: jsonType("etude.Call", CallRecord),
   log: jsonType("etude.Log", LogRecord),
   frame: jsonType("etude.Frame", FrameInfo),
+  outline: jsonType("etude.Outline", Outline),
   end: jsonType("etude.End", RunEnd),
   samples: protobufType<SampleBatch>("etude.Samples"),
   image: protobufType<RawImage>("foxglove.RawImage"),
   calibration: protobufType("foxglove.CameraCalibration"),
   transform: protobufType("foxglove.FrameTransform"),
+  transforms: protobufType("foxglove.FrameTransforms"),
+  scene: protobufType("foxglove.SceneUpdate"),
+  picture: protobufType("foxglove.CompressedImage"),
 };

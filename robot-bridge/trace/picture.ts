@@ -1,44 +1,33 @@
-import { stat } from "node:fs/promises";
-import { resolve } from "node:path";
 import { EtudeError } from "../protocol/errors";
 import { evidenceOf } from "../protocol/evidence";
-import type { Picture } from "../protocol/image";
+import type { Frame, Picture } from "../protocol/image";
 import type { Params } from "../protocol/requests";
 import type { CameraMount } from "../protocol/scene";
-import { plural, suggest } from "../protocol/text";
-import type { CallRecord, RunRecord } from "../protocol/trace";
+import { suggest } from "../protocol/text";
 import { drawPicture } from "../render/picture";
 import { Renderer } from "../render/renderer";
-import { openTrace, type TraceReader } from "./reader";
+import { withTrace } from "./open-traces";
+import type { TraceReader } from "./reader";
 
-const MAX_OPEN_TRACES = 4;
 /** Pictures are drawn up to twice as wide as they are shown, which smooths their edges. */
 const MAX_SUPERSAMPLED_WIDTH = 1600;
 
-interface OpenTrace {
-  /** Changes whenever the file does. */
-  stamp: string | undefined;
-  reader: TraceReader;
-  renderer?: Renderer;
-}
-
-/** By absolute path, the least recently used first. */
-const openTraces = new Map<string, OpenTrace>();
-let queue: Promise<unknown> = Promise.resolve();
+const renderers = new WeakMap<TraceReader, Renderer>();
 
 /** What a camera saw around a call: the frame that it stored, or else one drawn from the poses. */
-export function tracePicture(params: Params<"picture">): Promise<Picture> {
-  // One at a time, so that no trace is closed while another request reads it.
-  const picture = queue.then(async () => pictureOf(await open(params.trace), params));
-  queue = picture.catch(() => undefined);
-  return picture;
-}
+export const tracePicture = (params: Params<"picture">): Promise<Picture> =>
+  withTrace(params.trace, (reader) => pictureOf(reader, params));
 
-async function pictureOf(trace: OpenTrace, params: Params<"picture">): Promise<Picture> {
-  const { reader } = trace;
-  const { scene } = reader.record.header;
+export const traceSnapshot = (params: Params<"traceSnapshot">): Promise<Picture> =>
+  withTrace(params.trace, async (reader) => {
+    const { width, timeSeconds } = params;
+    const camera = cameraNamed(reader.header.scene.cameras, params.camera, params.trace);
+    return drawPicture(await render(reader, camera, timeSeconds, width), { width });
+  });
+
+async function pictureOf(reader: TraceReader, params: Params<"picture">): Promise<Picture> {
   const { step, when = "after", channel = "color", overlay = true } = params;
-  const call = step === undefined ? undefined : callAt(reader.record, step, params.trace);
+  const call = step === undefined ? undefined : reader.call(step);
   const evidence = call && overlay ? call.evidence : [];
 
   const sights = (call ? evidenceOf(call, "sight") : []).filter(
@@ -51,24 +40,24 @@ async function pictureOf(trace: OpenTrace, params: Params<"picture">): Promise<P
     return drawPicture(frame, { evidence: own, channel, width: params.width });
   }
 
-  const camera = cameraNamed(scene.cameras, params.camera, params.trace);
+  const camera = cameraNamed(reader.header.scene.cameras, params.camera, params.trace);
   const width = params.width ?? camera.intrinsics.width;
   const before = call?.startSeconds ?? 0;
   const seconds =
     when === "before" ? before : (call?.endSeconds ?? (await reader.durationSeconds()));
-  const drawnWidth = Math.max(width, Math.min(2 * width, MAX_SUPERSAMPLED_WIDTH));
-  const bodyPoses = await reader.bodyPosesAt(seconds);
-  trace.renderer ??= new Renderer(scene);
-  const frame = trace.renderer.render(widened(camera, drawnWidth), bodyPoses, seconds);
-  return drawPicture(frame, { evidence, channel, width });
+  return drawPicture(await render(reader, camera, seconds, width), { evidence, channel, width });
 }
 
-function callAt({ calls }: RunRecord, step: number, file: string): CallRecord {
-  const call = calls.find(({ index }) => index === step);
-  if (call) return call;
-  const message = `There is no step ${step}: the trace holds ${plural(calls.length, "call")}.`;
-  const hint = calls[0] && `Choose from ${calls[0].index} to ${calls.at(-1)!.index}.`;
-  throw new EtudeError("BAD_INPUT", message, { file, hint, value: step });
+async function render(
+  reader: TraceReader,
+  camera: CameraMount,
+  seconds: number,
+  shownWidth: number,
+): Promise<Frame> {
+  const width = Math.max(shownWidth, Math.min(2 * shownWidth, MAX_SUPERSAMPLED_WIDTH));
+  const renderer = renderers.get(reader) ?? new Renderer(reader.header.scene);
+  renderers.set(reader, renderer);
+  return renderer.render(widened(camera, width), await reader.bodyPosesAt(seconds), seconds);
 }
 
 function cameraNamed(cameras: CameraMount[], name: string | undefined, file: string): CameraMount {
@@ -96,25 +85,4 @@ function widened(camera: CameraMount, width: number): CameraMount {
     cy: (cy + 0.5) * zoom - 0.5,
   };
   return { ...camera, intrinsics };
-}
-
-async function open(file: string): Promise<OpenTrace> {
-  const path = resolve(file);
-  // If this fails, opening the file will say why.
-  const stamp = await stat(path).then(
-    ({ ino, size, mtimeMs, ctimeMs }) => [ino, size, mtimeMs, ctimeMs].join(),
-    () => undefined,
-  );
-  let trace = openTraces.get(path);
-  openTraces.delete(path);
-  if (!trace || stamp === undefined || trace.stamp !== stamp) {
-    await trace?.reader.close();
-    trace = { stamp, reader: await openTrace(path) };
-  }
-  openTraces.set(path, trace);
-  for (const [oldest, { reader }] of [...openTraces].slice(0, -MAX_OPEN_TRACES)) {
-    openTraces.delete(oldest);
-    await reader.close();
-  }
-  return trace;
 }

@@ -1,55 +1,12 @@
 import protobuf from "protobufjs";
 import descriptor from "protobufjs/ext/descriptor.js";
+import { MESSAGES, type Fields, type MessageName } from "./protobuf-messages";
 import type { MessageType } from "./topics";
 
 export interface ProtobufType<Value> extends MessageType {
   encode(value: Value): Uint8Array;
   decode(bytes: Uint8Array): Value;
 }
-
-/** Each field as `name: [number, type]`; a type that ends in [] repeats. */
-type Fields = Record<string, [number, string]>;
-
-/** Foxglove's names and field numbers are fixed by its published schemas. */
-const MESSAGES = {
-  "google.protobuf.Timestamp": { seconds: [1, "int64"], nanos: [2, "int32"] },
-  "foxglove.Vector3": { x: [1, "double"], y: [2, "double"], z: [3, "double"] },
-  "foxglove.Quaternion": { x: [1, "double"], y: [2, "double"], z: [3, "double"], w: [4, "double"] },
-  "foxglove.RawImage": {
-    timestamp: [1, ".google.protobuf.Timestamp"],
-    width: [2, "fixed32"],
-    height: [3, "fixed32"],
-    encoding: [4, "string"],
-    step: [5, "fixed32"],
-    data: [6, "bytes"],
-    frame_id: [7, "string"],
-  },
-  "foxglove.CameraCalibration": {
-    timestamp: [1, ".google.protobuf.Timestamp"],
-    width: [2, "fixed32"],
-    height: [3, "fixed32"],
-    distortion_model: [4, "string"],
-    D: [5, "double[]"],
-    K: [6, "double[]"],
-    R: [7, "double[]"],
-    P: [8, "double[]"],
-    frame_id: [9, "string"],
-  },
-  "foxglove.FrameTransform": {
-    timestamp: [1, ".google.protobuf.Timestamp"],
-    parent_frame_id: [2, "string"],
-    child_frame_id: [3, "string"],
-    translation: [4, ".foxglove.Vector3"],
-    rotation: [5, ".foxglove.Quaternion"],
-  },
-  "etude.Samples": {
-    times_seconds: [1, "double[]"],
-    signals: [2, "float[]"],
-    body_poses: [3, "float[]"],
-  },
-} satisfies Record<string, Fields>;
-
-type MessageName = keyof typeof MESSAGES;
 
 /** A FileDescriptorSet with one file for each message, imports first, as protoc would write. */
 function descriptorSetOf(name: MessageName): Uint8Array {
@@ -62,10 +19,11 @@ function descriptorSetOf(name: MessageName): Uint8Array {
     const field = Object.entries<Fields[string]>(MESSAGES[fullName]).map(
       ([key, [number, type]]) => {
         const label = type.endsWith("[]") ? "LABEL_REPEATED" : "LABEL_OPTIONAL";
+        const typeName = type.replace("[]", "");
         if (!type.startsWith("."))
-          return { name: key, number, label, type: `TYPE_${type.replace("[]", "").toUpperCase()}` };
-        dependency.add(add(type.slice(1) as MessageName));
-        return { name: key, number, label, type: "TYPE_MESSAGE", typeName: type };
+          return { name: key, number, label, type: `TYPE_${typeName.toUpperCase()}` };
+        dependency.add(add(typeName.slice(1) as MessageName));
+        return { name: key, number, label, type: "TYPE_MESSAGE", typeName };
       },
     );
     files.set(path, {

@@ -1,35 +1,45 @@
 import { EtudeError } from "../protocol/errors";
 import type { Frame } from "../protocol/image";
+import { briefOf, type CallBrief } from "../protocol/outline";
 import { plural } from "../protocol/text";
-import type { RunRecord, Samples } from "../protocol/trace";
+import type { CallRecord, LogRecord, RunEnd, RunRecord, Samples, TraceHeader } from "../protocol/trace";
 import { badTrace, damaged } from "./errors";
 import { frameFrom } from "./frames";
 import { cutBeforeHeader } from "./identify";
 import { McapFile } from "./mcap-file";
+import type { OutgoingMessage } from "./mcap-sink";
 import { MESSAGE_TYPES, type FrameInfo } from "./messages";
 import { Scanner, type Entry } from "./scanner";
-import { Streams } from "./streams";
+import { Streams, type SignalTable } from "./streams";
 import { cameraTopic, TOPICS } from "./topics";
 
-/** An open trace. Calls and logs are in memory; images and streams are read when asked for. */
+/** An open trace. All but the header, the calls in brief and the end is read when asked for. */
 export class TraceReader {
-  /** `refresh` adds to this object. */
-  readonly record: RunRecord;
+  readonly header: TraceHeader;
+  /** In order of index. */
+  readonly briefs: CallBrief[] = [];
   /** The stored frames, by id. */
   readonly frames: FrameInfo[] = [];
+  end: RunEnd | undefined;
 
   private readonly scanner: Scanner;
   private readonly streams: Streams;
   private readonly images: { color: Entry; depth: Entry }[] = [];
   private readonly latestByTopic = new Map<string, Entry>();
+  private readonly callEntries = new Map<number, Entry>();
+  private readonly logEntries: Entry[] = [];
+  private readonly readLogs: LogRecord[] = [];
 
-  constructor(private readonly file: McapFile) {
+  /** Calls are added to `calls` as they are found. Without it they stay on disk. */
+  constructor(
+    private readonly file: McapFile,
+    private readonly calls?: CallRecord[],
+  ) {
     this.scanner = new Scanner(file);
     const [first] = this.scanner.scan();
     if (!first) throw cutBeforeHeader(file.path);
-    const header = this.scanner.load(first, MESSAGE_TYPES.header.decode);
-    this.record = { header, calls: [], logs: [] };
-    this.streams = new Streams(this.scanner, header);
+    this.header = this.scanner.load(first, MESSAGE_TYPES.header.decode);
+    this.streams = new Streams(this.scanner, this.header);
     this.catchUp();
   }
 
@@ -41,6 +51,40 @@ export class TraceReader {
   /** Takes in what was written since the last look. Resolves to whether there was anything. */
   async refresh(): Promise<boolean> {
     return this.catchUp();
+  }
+
+  call(step: number): CallRecord {
+    const { briefs, scanner } = this;
+    const entry = this.callEntries.get(step);
+    if (!entry) {
+      const message = `There is no step ${step}: the trace holds ${plural(briefs.length, "call")}.`;
+      const hint = briefs[0] && `Choose from ${briefs[0].index} to ${briefs.at(-1)!.index}.`;
+      throw new EtudeError("BAD_INPUT", message, { file: this.file.path, hint, value: step });
+    }
+    scanner.expectSameRun();
+    return scanner.load(entry, MESSAGE_TYPES.call.decode);
+  }
+
+  get logCount(): number {
+    return this.logEntries.length;
+  }
+
+  /** Always the same array. */
+  logs(): LogRecord[] {
+    for (const entry of this.logEntries.slice(this.readLogs.length))
+      this.readLogs.push(this.scanner.load(entry, MESSAGE_TYPES.log.decode));
+    return this.readLogs;
+  }
+
+  /** Every whole message, in the order written. */
+  *messages(): Generator<OutgoingMessage> {
+    const scanner = new Scanner(this.file);
+    for (const entry of [...scanner.scan()]) yield scanner.copy(entry);
+  }
+
+  async signals(): Promise<SignalTable> {
+    this.scanner.expectSameRun();
+    return this.streams.signals();
   }
 
   async frame(id: number): Promise<Frame> {
@@ -82,26 +126,36 @@ export class TraceReader {
   }
 
   private catchUp(): boolean {
-    let grew = false;
-    for (const entry of this.scanner.scan()) {
-      this.take(entry);
-      grew = true;
-    }
-    if (grew) this.record.calls.sort((a, b) => a.index - b.index);
-    return grew;
+    const entries = [...this.scanner.scan()];
+    for (const entry of entries) this.take(entry);
+    this.takeCalls(entries.filter(({ channel }) => channel.topic === TOPICS.calls));
+    return entries.length > 0;
+  }
+
+  private takeCalls(entries: Entry[]): void {
+    const { scanner, briefs, calls } = this;
+    const stored = !calls && briefs.length === 0 && this.latestByTopic.get(TOPICS.outline);
+    const outline = stored ? scanner.load(stored, MESSAGE_TYPES.outline.decode).calls : [];
+    entries.forEach((entry, position) => {
+      let brief = outline.length === entries.length ? outline[position] : undefined;
+      if (!brief) {
+        const call = scanner.load(entry, MESSAGE_TYPES.call.decode);
+        calls?.push(call);
+        brief = briefOf(call);
+      }
+      briefs.push(brief);
+      this.callEntries.set(brief.index, entry);
+    });
+    for (const list of [briefs, calls]) list?.sort((a, b) => a.index - b.index);
   }
 
   private take(entry: Entry): void {
-    const { record, scanner } = this;
     switch (entry.channel.topic) {
-      case TOPICS.calls:
-        record.calls.push(scanner.load(entry, MESSAGE_TYPES.call.decode));
-        break;
       case TOPICS.logs:
-        record.logs.push(scanner.load(entry, MESSAGE_TYPES.log.decode));
+        this.logEntries.push(entry);
         break;
       case TOPICS.end:
-        record.end = scanner.load(entry, MESSAGE_TYPES.end.decode);
+        this.end = this.scanner.load(entry, MESSAGE_TYPES.end.decode);
         break;
       case TOPICS.samples:
         this.streams.add(entry);
@@ -133,16 +187,45 @@ export class TraceReader {
   }
 }
 
-/** Opens a finished, killed or running trace. The caller closes it. */
-export async function openTrace(path: string): Promise<TraceReader> {
+/** An open trace with all its calls and logs in memory. */
+export class LoadedTrace extends TraceReader {
+  /** `refresh` adds to this object. */
+  readonly record: RunRecord;
+
+  constructor(file: McapFile) {
+    const calls: CallRecord[] = [];
+    super(file, calls);
+    this.record = { header: this.header, calls, logs: [] };
+    this.updateRecord();
+  }
+
+  override async refresh(): Promise<boolean> {
+    const grew = await super.refresh();
+    this.updateRecord();
+    return grew;
+  }
+
+  private updateRecord(): void {
+    this.record.logs = this.logs();
+    if (this.end) this.record.end = this.end;
+  }
+}
+
+async function openAs<Reader>(Reader: new (file: McapFile) => Reader, path: string) {
   const file = await McapFile.open(path);
   try {
-    return new TraceReader(file);
+    return new Reader(file);
   } catch (error) {
     file.close();
     throw error;
   }
 }
+
+/** Opens a finished, killed or running trace. The caller closes it. */
+export const openTrace = (path: string): Promise<LoadedTrace> => openAs(LoadedTrace, path);
+
+/** The same, but quicker, for those who need only some of its calls. */
+export const browseTrace = (path: string): Promise<TraceReader> => openAs(TraceReader, path);
 
 export async function readTrace(path: string): Promise<RunRecord> {
   const reader = await openTrace(path);

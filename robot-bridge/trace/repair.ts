@@ -1,12 +1,11 @@
 import { realpathSync, renameSync, rmSync } from "node:fs";
 import { randomUUID } from "node:crypto";
 import { TRACE_FORMAT_VERSION } from "../protocol/trace";
-import { badTrace, damaged } from "./errors";
+import { badTrace } from "./errors";
 import { cutBeforeHeader } from "./identify";
 import { McapFile } from "./mcap-file";
 import { McapSink } from "./mcap-sink";
-import { Scanner, type Entry } from "./scanner";
-import type { MessageType } from "./topics";
+import { Scanner } from "./scanner";
 
 /**
  * Gives a killed run's trace the index that other MCAP readers need, keeping every whole message.
@@ -25,12 +24,7 @@ export async function repairTrace(path: string): Promise<boolean> {
     if (entries.length === 0) throw cutBeforeHeader(path);
 
     sink = await McapSink.create(draft, TRACE_FORMAT_VERSION);
-    for (const entry of entries) {
-      const { channel, nanoseconds } = entry;
-      const content = scanner.load(entry, (data, sequence) => ({ data, sequence }));
-      const type = typeOf(entry, scanner, path);
-      await sink.add({ topic: channel.topic, type, nanoseconds, ...content });
-    }
+    for (const entry of entries) await sink.add(scanner.copy(entry));
     await sink.finish();
     if (file.size() !== size)
       throw badTrace(path, "The trace is still being written.", "Repair it when the run is over.");
@@ -43,15 +37,4 @@ export async function repairTrace(path: string): Promise<boolean> {
     sink?.release();
     rmSync(draft, { force: true });
   }
-}
-
-function typeOf({ channel, chunk }: Entry, scanner: Scanner, path: string): MessageType {
-  const schema = scanner.schemas.get(channel.schemaId);
-  if (!schema) throw damaged(path, chunk.offset, "a channel has no schema");
-  return {
-    name: schema.name,
-    messageEncoding: channel.messageEncoding,
-    schemaEncoding: schema.encoding,
-    schema: () => schema.data,
-  };
 }

@@ -9,6 +9,7 @@ import {
   type McapFile,
   type Span,
 } from "./mcap-file";
+import type { OutgoingMessage } from "./mcap-sink";
 
 /** Where a message lies. Its data stays on disk until someone asks for it. */
 export interface Entry {
@@ -33,8 +34,8 @@ const FINGERPRINT_BYTES = 256;
 export class Scanner {
   /** Whether the writer closed the file, so that it ends in an index. */
   finished = false;
-  readonly schemas = new Map<number, Schema>();
 
+  private readonly schemas = new Map<number, Schema>();
   private readonly channels = new Map<number, Channel>();
   private readonly counts = new Map<number, number>();
   private readonly fingerprint: Buffer;
@@ -91,6 +92,21 @@ export class Scanner {
       const data = records.subarray(fields + MESSAGE_FIELD_BYTES, at + recordLengthAt(records, at));
       return decode(data, records.readUInt32LE(fields + 2));
     });
+  }
+
+  /** A message as it would be written again. */
+  copy(entry: Entry): OutgoingMessage {
+    const { channel, chunk, nanoseconds } = entry;
+    const schema = this.schemas.get(channel.schemaId);
+    if (!schema) throw damaged(this.file.path, chunk.offset, "a channel has no schema");
+    const type = {
+      name: schema.name,
+      messageEncoding: channel.messageEncoding,
+      schemaEncoding: schema.encoding,
+      schema: () => schema.data,
+    };
+    const content = this.load(entry, (data, sequence) => ({ data, sequence }));
+    return { topic: channel.topic, type, nanoseconds, ...content };
   }
 
   /** A second run to the same path overwrites the file under an open reader. */

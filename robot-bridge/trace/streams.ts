@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { POSE_STRIDE } from "../protocol/scene";
 import type { Samples, TraceHeader } from "../protocol/trace";
 import { MESSAGE_TYPES } from "./messages";
@@ -6,6 +7,16 @@ import { nanosecondsOf } from "./topics";
 
 /** Enough for playback and for scrubbing to and fro. */
 const CACHED_BATCHES = 8;
+/** Other requests get a turn after this many batches. */
+const BATCHES_PER_TURN = 200;
+
+/** All rows of the signals, without the poses: 5 MB for ten minutes of one arm. */
+export interface SignalTable {
+  timesSeconds: Float64Array;
+  /** Rows of `width` values. */
+  values: Float32Array;
+  width: number;
+}
 
 /** The recorded streams, decoded one batch at a time. */
 export class Streams {
@@ -13,6 +24,7 @@ export class Streams {
   private readonly cache = new Map<number, Samples>();
   private readonly signalWidth: number;
   private readonly poseWidth: number;
+  private table: (SignalTable & { batches: number }) | undefined;
 
   constructor(
     private readonly scanner: Scanner,
@@ -60,6 +72,27 @@ export class Streams {
         pieces.map((piece) => piece.bodyPoses),
       ),
     };
+  }
+
+  /** Kept, and extended as the trace grows. */
+  async signals(): Promise<SignalTable> {
+    const { table } = this;
+    const batches = this.entries.length;
+    if (table?.batches === batches) return table;
+    const times: ArrayLike<number>[] = [table?.timesSeconds ?? []];
+    const values: ArrayLike<number>[] = [table?.values ?? []];
+    for (let index = table?.batches ?? 0; index < batches; index++) {
+      if ((index + 1) % BATCHES_PER_TURN === 0) await setImmediate();
+      const { timesSeconds, signals } = this.batch(index);
+      times.push(timesSeconds);
+      values.push(signals);
+    }
+    return (this.table = {
+      timesSeconds: joined(Float64Array, times),
+      values: joined(Float32Array, values),
+      width: this.signalWidth,
+      batches,
+    });
   }
 
   /** Undefined if nothing was recorded. */

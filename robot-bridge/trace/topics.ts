@@ -10,10 +10,13 @@ export const TOPICS = {
   logs: "/etude/logs",
   frames: "/etude/frames",
   samples: "/etude/samples",
+  outline: "/etude/outline",
   end: "/etude/end",
+  transforms: "/tf",
+  scene: "/scene",
 } as const;
 
-export const cameraTopic = (camera: string, part: "color" | "depth" | "calibration" | "pose") =>
+export const cameraTopic = (camera: string, part: "color" | "depth" | "calibration" | "pose" | "before" | "after") =>
   `/cameras/${camera}/${part}`;
 
 /** Message times count from the start of the run. */

@@ -1,7 +1,9 @@
 import { EtudeError } from "../protocol/errors";
 import type { Frame } from "../protocol/image";
+import { briefOf, type CallBrief } from "../protocol/outline";
 import { POSE_STRIDE } from "../protocol/scene";
 import type { CallRecord, LogRecord, RunEnd, Samples, TraceHeader } from "../protocol/trace";
+import { messageAt, sceneMessage, transformsMessage } from "./foxglove";
 import { frameMessages } from "./frames";
 import type { JsonType } from "./json";
 import { McapSink, type OutgoingMessage } from "./mcap-sink";
@@ -10,6 +12,8 @@ import { nanosecondsOf, TOPICS } from "./topics";
 
 /** Two seconds at 50 Hz: a seek decodes little, however long the motion was. */
 const MAX_BATCH_ROWS = 100;
+/** Foxglove blends between transforms, so few are enough to show the motion. */
+const TRANSFORM_PERIOD_SECONDS = 0.2;
 
 /**
  * Records one run. What a method was given is in the file once its promise resolves, so write a
@@ -20,6 +24,10 @@ export class TraceWriter {
   private queue: Promise<void> = Promise.resolve();
   private closing: Promise<void> | undefined;
   private frameCount = 0;
+  private readonly briefs: CallBrief[] = [];
+  private transformSeconds = -Infinity;
+  /** The latest row, unless it has its transforms already. */
+  private untransformed: { poses: Float32Array; seconds: number } | undefined;
 
   private constructor(
     private readonly sink: McapSink,
@@ -61,11 +69,26 @@ export class TraceWriter {
       const nanoseconds = nanosecondsOf(timesSeconds[from]!);
       messages.push({ topic: TOPICS.samples, type, nanoseconds, sequence: 0, data });
     }
+    timesSeconds.forEach((seconds, row) => {
+      const { scene } = this.header;
+      const poses = bodyPoses.subarray(row * poseWidth, (row + 1) * poseWidth);
+      if (this.transformSeconds === -Infinity)
+        messages.push(sceneMessage(scene, poses, seconds, "coarse"));
+      if (seconds - this.transformSeconds > TRANSFORM_PERIOD_SECONDS - 1e-6) {
+        messages.push(transformsMessage(scene, poses, seconds));
+        this.transformSeconds = seconds;
+        this.untransformed = undefined;
+      } else if (row === timesSeconds.length - 1) {
+        this.untransformed = { poses: poses.slice(), seconds };
+      }
+    });
     await this.write(messages);
   }
 
   async writeCall(call: CallRecord): Promise<void> {
-    await this.writeJson(TOPICS.calls, MESSAGE_TYPES.call, call, call.endSeconds);
+    const written = this.writeJson(TOPICS.calls, MESSAGE_TYPES.call, call, call.endSeconds);
+    this.briefs.push(briefOf(call));
+    await written;
   }
 
   async writeLog(log: LogRecord): Promise<void> {
@@ -78,8 +101,14 @@ export class TraceWriter {
   }
 
   private async finish(end: RunEnd | undefined): Promise<void> {
+    const { briefs: calls, untransformed: last, header } = this;
+    const seconds = end?.simSeconds ?? calls.at(-1)?.endSeconds ?? 0;
     try {
-      await (end ? this.writeJson(TOPICS.end, MESSAGE_TYPES.end, end, end.simSeconds) : this.queue);
+      await this.write([
+        ...(last ? [transformsMessage(header.scene, last.poses, last.seconds)] : []),
+        messageAt(seconds, TOPICS.outline, MESSAGE_TYPES.outline, { calls }),
+        ...(end ? [messageAt(seconds, TOPICS.end, MESSAGE_TYPES.end, end)] : []),
+      ]);
       await this.sink.finish();
     } finally {
       this.sink.release();
@@ -87,8 +116,7 @@ export class TraceWriter {
   }
 
   private writeJson<Value>(topic: string, type: JsonType<Value>, value: Value, seconds: number) {
-    const nanoseconds = nanosecondsOf(seconds);
-    return this.write([{ topic, type, nanoseconds, sequence: 0, data: type.encode(value) }]);
+    return this.write([messageAt(seconds, topic, type, value)]);
   }
 
   private write(messages: OutgoingMessage[]): Promise<void> {

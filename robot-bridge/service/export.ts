@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { EtudeError, messageOf } from "../protocol/errors";
+import { writeCsv } from "../trace/csv";
+import { writeExport } from "../trace/export";
+import { browseTrace, type TraceReader } from "../trace/reader";
+import type { Handler } from "./handler";
+import { claimOutput } from "./output";
+
+/** `out` appears whole or not at all. */
+async function derive<Result>(
+  trace: string,
+  out: string,
+  write: (reader: TraceReader, draft: string) => Promise<Result>,
+): Promise<Result> {
+  const reader = await browseTrace(trace);
+  const draft = `${out}.${randomUUID().slice(0, 8)}.tmp`;
+  try {
+    const [from, to] = [statSync(trace, { bigint: true }), statSync(out, { bigint: true, throwIfNoEntry: false })];
+    if (from.dev === to?.dev && from.ino === to.ino)
+      throw new EtudeError("BAD_INPUT", "The export would replace the trace itself.", {
+        file: out,
+        hint: "Choose another name.",
+      });
+    mkdirSync(dirname(out), { recursive: true });
+    const result = await write(reader, draft);
+    renameSync(draft, out);
+    return result;
+  } catch (error) {
+    if (error instanceof EtudeError || !(error as NodeJS.ErrnoException).syscall) throw error;
+    throw new EtudeError("BAD_INPUT", `It cannot be written: ${messageOf(error)}`, { file: out });
+  } finally {
+    await reader.close();
+    if (existsSync(draft)) rmSync(draft);
+  }
+}
+
+export const exportTrace: Handler<"exportTrace"> = async (params, context) => {
+  const { trace, camera } = params;
+  const { offload, onEvent, signal } = context;
+  const out = claimOutput(resolve(params.out), "MCAP");
+  const pictures = await derive(trace, out, (reader, draft) =>
+    writeExport(reader, draft, {
+      draw: (step, when) => offload("picture", { trace, step, when, camera }),
+      onCall: (done) => onEvent?.({ done, calls: reader.briefs.length }),
+      signal,
+    }),
+  );
+  return { out, pictures };
+};
+
+export const exportSignals: Handler<"exportSignals"> = async (params) => {
+  const out = resolve(params.out);
+  if (existsSync(out) && !/\.csv$/i.test(out))
+    throw new EtudeError("BAD_INPUT", "This file exists and is not CSV, so it was kept.", {
+      file: out,
+      hint: "Choose another name, ending in .csv.",
+    });
+  return { out, rows: await derive(params.trace, out, writeCsv) };
+};
