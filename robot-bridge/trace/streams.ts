@@ -87,12 +87,13 @@ export class Streams {
       times.push(timesSeconds);
       values.push(signals);
     }
-    return (this.table = {
+    this.table = {
       timesSeconds: joined(Float64Array, times),
       values: joined(Float32Array, values),
       width: this.signalWidth,
       batches,
-    });
+    };
+    return this.table;
   }
 
   /** Undefined if nothing was recorded. */

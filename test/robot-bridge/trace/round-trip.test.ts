@@ -151,7 +151,8 @@ test("opening inflates no more images or streams than each channel's first", asy
   const inflated = () => new Set(chunk.mock.calls.map(([span]) => span.offset)).size;
   const reader = await open(path);
   // A call, a log and a frame's description for each step; header, end, streams and two cameras.
-  expect(inflated()).toBe(3 * 40 + 3 + 2 * 4);
+  // Then the first of the outline, the transforms and the scene.
+  expect(inflated()).toBe(3 * 40 + 3 + 2 * 4 + 3);
   chunk.mockClear();
   await reader.bodyPosesAt(6.1);
   expect(inflated()).toBe(1);

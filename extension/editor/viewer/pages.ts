@@ -1,0 +1,39 @@
+import * as vscode from "vscode";
+import type { EditorServices } from "../services";
+import { TracePage } from "./trace-page";
+
+/** The viewers and the telemetry view that exist. */
+export class TracePages implements vscode.Disposable {
+  readonly #pages = new Set<TracePage>();
+  readonly #changes = new vscode.EventEmitter<void>();
+  /** One has opened, closed, been shown or hidden, or found its source files. */
+  readonly onDidChange = this.#changes.event;
+
+  constructor(private readonly services: EditorServices) {}
+
+  get all(): TracePage[] {
+    return [...this.#pages];
+  }
+
+  get visible(): TracePage[] {
+    return this.all.filter(({ view }) => view.visible);
+  }
+
+  add(view: TracePage["view"], name: "trace" | "telemetry"): TracePage {
+    const changed = () => this.#changes.fire();
+    const page = new TracePage(this.services, view, name, changed);
+    this.#pages.add(page);
+    if ("onDidChangeViewState" in view) view.onDidChangeViewState(changed);
+    else view.onDidChangeVisibility(changed);
+    view.onDidDispose(() => {
+      page.dispose();
+      this.#pages.delete(page);
+      changed();
+    });
+    return page;
+  }
+
+  dispose(): void {
+    this.#changes.dispose();
+  }
+}

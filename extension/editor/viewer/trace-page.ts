@@ -1,0 +1,157 @@
+import { dirname } from "node:path";
+import * as vscode from "vscode";
+import { errorInfoOf } from "../../../robot-bridge/protocol/errors";
+import { FromTracePage, type Activity, type PageCursor, type ToTracePage } from "../../protocol/viewer";
+import { lineMapOf } from "../annotations/placement";
+import { openPage, type Page } from "../pages/page";
+import type { EditorServices } from "../services";
+import { currentCursor, moveCursor, onDidMoveCursor } from "./cursor";
+import { originsOf, runOf, type Origins } from "./origins";
+
+/** A fast run ends many calls in this time, and the page hears of them once. */
+const CHANGE_MS = 100;
+
+/** The extension's side of a page that shows one trace: the viewer or the telemetry view. */
+export class TracePage implements vscode.Disposable {
+  trace: string | undefined;
+  /** Empty until the trace has been read. */
+  origins: Origins = { files: [] };
+
+  readonly #page: Page<ToTracePage>;
+  readonly #subscriptions: vscode.Disposable;
+  #watcher: vscode.Disposable | undefined;
+  #cursor: PageCursor | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly services: EditorServices,
+    readonly view: vscode.WebviewPanel | vscode.WebviewView,
+    private readonly name: "trace" | "telemetry",
+    private readonly onOrigins: () => void,
+  ) {
+    this.#page = openPage<FromTracePage, ToTracePage>(services, view.webview, {
+      name,
+      incoming: FromTracePage,
+      onMessage: (message) => this.#receive(message),
+    });
+    this.#subscriptions = vscode.Disposable.from(
+      this.#page,
+      onDidMoveCursor(({ trace, source, ...cursor }) => {
+        if (trace !== this.trace) return;
+        this.#cursor = cursor;
+        if (source !== this.#source) this.#page.post({ type: "cursor", cursor });
+      }),
+      services.runs.onDidChange(({ job }) => {
+        if (this.trace && job === runOf(services, this.trace)) this.#changed();
+      }),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.#start()),
+    );
+  }
+
+  show(trace: string): void {
+    if (trace === this.trace) return;
+    this.trace = trace;
+    this.origins = { files: [] };
+    const cursor = currentCursor();
+    this.#cursor = cursor?.trace === trace ? cursor : undefined;
+
+    // Another process may write to it, or run again to the same path.
+    this.#watcher?.dispose();
+    const watcher = vscode.workspace.createFileSystemWatcher(
+      new vscode.RelativePattern(vscode.Uri.file(dirname(trace)), "*"),
+    );
+    const onEvent = ({ fsPath }: vscode.Uri) => fsPath === trace && this.#changed();
+    this.#watcher = vscode.Disposable.from(
+      watcher,
+      watcher.onDidChange(onEvent),
+      watcher.onDidCreate(onEvent),
+    );
+    this.#start();
+  }
+
+  /** Makes this page's place the shared one, as when its tab comes to the front. */
+  claimCursor(): void {
+    if (this.trace && this.#cursor && currentCursor()?.trace !== this.trace)
+      moveCursor({ ...this.#cursor, trace: this.trace, source: this.#source });
+  }
+
+  dispose(): void {
+    clearTimeout(this.#timer);
+    this.#watcher?.dispose();
+    this.#subscriptions.dispose();
+  }
+
+  get #source(): string {
+    return this.name === "trace" ? "viewer" : this.name;
+  }
+
+  get #activity(): Activity | undefined {
+    const run = this.trace === undefined ? undefined : runOf(this.services, this.trace);
+    return run?.running ? { pending: run.pending.map(({ call }) => call) } : undefined;
+  }
+
+  #start(): void {
+    const { trace } = this;
+    this.#page.post({ type: "show", trace, cursor: this.#cursor, activity: this.#activity });
+  }
+
+  async #findOrigins(trace: string): Promise<void> {
+    const origins = await originsOf(this.services, trace);
+    if (trace !== this.trace) return;
+    this.origins = origins;
+    const files = origins.files.map(({ source }) => source.path);
+    this.#page.post({ type: "links", files, parent: !!origins.parent });
+    this.onOrigins();
+  }
+
+  #changed(): void {
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      this.#page.post({ type: "changed", activity: this.#activity });
+    }, CHANGE_MS);
+  }
+
+  async #receive(message: FromTracePage): Promise<void> {
+    const { trace } = this;
+    if (message.type === "ready") return this.#start();
+    if (trace === undefined) return;
+    switch (message.type) {
+      case "ask": {
+        const { id, method, params } = message;
+        const answer = await this.services.bridge.request(method, { ...params, trace }).then(
+          (result) => ({ result }),
+          (error: unknown) => ({ error: errorInfoOf(error) }),
+        );
+        this.#page.post({ type: "answer", id, ...answer });
+        // The page asks this once for each run that it shows.
+        if (method === "traceInfo" && "result" in answer) await this.#findOrigins(trace);
+        return;
+      }
+      case "cursor":
+        return moveCursor({ ...message.cursor, trace, source: this.#source });
+      case "reveal":
+        return this.#reveal(message.file, message.line);
+      case "openParent": {
+        const { parent } = this.origins;
+        if (parent) await vscode.commands.executeCommand("etude.openTrace", parent.trace, parent.at);
+        return;
+      }
+      case "command":
+        await vscode.commands.executeCommand(`etude.${message.name}`, trace);
+    }
+  }
+
+  async #reveal(file: string, lineThatRan: number): Promise<void> {
+    const origin = this.origins.files.find(({ source }) => source.path === file);
+    if (!origin) return;
+    const document = await vscode.workspace.openTextDocument(vscode.Uri.file(origin.path));
+    const line = lineMapOf(origin.source, document)(lineThatRan)?.line ?? lineThatRan;
+    const start = new vscode.Position(Math.max(0, line - 1), 0);
+    const shown = vscode.window.visibleTextEditors.find((editor) => editor.document === document);
+    const isFirst = "viewColumn" in this.view && this.view.viewColumn === vscode.ViewColumn.One;
+    await vscode.window.showTextDocument(document, {
+      selection: new vscode.Range(start, start),
+      viewColumn: shown?.viewColumn ?? (isFirst ? vscode.ViewColumn.Beside : vscode.ViewColumn.One),
+    });
+  }
+}

@@ -1,0 +1,56 @@
+import { z } from "zod";
+import type { ErrorInfo } from "../../robot-bridge/protocol/errors";
+
+/** What the trace viewer and the telemetry view may ask the bridge. All of it only reads. */
+export const TraceQuestion = z.enum([
+  "traceInfo",
+  "traceState",
+  "traceBodies",
+  "traceCalls",
+  "traceLogs",
+  "traceCall",
+  "traceSeek",
+  "traceSpans",
+  "tracePoses",
+  "traceSignals",
+  "traceSnapshot",
+  "picture",
+]);
+export type TraceQuestion = z.infer<typeof TraceQuestion>;
+
+export const PageCursor = z.object({
+  step: z.int().optional(),
+  timeSeconds: z.number().optional(),
+});
+export type PageCursor = z.infer<typeof PageCursor>;
+
+export const FromTracePage = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("ready") }),
+  /** The extension adds the trace: a page cannot name another file. */
+  z.object({
+    type: z.literal("ask"),
+    id: z.int(),
+    method: TraceQuestion,
+    params: z.record(z.string(), z.unknown()),
+  }),
+  z.object({ type: z.literal("cursor"), cursor: PageCursor }),
+  z.object({ type: z.literal("reveal"), file: z.string(), line: z.int() }),
+  z.object({ type: z.literal("openParent") }),
+  z.object({ type: z.literal("command"), name: z.enum(["openTrace", "exportTelemetry"]) }),
+]);
+export type FromTracePage = z.infer<typeof FromTracePage>;
+
+/** Of a run in this window that is still going. */
+export interface Activity {
+  /** The names of the calls under way. */
+  pending: string[];
+}
+
+export type ToTracePage =
+  /** Starts the page afresh. */
+  | { type: "show"; trace?: string; cursor?: PageCursor; activity?: Activity }
+  | { type: "changed"; activity?: Activity }
+  /** Which of the files that the trace names are on this machine. */
+  | { type: "links"; files: string[]; parent: boolean }
+  | { type: "cursor"; cursor: PageCursor }
+  | { type: "answer"; id: number; result?: unknown; error?: ErrorInfo };

@@ -1,0 +1,70 @@
+import { useEffect, useState } from "react";
+import type { TraceQuestion } from "../../../extension/protocol/viewer";
+import type { ErrorInfo } from "../../../robot-bridge/protocol/errors";
+import type { Picture } from "../../../robot-bridge/protocol/image";
+import type { Params, Result } from "../../../robot-bridge/protocol/requests";
+import { BoundedCache } from "./cache";
+import { host } from "./host";
+
+type Question<Method extends TraceQuestion> = Omit<Params<Method>, "trace">;
+export type Answer<Method extends TraceQuestion> = { result?: Result<Method>; error?: ErrorInfo };
+
+/** Of base64: some sixty pictures, or minutes of poses. */
+const CACHE_CHARACTERS = 6e6;
+
+const waiting = new Map<number, (answer: Answer<never>) => void>();
+const cache = new BoundedCache<Answer<TraceQuestion>>(CACHE_CHARACTERS);
+let lastId = 0;
+
+host.listen((message) => {
+  if (message.type !== "answer") return;
+  waiting.get(message.id)?.(message as Answer<never>);
+  waiting.delete(message.id);
+});
+
+/** For when the page turns to another run. What was asked of the last one is never answered. */
+export function forgetAnswers(): void {
+  waiting.clear();
+  cache.clear();
+}
+
+export function ask<Method extends TraceQuestion>(
+  method: Method,
+  params: Question<Method>,
+): Promise<Answer<Method>> {
+  return new Promise((resolve) => {
+    waiting.set(++lastId, resolve);
+    host.post({ type: "ask", id: lastId, method, params });
+  });
+}
+
+/**
+ * Asks again when `params` or `version` change. One question is out at a time, so a drag skips
+ * what it has passed. The last answer stays until the next is in, with the `asked` that it answers.
+ */
+export function useAnswer<Method extends TraceQuestion>(
+  method: Method,
+  params: Question<Method> | undefined,
+  version: unknown = 0,
+): Answer<Method> & { asked?: Question<Method>; isCurrent: boolean } {
+  type Known = Answer<Method> & { key?: string; asked?: Question<Method> };
+  const key = params && JSON.stringify([method, params, version]);
+  const [known, setKnown] = useState<Known>({});
+  const [isOut, setOut] = useState(false);
+  const cached = key && key !== known.key && (cache.get(key) as Known | undefined);
+  if (cached) setKnown(cached);
+
+  useEffect(() => {
+    if (!key || !params || isOut || key === known.key) return;
+    setOut(true);
+    void ask(method, params).then(({ result, error }) => {
+      const answer = { result, error, key, asked: params };
+      const bulk = typeof result === "string" ? result : (result as Picture | undefined)?.base64;
+      if (bulk) cache.set(key, answer, bulk.length);
+      setKnown(answer);
+      setOut(false);
+    });
+    // `key` stands for the method and its params.
+  }, [key, known.key, isOut]);
+  return key ? { ...known, isCurrent: known.key === key } : { isCurrent: false };
+}

@@ -1,0 +1,49 @@
+import type { ReactNode } from "react";
+
+interface ToolProps {
+  /** Its name, and its tooltip. */
+  label?: string;
+  /** Makes it a toggle. */
+  pressed?: boolean;
+  disabled?: boolean;
+  onClick(): void;
+  children: ReactNode;
+}
+
+export function Tool({ label, pressed, ...button }: ToolProps) {
+  return (
+    <button className="tool" title={label} aria-label={label} aria-pressed={pressed} {...button} />
+  );
+}
+
+interface ChoiceProps<Value> {
+  label: string;
+  value: Value | undefined;
+  options: readonly Value[];
+  show?(value: Value): string;
+  onChange(value: Value): void;
+}
+
+export function Choice<Value>({ label, value, options, show = String, onChange }: ChoiceProps<Value>) {
+  return (
+    <select
+      title={label}
+      aria-label={label}
+      value={Math.max(0, options.indexOf(value as Value))}
+      onChange={({ target }) => onChange(options[Number(target.value)]!)}
+    >
+      {options.map((option, index) => (
+        <option key={index} value={index}>
+          {show(option)}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+/** Marks what no real robot could have sensed. */
+export const Truth = () => (
+  <span className="tag truth" title="Only the simulator knows this. Policies and agents never see it.">
+    sim truth
+  </span>
+);

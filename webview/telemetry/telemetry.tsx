@@ -1,0 +1,119 @@
+import { useEffect, useMemo, useState, type KeyboardEvent } from "react";
+import type { PageCursor } from "../../extension/protocol/viewer";
+import type { Span } from "../../robot-bridge/protocol/areas/viewer";
+import { Icon } from "../shared/icon";
+import { useAnswer } from "../shared/trace/ask";
+import { Choice, Tool } from "../shared/trace/controls";
+import { fileName, fixed } from "../shared/trace/format";
+import { host, useSaved } from "../shared/trace/host";
+import type { Run } from "../shared/trace/shell";
+import { clamp, lengthOf, showing, wholeRun, within, zoomed } from "../shared/trace/stretch";
+import type { Stretch } from "../shared/trace/stretch";
+import { ChartCard } from "./chart-card";
+import { chartsOf, tableOf } from "./charts";
+import "./telemetry.css";
+
+/** About one for each pixel of a wide plot. */
+const SIGNAL_SLOTS = 600;
+const SPAN_SLOTS = 100;
+const NO_SPANS: Span[] = [];
+
+export function Telemetry({ run }: { run: Run }) {
+  const { info, state, activity } = run;
+  const { durationSeconds } = state;
+  const groups = [...new Set(info.signals.map(({ group }) => group))];
+  const [savedGroup, setGroup] = useSaved("group", "");
+  const group = groups.includes(savedGroup) ? savedGroup : groups[0];
+  const charts = useMemo(() => chartsOf(info.signals, group), [info, group]);
+  const [fitLimits, setFitLimits] = useSaved("limits", false);
+
+  const whole = wholeRun(durationSeconds, !!activity);
+  const [zoom, setZoom] = useState<Stretch>();
+  const view = zoom ?? whole;
+  const signals = useAnswer("traceSignals", { ...view, slots: SIGNAL_SLOTS }, durationSeconds);
+  const table = useMemo(() => signals.result && tableOf(signals.result), [signals.result]);
+  const { result: spans = NO_SPANS } = useAnswer("traceSpans", { ...view, slots: SPAN_SLOTS }, state.calls);
+
+  const [cursor, setCursor] = useState<PageCursor | undefined>(run.cursor);
+  useEffect(() => setCursor(run.cursor), [run.cursor]);
+  const to = { step: cursor?.step, timeSeconds: cursor?.timeSeconds };
+  const { result: moment } = useAnswer("traceSeek", { to }, durationSeconds);
+  const seconds = cursor?.timeSeconds ?? moment?.timeSeconds ?? 0;
+  useEffect(() => {
+    if (zoom) setZoom(showing(whole, zoom, seconds));
+  }, [seconds]);
+
+  // The legends give recorded values, not thinned ones.
+  const [hoverSeconds, setHoverSeconds] = useState<number>();
+  const at = clamp(hoverSeconds ?? seconds, 0, durationSeconds) + 1e-6;
+  const { result: row } = useAnswer("traceSignals", { fromSeconds: at, toSeconds: at, slots: 1 }, durationSeconds);
+  const values = useMemo(() => row && tableOf(row).columns.map(([value]) => value ?? null), [row]);
+
+  function pick(time: number) {
+    const picked = { timeSeconds: clamp(time, 0, durationSeconds) };
+    setCursor(picked);
+    host.post({ type: "cursor", cursor: picked });
+  }
+  const zoomBy = (factor: number, about = seconds) => setZoom(zoomed(whole, view, about, factor));
+  function onKeyDown(event: KeyboardEvent) {
+    const stride = Math.max(0.02, lengthOf(view) / (event.shiftKey ? 10 : 200));
+    const action = {
+      ArrowRight: () => pick(seconds + stride),
+      ArrowLeft: () => pick(seconds - stride),
+      "+": () => zoomBy(0.5),
+      "=": () => zoomBy(0.5),
+      "-": () => zoomBy(2),
+      0: () => setZoom(undefined),
+    }[event.key];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  }
+
+  return (
+    <div className="telemetry">
+      <div className="bar">
+        {groups.length > 1 && <Choice label="Arm or base" value={group} options={groups} onChange={setGroup} />}
+        <button className="link clipped" title="Open the trace" onClick={() => host.post({ type: "command", name: "openTrace" })}>
+          {fileName(info.program.entry)} · {info.task.name} · seed {info.seed}
+        </button>
+        {activity && <span className="tag live">live</span>}
+        <output className="clipped" aria-live="off">
+          <b>{fixed(hoverSeconds === undefined ? seconds : at, 2)} s</b>{" "}
+          {hoverSeconds === undefined && moment?.call && (
+            <span className="muted">
+              {moment.call.call}: {moment.call.summary}
+            </span>
+          )}
+        </output>
+        <span className="spacer" />
+        <Tool label="Fit the limits in the plots" pressed={fitLimits} onClick={() => setFitLimits(!fitLimits)}>
+          Limits
+        </Tool>
+        <Tool label="Show the whole run (0)" disabled={!zoom} onClick={() => setZoom(undefined)}>
+          <Icon name="fit" />
+        </Tool>
+        <Tool onClick={() => host.post({ type: "command", name: "exportTelemetry" })}>Export CSV</Tool>
+      </div>
+      {signals.error || charts.length === 0 ? (
+        <p className="notice muted" role="alert">
+          {signals.error?.message ?? "This run recorded no signals."}
+        </p>
+      ) : (
+        <div className="charts" tabIndex={0} aria-label="Plots" onKeyDown={onKeyDown}>
+          {table &&
+            charts.map((chart) => (
+              <ChartCard
+                key={`${group} ${chart.title} ${chart.unit}`}
+                {...{ chart, table, values, spans, view, seconds, fitLimits }}
+                onPick={pick}
+                onHover={setHoverSeconds}
+                onZoomBy={zoomBy}
+                onZoom={(next) => setZoom(next && within(whole, next.fromSeconds, lengthOf(next)))}
+              />
+            ))}
+        </div>
+      )}
+    </div>
+  );
+}

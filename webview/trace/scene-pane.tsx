@@ -1,0 +1,82 @@
+import { useEffect, useMemo, useRef, useState } from "react";
+import { Box3, Sphere, Vector3 } from "three";
+import type { CallDetail } from "../../robot-bridge/protocol/areas/viewer";
+import type { MeshBody } from "../../robot-bridge/protocol/meshes";
+import { Icon } from "../shared/icon";
+import { SceneView } from "../shared/scene/scene-view";
+import type { Stage } from "../shared/scene/stage";
+import { useAnswer } from "../shared/trace/ask";
+import { Tool, Truth } from "../shared/trace/controls";
+import { useSaved } from "../shared/trace/host";
+import { useKeys } from "./keys";
+import { LAYERS, layersOf, marksOf, pointsOf, sketchOf, type Layer } from "./marks";
+import { usePoses } from "./poses";
+
+const NO_BODIES: MeshBody[] = [];
+const MIN_CLOSE_UP_METERS = 0.13;
+
+interface Props {
+  detail: CallDetail | undefined;
+  timeSeconds: number;
+  durationSeconds: number;
+  isSimulated: boolean;
+}
+
+export function ScenePane({ detail, timeSeconds, durationSeconds, isSimulated }: Props) {
+  const { result: bodies = NO_BODIES, error: bodiesError } = useAnswer("traceBodies", {});
+  const { poses, error = bodiesError } = usePoses(timeSeconds, durationSeconds);
+  const [hidden, setHidden] = useState<Layer[]>([]);
+  const [ghost, setGhost] = useSaved("ghost", false);
+  const [isClose, setClose] = useState(false);
+  const stage = useRef<Stage>(undefined);
+  const sketch = useMemo(() => (detail ? sketchOf(detail) : {}), [detail]);
+  const marks = useMemo(() => marksOf(sketch, hidden), [sketch, hidden]);
+
+  useEffect(() => {
+    const points = isClose ? pointsOf(sketch).map((point) => new Vector3(...point)) : [];
+    if (points.length === 0) return;
+    const { center, radius } = new Box3().setFromPoints(points).getBoundingSphere(new Sphere());
+    stage.current?.lookAt(center.toArray(), Math.max(1.2 * radius, MIN_CLOSE_UP_METERS));
+  }, [isClose, sketch]);
+  function showAll() {
+    setClose(false);
+    stage.current?.showAll();
+  }
+  const toggleClose = () => (isClose ? showAll() : setClose(true));
+  useKeys(() => ({ f: toggleClose, x: () => setGhost(!ghost) }));
+  const toggle = (layer: Layer) =>
+    setHidden(hidden.includes(layer) ? hidden.filter((other) => other !== layer) : [...hidden, layer]);
+
+  return (
+    <section className="scene" aria-label="Scene">
+      <SceneView ref={stage} bodies={bodies} poses={poses} marks={marks} ghost={ghost}>
+        <div className="scene-tools">
+          <Tool label="Close-up of the call (F)" pressed={isClose} onClick={toggleClose}>
+            <Icon name="focus" />
+          </Tool>
+          <Tool label="See through the robot (X)" pressed={ghost} onClick={() => setGhost(!ghost)}>
+            <Icon name="ghost" />
+          </Tool>
+          <Tool label="Show the whole scene" onClick={showAll}>
+            <Icon name="fit" />
+          </Tool>
+        </div>
+        <div className="legend">
+          {layersOf(sketch).map((layer) => (
+            <button key={layer} aria-pressed={!hidden.includes(layer)} onClick={() => toggle(layer)}>
+              <i style={{ background: LAYERS[layer].color }} />
+              {LAYERS[layer].label}
+              {layer === "contacts" && <Truth />}
+            </button>
+          ))}
+          {isSimulated && (
+            <span>
+              Objects <Truth />
+            </span>
+          )}
+        </div>
+        {error && <p className="scene-view-note muted">{error.message}</p>}
+      </SceneView>
+    </section>
+  );
+}

@@ -1,0 +1,102 @@
+import { memo } from "react";
+import { Icon } from "../shared/icon";
+import { Truth } from "../shared/trace/controls";
+import { fileName, fixed, plural } from "../shared/trace/format";
+import { host } from "../shared/trace/host";
+import type { Run } from "../shared/trace/shell";
+import type { Moves } from "./transport";
+
+const OUTCOMES = {
+  success: ["Success", "check"],
+  failure: ["Failure", "cross"],
+  error: ["Error", "cross"],
+  interrupted: ["Interrupted", "stop"],
+  unjudged: ["Unjudged", "stop"],
+  running: ["Running", "play"],
+  unfinished: ["Unfinished", "warning"],
+} as const;
+
+type Props = Omit<Run, "cursor"> & { moves: Moves };
+
+/** The verdict, and why. */
+export const Summary = memo(function Summary({ info, state, activity, links, moves }: Props) {
+  const { end } = state;
+  const outcome =
+    end?.outcome ?? (state.finished ? "interrupted" : activity ? "running" : "unfinished");
+  const [title, icon] = OUTCOMES[outcome];
+  const facts = [
+    info.task.name,
+    `seed ${info.seed}`,
+    `${fixed(state.durationSeconds, 1)} s`,
+    plural(state.calls, "call"),
+  ];
+  const missed = end?.verdict?.checks.filter(({ passed }) => !passed) ?? [];
+  const blame = end?.diagnosis ?? (end?.error && { ...end.error, cause: end.error.code, truth: "" });
+
+  return (
+    <header className={`summary ${outcome}`}>
+      <div className="headline">
+        <h1>
+          <Icon name={icon} />
+          {title}
+        </h1>
+        <span className="clipped" title={info.task.instruction}>
+          {info.task.instruction}
+        </span>
+        <span className="facts muted">
+          {facts.join(" · ")}
+          {info.perception.oracle && (
+            <span className="tag truth" title={`The masks come from the simulator's labels (${info.perception.provider}).`}>
+              oracle masks
+            </span>
+          )}
+        </span>
+      </div>
+      {blame && (
+        <p>
+          <strong className="cause">{blame.cause}</strong>{" "}
+          {blame.line !== undefined && (
+            <button
+              className="link"
+              title="Go to the call"
+              onClick={() => moves.go({ step: blame.step })}
+            >
+              {fileName(blame.file ?? info.program.entry)}:{blame.line}
+            </button>
+          )}{" "}
+          {blame.message}
+        </p>
+      )}
+      {blame?.truth && (
+        <p>
+          <Truth /> {blame.truth}
+        </p>
+      )}
+      {missed.map(({ predicate, detail }, index) => (
+        <p key={index} className="muted">
+          Not met: <code>{predicate}</code> {blame?.message.includes(detail) ? "" : detail}
+        </p>
+      ))}
+      {outcome === "running" && <p className="muted">{activity?.pending.join(", ")}&nbsp;</p>}
+      {outcome === "unfinished" && (
+        <p>
+          The trace has no end: its run is still going, was killed, or the file is cut off. It is
+          shown up to its last whole call.
+        </p>
+      )}
+      {info.parent && (
+        <p className="muted">
+          Forked at step {info.parent.at} from{" "}
+          {links.parent ? (
+            <button className="link" onClick={() => host.post({ type: "openParent" })}>
+              {fileName(info.parent.trace)}
+            </button>
+          ) : (
+            `${fileName(info.parent.trace)}, which is not on this machine`
+          )}
+          . {end?.fork?.divergence?.message} {end?.fork?.warnings.join(" ")}
+        </p>
+      )}
+    </header>
+  );
+});
