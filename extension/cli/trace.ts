@@ -67,7 +67,11 @@ export function registerTrace(program: Command): void {
         const exported =
           options.export === undefined
             ? undefined
-            : await bridge.request("exportTrace", { trace, out: options.export, camera }, { signal, onEvent });
+            : await bridge.request(
+                "exportTrace",
+                { trace, out: options.export, camera },
+                { signal, onEvent },
+              );
         const csv =
           options.csv === undefined
             ? undefined
@@ -84,7 +88,8 @@ export function registerTrace(program: Command): void {
                 ? showCalls(record.calls, terminal)
                 : showRun(record, trace, terminal)),
             ...Object.entries({ Picture: picture, Export: saved.export, CSV: saved.csv }).flatMap(
-              ([label, path]) => (path ? terminal.colors.dim(label.padEnd(12)) + displayPath(path) : []),
+              ([label, path]) =>
+                path ? terminal.colors.dim(label.padEnd(12)) + displayPath(path) : [],
             ),
           ],
           exitCode: exitCodeOfRun(report),

@@ -36,7 +36,11 @@ export const FromTracePage = z.discriminatedUnion("type", [
   z.object({ type: z.literal("cursor"), cursor: PageCursor }),
   z.object({ type: z.literal("reveal"), file: z.string(), line: z.int() }),
   z.object({ type: z.literal("openParent") }),
-  z.object({ type: z.literal("command"), name: z.enum(["openTrace", "exportTelemetry"]) }),
+  z.object({
+    type: z.literal("command"),
+    name: z.enum(["openTrace", "exportTelemetry", "debugTrace", "forkFrom"]),
+    step: z.int().optional(),
+  }),
 ]);
 export type FromTracePage = z.infer<typeof FromTracePage>;
 

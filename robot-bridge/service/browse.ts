@@ -3,7 +3,7 @@ import { evidenceOf, type Evidence } from "../protocol/evidence";
 import { base64Of, meshBodies } from "../render/mesh-bodies";
 import { filterCalls, seek, spansOf } from "../trace/navigate";
 import { withTrace } from "../trace/open-traces";
-import type { TraceReader } from "../trace/reader";
+import type { LazyTrace } from "../trace/reader";
 import { thinSignals } from "../trace/thin";
 import type { Handler } from "./handler";
 
@@ -92,7 +92,7 @@ function withoutMasks(evidence: Evidence): Evidence {
   return { ...evidence, detections };
 }
 
-function plannedGrasp(reader: TraceReader, step: number): CallDetail["plannedGrasp"] {
+function plannedGrasp(reader: LazyTrace, step: number): CallDetail["plannedGrasp"] {
   const earlier = reader.briefs.filter(({ index }) => index < step).slice(-GRASP_MEMORY_CALLS);
   for (const { index } of earlier.reverse()) {
     const call = reader.call(index);

@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { EtudeError, messageOf } from "../protocol/errors";
 import { writeCsv } from "../trace/csv";
 import { writeExport } from "../trace/export";
-import { browseTrace, type TraceReader } from "../trace/reader";
+import { browseTrace, type LazyTrace } from "../trace/reader";
 import type { Handler } from "./handler";
 import { claimOutput } from "./output";
 
@@ -12,12 +12,15 @@ import { claimOutput } from "./output";
 async function derive<Result>(
   trace: string,
   out: string,
-  write: (reader: TraceReader, draft: string) => Promise<Result>,
+  write: (reader: LazyTrace, draft: string) => Promise<Result>,
 ): Promise<Result> {
   const reader = await browseTrace(trace);
   const draft = `${out}.${randomUUID().slice(0, 8)}.tmp`;
   try {
-    const [from, to] = [statSync(trace, { bigint: true }), statSync(out, { bigint: true, throwIfNoEntry: false })];
+    const [from, to] = [
+      statSync(trace, { bigint: true }),
+      statSync(out, { bigint: true, throwIfNoEntry: false }),
+    ];
     if (from.dev === to?.dev && from.ino === to.ino)
       throw new EtudeError("BAD_INPUT", "The export would replace the trace itself.", {
         file: out,

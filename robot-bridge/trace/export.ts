@@ -6,7 +6,7 @@ import { calibrationMessage, cameraFrame, messageAt, sceneMessage } from "./foxg
 import { timestampOf, transformsMessage } from "./foxglove";
 import { McapSink, type OutgoingMessage } from "./mcap-sink";
 import { MESSAGE_TYPES } from "./messages";
-import type { TraceReader } from "./reader";
+import type { LazyTrace } from "./reader";
 import { cameraTopic, TOPICS } from "./topics";
 
 export interface ExportOptions {
@@ -19,7 +19,7 @@ export interface ExportOptions {
 const MESSAGES_PER_TURN = 50;
 
 /** Writes a trace again, with all that other viewers cannot draw. Resolves to how many pictures. */
-export async function writeExport(reader: TraceReader, path: string, options: ExportOptions) {
+export async function writeExport(reader: LazyTrace, path: string, options: ExportOptions) {
   const sink = await McapSink.create(path, TRACE_FORMAT_VERSION);
   try {
     let count = 0;
@@ -36,13 +36,15 @@ export async function writeExport(reader: TraceReader, path: string, options: Ex
 }
 
 async function* messagesOf(
-  reader: TraceReader,
+  reader: LazyTrace,
   { draw, onCall }: ExportOptions,
 ): AsyncGenerator<OutgoingMessage> {
   const { scene } = reader.header;
   // Those of an earlier export go too.
   const isRedone = ({ topic, type }: OutgoingMessage) =>
-    topic === TOPICS.transforms || topic === TOPICS.scene || type.name === MESSAGE_TYPES.picture.name;
+    topic === TOPICS.transforms ||
+    topic === TOPICS.scene ||
+    type.name === MESSAGE_TYPES.picture.name;
   for (const message of reader.messages()) if (!isRedone(message)) yield message;
 
   const { timesSeconds } = await reader.signals();

@@ -80,7 +80,12 @@ export type Detail = "coarse" | "full";
 /** One entity for each body, locked to its frame. `poses` places those that never move. */
 export function sceneMessage(scene: Scene, poses: Float32Array, seconds: number, detail: Detail) {
   const entities = scene.bodies.map((body, index) => {
-    const entity: Record<string, object[]> = { cubes: [], spheres: [], cylinders: [], triangles: [] };
+    const entity: Record<string, object[]> = {
+      cubes: [],
+      spheres: [],
+      cylinders: [],
+      triangles: [],
+    };
     for (const { geometry, bodyFromShape, rgb } of body.shapes) {
       const at =
         body.kind === "world" ? compose(bodyPoseAt(poses, index), bodyFromShape) : bodyFromShape;

@@ -7,12 +7,12 @@ import { suggest } from "../protocol/text";
 import { drawPicture } from "../render/picture";
 import { Renderer } from "../render/renderer";
 import { withTrace } from "./open-traces";
-import type { TraceReader } from "./reader";
+import type { LazyTrace } from "./reader";
 
 /** Pictures are drawn up to twice as wide as they are shown, which smooths their edges. */
 const MAX_SUPERSAMPLED_WIDTH = 1600;
 
-const renderers = new WeakMap<TraceReader, Renderer>();
+const renderers = new WeakMap<LazyTrace, Renderer>();
 
 /** What a camera saw around a call: the frame that it stored, or else one drawn from the poses. */
 export const tracePicture = (params: Params<"picture">): Promise<Picture> =>
@@ -25,7 +25,7 @@ export const traceSnapshot = (params: Params<"traceSnapshot">): Promise<Picture>
     return drawPicture(await render(reader, camera, timeSeconds, width), { width });
   });
 
-async function pictureOf(reader: TraceReader, params: Params<"picture">): Promise<Picture> {
+async function pictureOf(reader: LazyTrace, params: Params<"picture">): Promise<Picture> {
   const { step, when = "after", channel = "color", overlay = true } = params;
   const call = step === undefined ? undefined : reader.call(step);
   const evidence = call && overlay ? call.evidence : [];
@@ -49,7 +49,7 @@ async function pictureOf(reader: TraceReader, params: Params<"picture">): Promis
 }
 
 async function render(
-  reader: TraceReader,
+  reader: LazyTrace,
   camera: CameraMount,
   seconds: number,
   shownWidth: number,

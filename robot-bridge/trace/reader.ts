@@ -2,7 +2,14 @@ import { EtudeError } from "../protocol/errors";
 import type { Frame } from "../protocol/image";
 import { briefOf, type CallBrief } from "../protocol/outline";
 import { plural } from "../protocol/text";
-import type { CallRecord, LogRecord, RunEnd, RunRecord, Samples, TraceHeader } from "../protocol/trace";
+import type {
+  CallRecord,
+  LogRecord,
+  RunEnd,
+  RunRecord,
+  Samples,
+  TraceHeader,
+} from "../protocol/trace";
 import { badTrace, damaged } from "./errors";
 import { frameFrom } from "./frames";
 import { cutBeforeHeader } from "./identify";
@@ -14,7 +21,7 @@ import { Streams, type SignalTable } from "./streams";
 import { cameraTopic, TOPICS } from "./topics";
 
 /** An open trace. All but the header, the calls in brief and the end is read when asked for. */
-export class TraceReader {
+export class LazyTrace {
   readonly header: TraceHeader;
   /** In order of index. */
   readonly briefs: CallBrief[] = [];
@@ -188,7 +195,7 @@ export class TraceReader {
 }
 
 /** An open trace with all its calls and logs in memory. */
-export class LoadedTrace extends TraceReader {
+export class TraceReader extends LazyTrace {
   /** `refresh` adds to this object. */
   readonly record: RunRecord;
 
@@ -222,10 +229,10 @@ async function openAs<Reader>(Reader: new (file: McapFile) => Reader, path: stri
 }
 
 /** Opens a finished, killed or running trace. The caller closes it. */
-export const openTrace = (path: string): Promise<LoadedTrace> => openAs(LoadedTrace, path);
+export const openTrace = (path: string): Promise<TraceReader> => openAs(TraceReader, path);
 
 /** The same, but quicker, for those who need only some of its calls. */
-export const browseTrace = (path: string): Promise<TraceReader> => openAs(TraceReader, path);
+export const browseTrace = (path: string): Promise<LazyTrace> => openAs(LazyTrace, path);
 
 export async function readTrace(path: string): Promise<RunRecord> {
   const reader = await openTrace(path);

@@ -10,8 +10,14 @@ const GAP_SECONDS = 0.5;
  */
 export function thinSignals(table: SignalTable, { fromSeconds, toSeconds, slots }: Axis) {
   const { timesSeconds, values, width } = table;
-  const first = Math.max(0, timesSeconds.findLastIndex((time) => time <= fromSeconds));
-  const end = Math.min(timesSeconds.length, timesSeconds.findLastIndex((time) => time < toSeconds) + 2);
+  const first = Math.max(
+    0,
+    timesSeconds.findLastIndex((time) => time <= fromSeconds),
+  );
+  const end = Math.min(
+    timesSeconds.length,
+    timesSeconds.findLastIndex((time) => time < toSeconds) + 2,
+  );
   const slotSeconds = (toSeconds - fromSeconds) / slots;
   const slotOf = (row: number) => Math.floor((timesSeconds[row]! - fromSeconds) / slotSeconds);
   const times: number[] = [];

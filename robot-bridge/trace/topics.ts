@@ -16,8 +16,10 @@ export const TOPICS = {
   scene: "/scene",
 } as const;
 
-export const cameraTopic = (camera: string, part: "color" | "depth" | "calibration" | "pose" | "before" | "after") =>
-  `/cameras/${camera}/${part}`;
+export const cameraTopic = (
+  camera: string,
+  part: "color" | "depth" | "calibration" | "pose" | "before" | "after",
+) => `/cameras/${camera}/${part}`;
 
 /** Message times count from the start of the run. */
 export const nanosecondsOf = (seconds: number): number =>

@@ -8,7 +8,10 @@ function subscribe(onChange: () => void): () => void {
 
 /** Changes with the editor's theme, for what is drawn on a canvas and so is beyond CSS. */
 export const useTheme = (): string =>
-  useSyncExternalStore(subscribe, () => `${document.body.className} ${document.body.dataset.vscodeThemeId}`);
+  useSyncExternalStore(
+    subscribe,
+    () => `${document.body.className} ${document.body.dataset.vscodeThemeId}`,
+  );
 
 export const cssValue = (variable: string): string =>
   getComputedStyle(document.body).getPropertyValue(variable).trim();

@@ -17,11 +17,15 @@ export function ChartCard({ values, ...plot }: Props) {
     const value = values?.[column];
     return typeof value === "number" ? fixed(value, digits) : "–";
   };
-  const isMissing = curves.every(({ column }) => plot.table.columns[column]?.every((value) => value === null));
+  const isMissing = curves.every(({ column }) =>
+    plot.table.columns[column]?.every((value) => value === null),
+  );
 
   function describe({ name, column, commandColumn, limits }: Curve): string {
     const command = commandColumn === undefined ? "" : `, commanded ${show(commandColumn)}`;
-    const range = limits ? `, limits ${limits.map((limit) => fixed(limit, digits)).join(" to ")}` : "";
+    const range = limits
+      ? `, limits ${limits.map((limit) => fixed(limit, digits)).join(" to ")}`
+      : "";
     return `${name}: ${show(column)} ${unit}${command}${range}`;
   }
   function isNearLimit({ column, limits, quantity }: Curve): boolean {

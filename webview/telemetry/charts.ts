@@ -26,7 +26,9 @@ export interface Chart {
 
 /** One for each quantity and unit of an arm or a base. */
 export function chartsOf(signals: Signal[], group: string | undefined): Chart[] {
-  const own = signals.flatMap((signal, column) => (signal.group === group ? { ...signal, column } : []));
+  const own = signals.flatMap((signal, column) =>
+    signal.group === group ? { ...signal, column } : [],
+  );
   const commandOf = ({ name, quantity }: Signal) =>
     quantity === "position"
       ? own.find((other) => other.quantity === "command" && other.name === name)?.column
@@ -52,7 +54,9 @@ export interface Table {
 export const tableOf = ({ times, columns }: { times: string; columns: string[] }): Table => ({
   times: Array.from(new Float64Array(bufferOf(times))),
   columns: columns.map((column) =>
-    Array.from(new Float32Array(bufferOf(column)), (value) => (Number.isFinite(value) ? value : null)),
+    Array.from(new Float32Array(bufferOf(column)), (value) =>
+      Number.isFinite(value) ? value : null,
+    ),
   ),
 });
 

@@ -13,7 +13,9 @@ export function drawCalls(plot: uPlot, spans: Span[]): void {
   const ribbon = RIBBON_PIXELS * ratio;
   const top = bbox.top - ribbon - ratio;
   const xOf = (seconds: number) =>
-    Math.round(Math.min(Math.max(plot.valToPos(seconds, "x", true), bbox.left), bbox.left + bbox.width));
+    Math.round(
+      Math.min(Math.max(plot.valToPos(seconds, "x", true), bbox.left), bbox.left + bbox.width),
+    );
   ctx.save();
   ctx.font = `${9 * ratio}px ${cssValue("--vscode-font-family")}`;
   ctx.textAlign = "left";

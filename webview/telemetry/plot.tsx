@@ -34,7 +34,8 @@ const shownCurves = ({ chart, only }: PlotProps) => (only ? [only] : chart.curve
 
 function yRange(props: PlotProps, min: number | null, max: number | null): uPlot.Range.MinMax {
   const curves = shownCurves(props);
-  const limits = props.fitLimits || curves.length === 1 ? curves.flatMap((curve) => curve.limits ?? []) : [];
+  const limits =
+    props.fitLimits || curves.length === 1 ? curves.flatMap((curve) => curve.limits ?? []) : [];
   const values = [min ?? 0, max ?? 0, ...limits].filter(Number.isFinite);
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const half = 0.56 * Math.max(high - low, LEAST_RANGE[props.chart.unit] ?? 0.01);
@@ -46,7 +47,13 @@ function create(parent: HTMLElement, now: () => PlotProps): uPlot {
   const colorOf = (curve: Curve) => cssValue(inkOf(now().chart.curves.indexOf(curve)));
   const text = cssValue("--vscode-descriptionForeground");
   const font = `10px ${cssValue("--vscode-font-family")}`;
-  const axis = { stroke: text, font, ticks: { show: false }, grid: { stroke: "#8882", width: 1 }, gap: 3 };
+  const axis = {
+    stroke: text,
+    font,
+    ticks: { show: false },
+    grid: { stroke: "#8882", width: 1 },
+    gap: 3,
+  };
   const line = (curve: Curve) => ({ stroke: colorOf(curve), width: 1.25, points: { show: false } });
   const label = (value: number) => String(+value.toFixed(5)).replace("-", "−");
 
@@ -56,20 +63,32 @@ function create(parent: HTMLElement, now: () => PlotProps): uPlot {
       height: parent.clientHeight,
       padding: [RIBBON_PIXELS + 2, 8, 0, 0],
       legend: { show: false },
-      cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: DRAG_PIXELS }, bind: { dblclick: () => null } },
+      cursor: {
+        y: false,
+        points: { show: false },
+        drag: { setScale: false, dist: DRAG_PIXELS },
+        bind: { dblclick: () => null },
+      },
       scales: {
         x: { time: false, range: () => [now().view.fromSeconds, now().view.toSeconds] },
         y: { range: (_, min, max) => yRange(now(), min, max) },
       },
       axes: [
-        { ...axis, size: 18, grid: { show: false }, values: (_, ticks) => ticks.map((tick) => `${label(tick)} s`) },
+        {
+          ...axis,
+          size: 18,
+          grid: { show: false },
+          values: (_, ticks) => ticks.map((tick) => `${label(tick)} s`),
+        },
         { ...axis, size: 38, space: 22, values: (_, ticks) => ticks.map(label) },
       ],
       series: [
         {},
         ...curves.flatMap((curve) => [
           line(curve),
-          ...(curve.commandColumn === undefined ? [] : [{ ...line(curve), width: 1, dash: [4, 4] }]),
+          ...(curve.commandColumn === undefined
+            ? []
+            : [{ ...line(curve), width: 1, dash: [4, 4] }]),
         ]),
       ],
       hooks: {
@@ -79,7 +98,10 @@ function create(parent: HTMLElement, now: () => PlotProps): uPlot {
           (self) => {
             const { left, width } = self.select;
             if (width < DRAG_PIXELS) return;
-            now().onZoom({ fromSeconds: self.posToVal(left, "x"), toSeconds: self.posToVal(left + width, "x") });
+            now().onZoom({
+              fromSeconds: self.posToVal(left, "x"),
+              toSeconds: self.posToVal(left + width, "x"),
+            });
             self.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
           },
         ],
@@ -90,7 +112,8 @@ function create(parent: HTMLElement, now: () => PlotProps): uPlot {
   );
 
   const { over } = plot;
-  const timeOf = ({ clientX }: MouseEvent) => plot.posToVal(clientX - over.getBoundingClientRect().left, "x");
+  const timeOf = ({ clientX }: MouseEvent) =>
+    plot.posToVal(clientX - over.getBoundingClientRect().left, "x");
   let downX = 0;
   over.addEventListener("mousedown", ({ clientX }) => (downX = clientX));
   over.addEventListener("click", (event) => {
@@ -110,7 +133,9 @@ function create(parent: HTMLElement, now: () => PlotProps): uPlot {
 
 function dataOf(props: PlotProps): uPlot.AlignedData {
   const { times, columns } = props.table;
-  const shown = shownCurves(props).flatMap(({ column, commandColumn }) => [column, commandColumn ?? []].flat());
+  const shown = shownCurves(props).flatMap(({ column, commandColumn }) =>
+    [column, commandColumn ?? []].flat(),
+  );
   return [times, ...shown.map((column) => columns[column]!)];
 }
 

@@ -32,7 +32,11 @@ export function Telemetry({ run }: { run: Run }) {
   const view = zoom ?? whole;
   const signals = useAnswer("traceSignals", { ...view, slots: SIGNAL_SLOTS }, durationSeconds);
   const table = useMemo(() => signals.result && tableOf(signals.result), [signals.result]);
-  const { result: spans = NO_SPANS } = useAnswer("traceSpans", { ...view, slots: SPAN_SLOTS }, state.calls);
+  const { result: spans = NO_SPANS } = useAnswer(
+    "traceSpans",
+    { ...view, slots: SPAN_SLOTS },
+    state.calls,
+  );
 
   const [cursor, setCursor] = useState<PageCursor | undefined>(run.cursor);
   useEffect(() => setCursor(run.cursor), [run.cursor]);
@@ -46,7 +50,11 @@ export function Telemetry({ run }: { run: Run }) {
   // The legends give recorded values, not thinned ones.
   const [hoverSeconds, setHoverSeconds] = useState<number>();
   const at = clamp(hoverSeconds ?? seconds, 0, durationSeconds) + 1e-6;
-  const { result: row } = useAnswer("traceSignals", { fromSeconds: at, toSeconds: at, slots: 1 }, durationSeconds);
+  const { result: row } = useAnswer(
+    "traceSignals",
+    { fromSeconds: at, toSeconds: at, slots: 1 },
+    durationSeconds,
+  );
   const values = useMemo(() => row && tableOf(row).columns.map(([value]) => value ?? null), [row]);
 
   function pick(time: number) {
@@ -73,8 +81,14 @@ export function Telemetry({ run }: { run: Run }) {
   return (
     <div className="telemetry">
       <div className="bar">
-        {groups.length > 1 && <Choice label="Arm or base" value={group} options={groups} onChange={setGroup} />}
-        <button className="link clipped" title="Open the trace" onClick={() => host.post({ type: "command", name: "openTrace" })}>
+        {groups.length > 1 && (
+          <Choice label="Arm or base" value={group} options={groups} onChange={setGroup} />
+        )}
+        <button
+          className="link clipped"
+          title="Open the trace"
+          onClick={() => host.post({ type: "command", name: "openTrace" })}
+        >
           {fileName(info.program.entry)} · {info.task.name} · seed {info.seed}
         </button>
         {activity && <span className="tag live">live</span>}
@@ -87,13 +101,19 @@ export function Telemetry({ run }: { run: Run }) {
           )}
         </output>
         <span className="spacer" />
-        <Tool label="Fit the limits in the plots" pressed={fitLimits} onClick={() => setFitLimits(!fitLimits)}>
+        <Tool
+          label="Fit the limits in the plots"
+          pressed={fitLimits}
+          onClick={() => setFitLimits(!fitLimits)}
+        >
           Limits
         </Tool>
         <Tool label="Show the whole run (0)" disabled={!zoom} onClick={() => setZoom(undefined)}>
           <Icon name="fit" />
         </Tool>
-        <Tool onClick={() => host.post({ type: "command", name: "exportTelemetry" })}>Export CSV</Tool>
+        <Tool onClick={() => host.post({ type: "command", name: "exportTelemetry" })}>
+          Export CSV
+        </Tool>
       </div>
       {signals.error || charts.length === 0 ? (
         <p className="notice muted" role="alert">

@@ -91,7 +91,9 @@ export const CallList = memo(function CallList({ state, step, row, moves }: Prop
           </div>
         ))}
         {result?.total === 0 && (
-          <p className="empty muted">{state.calls > 0 ? "No call matches." : "No finished calls."}</p>
+          <p className="empty muted">
+            {state.calls > 0 ? "No call matches." : "No finished calls."}
+          </p>
         )}
       </LongList>
     </section>

@@ -32,19 +32,27 @@ function linesOf(item: Evidence, { plannedGrasp }: CallDetail): string[] {
       ];
     case "path":
       return [
-        ...(item.actual.length > 0 ? [`Ended ${offset(item.goal.position, item.actual.at(-1))} from the goal`] : []),
+        ...(item.actual.length > 0
+          ? [`Ended ${offset(item.goal.position, item.actual.at(-1))} from the goal`]
+          : []),
         `Tracking error ${millimetres(item.trackingErrorMeters)}, peak force ${newtons(item.peakForceNewtons)}`,
       ];
     case "route":
       return [
-        ...(item.actual.length > 0 ? [`The base ended ${offset(item.goal, item.actual.at(-1))} from the goal`] : []),
-        ...(item.obstacles.length > 0 ? [`Blocked at ${plural(item.obstacles.length, "point")}`] : []),
+        ...(item.actual.length > 0
+          ? [`The base ended ${offset(item.goal, item.actual.at(-1))} from the goal`]
+          : []),
+        ...(item.obstacles.length > 0
+          ? [`Blocked at ${plural(item.obstacles.length, "point")}`]
+          : []),
       ];
     case "grip":
       return [
         `Gripper ${item.event}: ${millimetres(item.widthBeforeMeters)} → ${millimetres(item.widthMeters)}`,
         ...(plannedGrasp && item.event !== "released"
-          ? [`The tool was ${offset(plannedGrasp.pose.position, item.tool.position)} from the best grasp of step ${plannedGrasp.step}`]
+          ? [
+              `The tool was ${offset(plannedGrasp.pose.position, item.tool.position)} from the best grasp of step ${plannedGrasp.step}`,
+            ]
           : []),
       ];
     case "contacts": {
@@ -55,7 +63,9 @@ function linesOf(item: Evidence, { plannedGrasp }: CallDetail): string[] {
       return pairs.length > 0 ? pairs : ["The robot touches nothing"];
     }
     case "watch":
-      return [`The watch "${item.name}" fired at ${fixed(item.timeSeconds, 2)} s: ${preview(item.state)}`];
+      return [
+        `The watch "${item.name}" fired at ${fixed(item.timeSeconds, 2)} s: ${preview(item.state)}`,
+      ];
   }
 }
 
@@ -73,7 +83,8 @@ export function CallTab({ detail }: { detail: CallDetail }) {
       </p>
       {error && (
         <div className="error-details">
-          {error.hint} {error.moved !== undefined && `The robot ${error.moved ? "had" : "had not"} moved.`}
+          {error.hint}{" "}
+          {error.moved !== undefined && `The robot ${error.moved ? "had" : "had not"} moved.`}
           {error.value !== undefined && <Value name="value" value={error.value} />}
           {error.candidates && <Value name="candidates" value={error.candidates} />}
         </div>

@@ -13,7 +13,13 @@ const MOMENTS = { before: "Before", after: "After" } as const;
 type When = keyof typeof MOMENTS;
 
 /** What a camera saw before and after the call. */
-export const Cameras = memo(function Cameras({ cameras, step }: { cameras: string[]; step?: number }) {
+export const Cameras = memo(function Cameras({
+  cameras,
+  step,
+}: {
+  cameras: string[];
+  step?: number;
+}) {
   /** Undefined is whichever the call looked through. */
   const [camera, setCamera] = useState<string>();
   const [isDepth, setDepth] = useSaved("depth", false);
@@ -31,7 +37,7 @@ export const Cameras = memo(function Cameras({ cameras, step }: { cameras: strin
   return (
     <section className={`cameras ${large ? "large" : ""}`} aria-label="Cameras">
       <div className="bar">
-        <Choice
+        <Choice<string | undefined>
           label="Camera (C)"
           value={camera}
           options={choices}
@@ -78,7 +84,9 @@ function Shot({ params, onClick }: ShotProps) {
     <button className="shot" aria-busy={!isCurrent} onClick={onClick}>
       {result && <img alt={caption} src={`data:${result.mimeType};base64,${result.base64}`} />}
       {error && <p className="empty muted">{error.message}</p>}
-      <span className="caption" aria-hidden>{caption}</span>
+      <span className="caption" aria-hidden>
+        {caption}
+      </span>
     </button>
   );
 }

@@ -3,8 +3,9 @@ import type { CallDetail, TraceInfo, TraceState } from "../../robot-bridge/proto
 import type { ErrorInfo } from "../../robot-bridge/protocol/errors";
 import { Icon } from "../shared/icon";
 import { useAnswer } from "../shared/trace/ask";
+import { Tool } from "../shared/trace/controls";
 import { fileName, fixed } from "../shared/trace/format";
-import { useSaved } from "../shared/trace/host";
+import { host, useSaved } from "../shared/trace/host";
 import { CallTab } from "./call-tab";
 import { useKeys } from "./keys";
 import { LongList, useRowRange } from "./long-list";
@@ -26,7 +27,10 @@ interface Props {
 }
 
 export const Details = memo(function Details({ info, state, files, detail, error, moves }: Props) {
-  const [tab, setTab] = useSaved<(typeof TABS)[number]>("tab", state.finished && state.calls === 0 ? "Source" : "Call");
+  const [tab, setTab] = useSaved<(typeof TABS)[number]>(
+    "tab",
+    state.finished && state.calls === 0 ? "Source" : "Call",
+  );
   useKeys(() => Object.fromEntries(TABS.map((name, index) => [index + 1, () => setTab(name)])));
   function onKeyDown(event: KeyboardEvent) {
     const by = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
@@ -40,24 +44,37 @@ export const Details = memo(function Details({ info, state, files, detail, error
 
   return (
     <section className="details" aria-label="Details">
-      <div className="bar" role="tablist" onKeyDown={onKeyDown}>
-        {TABS.map((name, index) => (
-          <button
-            key={name}
-            role="tab"
-            title={`${name} (${index + 1})`}
-            aria-selected={name === tab}
-            tabIndex={name === tab ? 0 : -1}
-            onClick={() => setTab(name)}
-          >
-            {name} {name === "Logs" && state.logs > 0 && <span className="count">{state.logs}</span>}
-          </button>
-        ))}
+      <div className="bar">
+        <div role="tablist" onKeyDown={onKeyDown}>
+          {TABS.map((name, index) => (
+            <button
+              key={name}
+              role="tab"
+              title={`${name} (${index + 1})`}
+              aria-selected={name === tab}
+              tabIndex={name === tab ? 0 : -1}
+              onClick={() => setTab(name)}
+            >
+              {name}{" "}
+              {name === "Logs" && state.logs > 0 && <span className="count">{state.logs}</span>}
+            </button>
+          ))}
+        </div>
+        <span className="spacer" />
+        {detail && (
+          <Actions step={detail.call.index} canFork={files.includes(info.program.entry)} />
+        )}
       </div>
       <div role="tabpanel" aria-label={tab}>
         {tab === "Call" && (detail ? <CallTab detail={detail} /> : noCall)}
         {tab === "Source" && (
-          <SourceTab program={info.program} files={files} detail={detail} fault={state.end?.error} moves={moves} />
+          <SourceTab
+            program={info.program}
+            files={files}
+            detail={detail}
+            fault={state.end?.error}
+            moves={moves}
+          />
         )}
         {tab === "Locals" && (detail ? <Locals detail={detail} /> : noCall)}
         {tab === "Logs" && <Logs count={state.logs} detail={detail} moves={moves} />}
@@ -66,6 +83,25 @@ export const Details = memo(function Details({ info, state, files, detail, error
     </section>
   );
 });
+
+function Actions({ step, canFork }: { step: number; canFork: boolean }) {
+  const run = (name: "debugTrace" | "forkFrom") => host.post({ type: "command", name, step });
+  return (
+    <>
+      <Tool label="Debug from this call" onClick={() => run("debugTrace")}>
+        Debug
+      </Tool>
+      {canFork && (
+        <Tool
+          label="Continue from this call with the file as it is now"
+          onClick={() => run("forkFrom")}
+        >
+          Continue from here
+        </Tool>
+      )}
+    </>
+  );
+}
 
 function Locals({ detail }: { detail: CallDetail }) {
   return (
@@ -92,7 +128,8 @@ function Locals({ detail }: { detail: CallDetail }) {
 function Logs({ count, detail, moves }: { count: number; detail?: CallDetail; moves: Moves }) {
   const [range, setRange] = useRowRange();
   const { result, asked, error } = useAnswer("traceLogs", range, count);
-  if (count === 0 || error) return <p className="empty muted">{error?.message ?? "The policy printed nothing."}</p>;
+  if (count === 0 || error)
+    return <p className="empty muted">{error?.message ?? "The policy printed nothing."}</p>;
   const from = asked?.from ?? 0;
   return (
     <LongList
@@ -124,7 +161,10 @@ function Logs({ count, detail, moves }: { count: number; detail?: CallDetail; mo
 }
 
 function RunFacts({ info, state: { end } }: Pick<Props, "info" | "state">) {
-  const pairs = (record: object = {}) => Object.entries(record).map((pair) => pair.join(" ")).join(", ");
+  const pairs = (record: object = {}) =>
+    Object.entries(record)
+      .map((pair) => pair.join(" "))
+      .join(", ");
   const facts = {
     Started: new Date(info.startedAt).toLocaleString(),
     Task: `${info.task.reference}, seed ${info.seed}`,

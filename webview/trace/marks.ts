@@ -35,7 +35,8 @@ function inWorld({ position, wxyz: [w, x, y, z] }: Pose, point: Vec3): Vec3 {
     .toArray();
 }
 
-const polyline = (points: Vec3[]) => points.slice(1).map((point, at): Segment => [points[at]!, point]);
+const polyline = (points: Vec3[]) =>
+  points.slice(1).map((point, at): Segment => [points[at]!, point]);
 
 /** Two fingers and a stem, with the tips at the pose. */
 function fork(pose: Pose, widthMeters: number): Segment[] {
@@ -69,17 +70,29 @@ export function sketchOf({ call, plannedGrasp }: CallDetail): Sketch {
   function addEvidence(item: Evidence) {
     switch (item.kind) {
       case "sight":
-        return add("seen", item.detections.flatMap(({ box }) => (box ? boxEdges(box) : [])));
+        return add(
+          "seen",
+          item.detections.flatMap(({ box }) => (box ? boxEdges(box) : [])),
+        );
       case "grasps":
         return item.candidates.forEach(({ pose, width, rejected }, rank) =>
-          add(rejected !== undefined ? "rejected" : rank === 0 ? "grasp" : "candidates", fork(pose, width)),
+          add(
+            rejected !== undefined ? "rejected" : rank === 0 ? "grasp" : "candidates",
+            fork(pose, width),
+          ),
         );
       case "path":
         add("planned", polyline(item.planned), [item.goal.position]);
         return add("actual", polyline(item.actual));
       case "route":
         add("planned", polyline(item.planned), [item.goal]);
-        add("obstacles", item.obstacles.map(([x, y, z]) => [[x, y, z], [x, y, z + 0.05]]));
+        add(
+          "obstacles",
+          item.obstacles.map(([x, y, z]) => [
+            [x, y, z],
+            [x, y, z + 0.05],
+          ]),
+        );
         return add("actual", polyline(item.actual));
       case "grip": {
         const failed = item.event === "missed" || item.event === "slipped";

@@ -23,7 +23,10 @@ export function usePoses(timeSeconds: number, durationSeconds: number) {
   useWindow(index + 1, durationSeconds);
   const rows = useMemo(() => result && new Float32Array(bufferOf(result)), [result]);
   const share = clamp((seconds - (asked?.fromSeconds ?? 0)) / WINDOW_SECONDS, 0, 1);
-  const poses = useMemo(() => (rows ? blend(rows, share * (FRAMES - 1)) : undefined), [rows, share]);
+  const poses = useMemo(
+    () => (rows ? blend(rows, share * (FRAMES - 1)) : undefined),
+    [rows, share],
+  );
   return { poses, error };
 }
 

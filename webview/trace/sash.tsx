@@ -2,7 +2,13 @@ import type { PointerEvent } from "react";
 import { clamp } from "../shared/trace/stretch";
 
 /** The edge of a pane, to drag. The size is a share of the grid, so it suits any window. */
-export function Sash({ pane, onResize }: { pane: "calls" | "details"; onResize(size: string): void }) {
+export function Sash({
+  pane,
+  onResize,
+}: {
+  pane: "calls" | "details";
+  onResize(size: string): void;
+}) {
   function drag({ currentTarget, pointerId, clientX, clientY }: PointerEvent) {
     if (!currentTarget.hasPointerCapture(pointerId)) return;
     const { left, bottom, width, height } = currentTarget.parentElement!.getBoundingClientRect();

@@ -45,7 +45,9 @@ export function ScenePane({ detail, timeSeconds, durationSeconds, isSimulated }:
   const toggleClose = () => (isClose ? showAll() : setClose(true));
   useKeys(() => ({ f: toggleClose, x: () => setGhost(!ghost) }));
   const toggle = (layer: Layer) =>
-    setHidden(hidden.includes(layer) ? hidden.filter((other) => other !== layer) : [...hidden, layer]);
+    setHidden(
+      hidden.includes(layer) ? hidden.filter((other) => other !== layer) : [...hidden, layer],
+    );
 
   return (
     <section className="scene" aria-label="Scene">
@@ -63,7 +65,11 @@ export function ScenePane({ detail, timeSeconds, durationSeconds, isSimulated }:
         </div>
         <div className="legend">
           {layersOf(sketch).map((layer) => (
-            <button key={layer} aria-pressed={!hidden.includes(layer)} onClick={() => toggle(layer)}>
+            <button
+              key={layer}
+              aria-pressed={!hidden.includes(layer)}
+              onClick={() => toggle(layer)}
+            >
               <i style={{ background: LAYERS[layer].color }} />
               {LAYERS[layer].label}
               {layer === "contacts" && <Truth />}

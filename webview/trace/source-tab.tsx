@@ -14,12 +14,23 @@ function colouredLines(text: string): ReactNode[][] {
     piece.split("\n").forEach((part, index) => {
       if (index > 0) lines.push([]);
       const line = lines.at(-1)!;
-      line.push(kind ? <span key={line.length} className={kind}>{part}</span> : part);
+      line.push(
+        kind ? (
+          <span key={line.length} className={kind}>
+            {part}
+          </span>
+        ) : (
+          part
+        ),
+      );
     });
   let end = 0;
   for (const { 0: token, index, groups = {} } of text.matchAll(TOKENS)) {
     add(text.slice(end, index));
-    add(token, Object.keys(groups).find((kind) => groups[kind]));
+    add(
+      token,
+      Object.keys(groups).find((kind) => groups[kind]),
+    );
     end = index + token.length;
   }
   add(text.slice(end));
@@ -39,11 +50,13 @@ interface Props {
 /** The text that ran, from the trace itself. */
 export function SourceTab({ program, files, detail, fault, moves }: Props) {
   const stack = detail?.call.stack ?? (fault ? [fault] : []);
-  const block = detail?.code === undefined ? [] : [{ path: detail.call.stack.at(-1)!.file, text: detail.code }];
+  const block =
+    detail?.code === undefined ? [] : [{ path: detail.call.stack.at(-1)!.file, text: detail.code }];
   const sources = [...program.files, ...block];
   const [chosen, setChosen] = useState<{ path: string; step?: number }>();
   const step = detail?.call.index;
-  const path = (chosen?.step === step ? chosen?.path : undefined) ?? stack[0]?.file ?? program.entry;
+  const path =
+    (chosen?.step === step ? chosen?.path : undefined) ?? stack[0]?.file ?? program.entry;
   const text = sources.find((source) => source.path === path)?.text ?? "";
   const lines = useMemo(() => colouredLines(text.replace(/\r\n?/g, "\n").trimEnd()), [text]);
   const line = stack.find(({ file }) => file === path)?.line;
@@ -60,14 +73,22 @@ export function SourceTab({ program, files, detail, fault, moves }: Props) {
     <>
       <div className="bar">
         {sources.length > 1 ? (
-          <Choice label="File" value={path} options={sources.map((source) => source.path)} onChange={(next) => setChosen({ path: next, step })} />
+          <Choice
+            label="File"
+            value={path}
+            options={sources.map((source) => source.path)}
+            onChange={(next) => setChosen({ path: next, step })}
+          />
         ) : (
           <span className="clipped">{path}</span>
         )}
         <span className="muted">as it ran</span>
         <span className="spacer" />
         {files.includes(path) && (
-          <button className="link" onClick={() => host.post({ type: "reveal", file: path, line: line ?? 1 })}>
+          <button
+            className="link"
+            onClick={() => host.post({ type: "reveal", file: path, line: line ?? 1 })}
+          >
             Open in the editor
           </button>
         )}
@@ -78,7 +99,9 @@ export function SourceTab({ program, files, detail, fault, moves }: Props) {
             key={index}
             data-line={index + 1}
             aria-current={index + 1 === line}
-            onClick={() => getSelection()?.isCollapsed && moves.go({ place: { file: path, line: index + 1 } })}
+            onClick={() =>
+              getSelection()?.isCollapsed && moves.go({ place: { file: path, line: index + 1 } })
+            }
           >
             {tokens}
           </div>

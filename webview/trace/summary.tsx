@@ -31,7 +31,8 @@ export const Summary = memo(function Summary({ info, state, activity, links, mov
     plural(state.calls, "call"),
   ];
   const missed = end?.verdict?.checks.filter(({ passed }) => !passed) ?? [];
-  const blame = end?.diagnosis ?? (end?.error && { ...end.error, cause: end.error.code, truth: "" });
+  const blame =
+    end?.diagnosis ?? (end?.error && { ...end.error, cause: end.error.code, truth: "" });
 
   return (
     <header className={`summary ${outcome}`}>
@@ -46,7 +47,10 @@ export const Summary = memo(function Summary({ info, state, activity, links, mov
         <span className="facts muted">
           {facts.join(" · ")}
           {info.perception.oracle && (
-            <span className="tag truth" title={`The masks come from the simulator's labels (${info.perception.provider}).`}>
+            <span
+              className="tag truth"
+              title={`The masks come from the simulator's labels (${info.perception.provider}).`}
+            >
               oracle masks
             </span>
           )}

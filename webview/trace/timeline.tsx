@@ -69,7 +69,9 @@ export function Timeline({ run, transport }: { run: Run; transport: Transport })
             <Icon name="next" />
           </Tool>
         </div>
-        <output className="clock" aria-live="off">{fixed(moment.timeSeconds, 2)} s</output>
+        <output className="clock" aria-live="off">
+          {fixed(moment.timeSeconds, 2)} s
+        </output>
         <div className="bar">
           <Choice
             label="Speed ([ and ])"
@@ -109,7 +111,13 @@ export function Timeline({ run, transport }: { run: Run; transport: Transport })
             {info.cameras.length > 0 && (
               <Filmstrip {...view} width={width} durationSeconds={state.durationSeconds} />
             )}
-            <Spans {...view} width={width} calls={state.calls} step={moment.call?.index} moves={moves} />
+            <Spans
+              {...view}
+              width={width}
+              calls={state.calls}
+              step={moment.call?.index}
+              moves={moves}
+            />
           </>
         )}
         <div className="playhead" style={{ left: percent(view, moment.timeSeconds) }} />
@@ -152,10 +160,15 @@ const Filmstrip = memo(function Filmstrip(props: Axis & { durationSeconds: numbe
 
 function Thumbnail({ timeSeconds }: { timeSeconds: number | undefined }) {
   const width = 2 * THUMBNAIL_PIXELS;
-  const { result } = useAnswer("traceSnapshot", timeSeconds === undefined ? undefined : { timeSeconds, width });
+  const { result } = useAnswer(
+    "traceSnapshot",
+    timeSeconds === undefined ? undefined : { timeSeconds, width },
+  );
   return (
     <div>
-      {result && <img alt="" draggable={false} src={`data:${result.mimeType};base64,${result.base64}`} />}
+      {result && (
+        <img alt="" draggable={false} src={`data:${result.mimeType};base64,${result.base64}`} />
+      )}
     </div>
   );
 }

@@ -42,12 +42,17 @@ export function Value({ name, value, startsOpen = false }: Props) {
       </div>
     );
   return (
-    <details className="value" open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+    <details
+      className="value"
+      open={isOpen}
+      onToggle={({ currentTarget }) => setOpen(currentTarget.open)}
+    >
       <summary className="clipped">
         {label}
         <span className={isOpen ? "muted" : ""}>{text}</span>
       </summary>
-      {isOpen && Object.entries(value).map(([key, item]) => <Value key={key} name={key} value={item} />)}
+      {isOpen &&
+        Object.entries(value).map(([key, item]) => <Value key={key} name={key} value={item} />)}
     </details>
   );
 }

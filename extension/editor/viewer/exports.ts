@@ -34,7 +34,10 @@ export async function exportTrace(services: EditorServices, trace: string): Prom
       return services.bridge.request(
         "exportTrace",
         { trace, out },
-        { signal: stop.signal, onEvent: ({ calls }) => progress.report({ increment: 100 / calls }) },
+        {
+          signal: stop.signal,
+          onEvent: ({ calls }) => progress.report({ increment: 100 / calls }),
+        },
       );
     },
   );

@@ -65,9 +65,11 @@ export function linkLines({ context, bridge }: EditorServices, pages: TracePages
     if (!found) return;
     const { trace, source } = found;
     const map = lineMapOf(source, document);
-    const lineThatRan = source.text.split("\n").findIndex((_, at) => map(at + 1)?.line === line) + 1;
+    const lineThatRan =
+      source.text.split("\n").findIndex((_, at) => map(at + 1)?.line === line) + 1;
     const step = shown?.trace === trace ? shown.call.index : undefined;
-    const call = (await seek(trace, { step, place: { file: source.path, line: lineThatRan } }))?.call;
+    const call = (await seek(trace, { step, place: { file: source.path, line: lineThatRan } }))
+      ?.call;
     if (call && call.index !== step) moveCursor({ trace, step: call.index, source: "editor" });
   }
 

@@ -1,7 +1,12 @@
 import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { errorInfoOf } from "../../../robot-bridge/protocol/errors";
-import { FromTracePage, type Activity, type PageCursor, type ToTracePage } from "../../protocol/viewer";
+import {
+  FromTracePage,
+  type Activity,
+  type PageCursor,
+  type ToTracePage,
+} from "../../protocol/viewer";
 import { lineMapOf } from "../annotations/placement";
 import { openPage, type Page } from "../pages/page";
 import type { EditorServices } from "../services";
@@ -133,11 +138,12 @@ export class TracePage implements vscode.Disposable {
         return this.#reveal(message.file, message.line);
       case "openParent": {
         const { parent } = this.origins;
-        if (parent) await vscode.commands.executeCommand("etude.openTrace", parent.trace, parent.at);
+        if (parent)
+          await vscode.commands.executeCommand("etude.openTrace", parent.trace, parent.at);
         return;
       }
       case "command":
-        await vscode.commands.executeCommand(`etude.${message.name}`, trace);
+        await vscode.commands.executeCommand(`etude.${message.name}`, trace, message.step);
     }
   }
 

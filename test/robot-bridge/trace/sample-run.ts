@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { seededRandom } from "../../../robot-bridge/math/random";
 import { TRACE_FORMAT_VERSION } from "../../../robot-bridge/protocol/trace";
 import { TraceWriter } from "../../../robot-bridge/trace/writer";
 
@@ -114,4 +115,30 @@ export async function writeSampleRun(folder, calls, header = sampleHeader()) {
   for (let index = 0; index < calls; index++) await writeStep(writer, header, index);
   await writer.close(sampleEnd);
   return path;
+}
+
+/** Ten minutes and 2,000 calls, each with a path. With `frame`, 300 copies of it too. */
+export async function writeLongRun(path, header, frame?) {
+  const random = seededRandom("long run");
+  const points = () => Array.from({ length: 30 }, () => [random(), random(), random()]);
+  const writer = await TraceWriter.create(path, header);
+  for (let index = 0; index < 2000; index++) {
+    const call = sampleCall(index);
+    call.evidence = [
+      {
+        kind: "path",
+        source: "sensed",
+        arm: "arm",
+        goal: pose,
+        planned: points(),
+        actual: points(),
+        trackingErrorMeters: 0.001,
+        peakForceNewtons: 2,
+      },
+    ];
+    if (frame && index % 20 < 3) await writer.writeFrame(frame);
+    await writer.writeSamples(sampleRows(header, index * ROWS_PER_CALL, ROWS_PER_CALL));
+    await writer.writeCall(call);
+  }
+  await writer.close({ ...sampleEnd, simSeconds: 600 });
 }

@@ -24,7 +24,13 @@ interface ChoiceProps<Value> {
   onChange(value: Value): void;
 }
 
-export function Choice<Value>({ label, value, options, show = String, onChange }: ChoiceProps<Value>) {
+export function Choice<Value>({
+  label,
+  value,
+  options,
+  show = String,
+  onChange,
+}: ChoiceProps<Value>) {
   return (
     <select
       title={label}
@@ -43,7 +49,10 @@ export function Choice<Value>({ label, value, options, show = String, onChange }
 
 /** Marks what no real robot could have sensed. */
 export const Truth = () => (
-  <span className="tag truth" title="Only the simulator knows this. Policies and agents never see it.">
+  <span
+    className="tag truth"
+    title="Only the simulator knows this. Policies and agents never see it."
+  >
     sim truth
   </span>
 );
