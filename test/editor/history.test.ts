@@ -60,7 +60,12 @@ function reportsOf({ project }: Editor) {
 }
 
 test("seeds are shown on the lines and in the Testing view, compared, and rerun on save", async () => {
-  const editor = await openEditor({ files, open: "lift.ts", viewport });
+  const editor = await openEditor({
+    files,
+    open: "lift.ts",
+    viewport,
+    settings: { "etude.workers": 1 },
+  });
   const { page } = editor;
   await editor.lens(/Evaluate$/).click();
   await editor.lens(/\d of 4 passed/).waitFor();
