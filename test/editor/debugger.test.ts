@@ -23,7 +23,7 @@ test("F5 debugs a policy: a breakpoint, Step Back, the console, edit and continu
     await page.keyboard.press("Enter");
   };
 
-  await editor.lens(/Debug$/).waitFor();
+  await editor.lens(/Run$/).waitFor();
   await editor.goToLine(6);
   await page.keyboard.press("F9");
   await page.keyboard.press("F5");
