@@ -38,6 +38,9 @@ function parseHitCondition(text: string): ((hit: number) => boolean) | undefined
   return count === undefined ? undefined : (hit) => HIT_TESTS[operator]!(hit, Number(count));
 }
 
+const isAt = ({ place }: Breakpoint, { entersLine, stack: [{ file, line }] }: Stop) =>
+  entersLine && place?.line === line && place.file === file;
+
 /** Braces may nest once, which is enough for an object literal. */
 const INTERPOLATION = /\{((?:[^{}]|\{[^{}]*\})+)\}/;
 
@@ -84,13 +87,13 @@ export class Breakpoints {
   async hits(stop: Stop, timeline: Timeline, forwards: boolean): Promise<number[]> {
     const ids: number[] = [];
     for (const breakpoint of [...this.#groups.values()].flatMap((group) => group.breakpoints)) {
-      if (!(await this.#applies(breakpoint, stop))) continue;
+      if (!isAt(breakpoint, stop) || !(await this.#holds(breakpoint, stop))) continue;
       const { hitCondition, logMessage } = breakpoint;
       if (hitCondition?.trim()) {
         // Counted from the start of the run, so that the third hit is the same from either side.
         let hit = 1;
         for (const earlier of timeline.stops.slice(0, stop.index))
-          if (await this.#applies(breakpoint, earlier)) hit++;
+          if (isAt(breakpoint, earlier) && (await this.#holds(breakpoint, earlier))) hit++;
         if (!parseHitCondition(hitCondition)!(hit)) continue;
       }
       if (!logMessage) ids.push(breakpoint.id);
@@ -99,9 +102,7 @@ export class Breakpoints {
     return ids;
   }
 
-  async #applies({ place, condition, held }: Breakpoint, stop: Stop): Promise<boolean> {
-    const [{ file, line }] = stop.stack;
-    if (!stop.entersLine || place?.line !== line || place.file !== file) return false;
+  async #holds({ condition, held }: Breakpoint, stop: Stop): Promise<boolean> {
     if (!condition?.trim()) return true;
     if (!held.has(stop)) {
       // One that cannot be evaluated stops, or a typo would look like a condition that never held.

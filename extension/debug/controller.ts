@@ -1,14 +1,14 @@
-import { basename, resolve } from "node:path";
+import { basename } from "node:path";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { errorInfoOf, EtudeError, formatError } from "../../robot-bridge/protocol/errors";
-import { plural } from "../../robot-bridge/protocol/text";
 import { Breakpoints } from "./breakpoints";
 import { evaluateAt } from "./expressions";
 import type { DebugHost, Launch, TracePoint } from "./host";
+import { forkRun, openRun, requireStep } from "./open";
 import { Output } from "./output";
-import { DebugRun } from "./run";
+import type { DebugRun } from "./run";
 import { findPolicy, followLine, Sources } from "./sources";
-import { endsStep, type Gait, type Stop } from "./timeline";
+import { callStepOf, endsStep, type Gait, type Stop } from "./timeline";
 import { exceptionAt, hasFailed, momentLine, runLine } from "./wording";
 
 export const THREAD_ID = 1;
@@ -51,29 +51,12 @@ export class Controller {
     );
   }
 
-  /** Opens the recording, or starts the run and holds it before its first call. */
   async open(launch: Launch = this.#launch): Promise<void> {
     const closing = this.close();
     const { signal } = (this.#life = new AbortController());
     await closing;
     this.#launch = launch;
-    const { bridge } = this.host;
-    const { project, policy, task, seed, target, perception, trace, step } = launch;
-    let run: DebugRun;
-    if (trace !== undefined) {
-      run = await DebugRun.recorded(bridge, resolve(project, trace));
-      if (step !== undefined) requireStep(run, step);
-    } else if (policy !== undefined && task !== undefined) {
-      const overlay = this.host.unsaved();
-      const params = { project, policy, task, seed, target, perception, overlay };
-      run = await DebugRun.live(
-        bridge,
-        (options) => bridge.request("live", params, options),
-        signal,
-      );
-      await requireCompiled(run);
-    } else throw new EtudeError("BAD_INPUT", 'Give a "policy" and its "task", or a "trace".');
-
+    const run = await openRun(this.host, launch, signal);
     this.#adopt(run, findPolicy(this.host, launch, run.header.program), !run.isRecording);
     this.output.follow(run);
     this.output.print(runLine(run));
@@ -158,7 +141,8 @@ export class Controller {
             ({ moment }) => moment.kind !== "failed" && moment.timeSeconds <= timeSeconds,
           )
         : timeline.atStep(step);
-    if (!stop || stop.moment === this.stop.moment || cursorStep(this.stop) === step) return false;
+    if (!stop || stop.moment === this.stop.moment || callStepOf(this.stop.moment) === step)
+      return false;
     this.#leave();
     this.#arrive({ stop, reason: "goto" });
     return true;
@@ -171,7 +155,7 @@ export class Controller {
     const caller = frame > 0 ? stop.stack[frame] : undefined;
     const shown = (caller && run.timeline.arrivalOf(caller)) ?? stop;
     const { timeSeconds } = shown.moment;
-    this.host.moveCursor({ trace: run.trace, step: cursorStep(shown), timeSeconds });
+    this.host.moveCursor({ trace: run.trace, step: callStepOf(shown.moment), timeSeconds });
   }
 
   requireStop(): Stop {
@@ -297,24 +281,10 @@ export class Controller {
 
   /** Replaces the run with a fork of it, and gives the stops of the moment at which that waits. */
   async #fork(at: number): Promise<Stop[]> {
-    const { bridge } = this.host;
     const parent = this.run;
     const { policy, hasPolicy } = this.sources;
-    // While arms overlap, an earlier call may still be under way, and so not yet in the trace.
-    let recorded = 0;
-    while (recorded < at && parent.calls.has(recorded)) recorded++;
-    const params = {
-      project: this.#launch.project,
-      trace: parent.trace,
-      at: recorded,
-      controlled: true,
-      ...(hasPolicy && { policy, overlay: this.host.unsaved() }),
-    };
-    const { signal } = this.#life;
-    const run = await DebugRun.live(bridge, (opts) => bridge.request("fork", params, opts), signal);
-    await requireCompiled(run);
-    while (!run.divergence && run.edge?.pause.call && run.edge.pause.step < at) await run.advance();
-    signal.throwIfAborted();
+    const program = { project: this.#launch.project, policy: hasPolicy ? policy : undefined };
+    const run = await forkRun(this.host, parent, at, program, this.#life.signal);
     this.#adopt(run, policy, hasPolicy);
     await parent.close();
 
@@ -329,23 +299,4 @@ export class Controller {
     this.output.follow(run, parent);
     return run.timeline.stopsOf(run.timeline.stops.at(-1)!.moment);
   }
-}
-
-/** The call that a stop is about. */
-function cursorStep({ moment }: Stop): number | undefined {
-  return moment.kind === "failed" ? moment.call.index : moment.call && moment.step;
-}
-
-function requireStep({ calls }: DebugRun, step: number): void {
-  if (Number.isInteger(step) && step >= 0 && step <= calls.size) return;
-  const message = `There is no step ${step}: the run has ${plural(calls.size, "call")}, counted from 0.`;
-  throw new EtudeError("BAD_INPUT", message);
-}
-
-/** A program that cannot even start is refused, so that a slip in an edit loses nothing. */
-async function requireCompiled(run: DebugRun): Promise<void> {
-  const { error } = run;
-  if (error?.code !== "SYNTAX_ERROR" && error?.code !== "BAD_IMPORT") return;
-  if (run.edge) await run.advance();
-  throw EtudeError.from(error);
 }

@@ -2,7 +2,7 @@ import type { Evaluation } from "../../robot-bridge/protocol/areas/live";
 import type { Bridge } from "../../robot-bridge/protocol/requests";
 import { primitives } from "./primitives";
 import type { DebugRun } from "./run";
-import type { Moment, Stop } from "./timeline";
+import { callStepOf, type Moment, type Stop } from "./timeline";
 
 /** With one arm its state stands alone; with more, each is under its name. */
 export async function robotOf(run: DebugRun, moment: Moment): Promise<Record<string, unknown>> {
@@ -18,6 +18,7 @@ export function callOf(run: DebugRun, moment: Moment): Record<string, unknown> {
   const names = primitives().find(({ name }) => name === call?.call)?.parameters ?? [];
   const ended = moment.kind === "failed" ? moment.call : previous;
   return {
+    ...(call && { call: call.call, step: callStepOf(moment) }),
     ...Object.fromEntries((call?.args ?? []).map((value, at) => [names[at] ?? at, value])),
     ...(ended && {
       [ended === previous ? "previous" : "outcome"]: {

@@ -44,14 +44,12 @@ export class Inspector {
       expensive: false,
       variablesReference: this.variables.add(read, path),
     });
-    const step = moment.kind === "failed" ? moment.call.index : moment.step;
-    const callName = moment.call ? `Call ${step}: ${moment.call.call}` : "Last call";
     return [
       {
         ...scope("Locals", "", () => stack[frameIndexOf(frameId)]?.locals ?? {}),
         presentationHint: "locals",
       },
-      scope(callName, "$call", () => callOf(run, moment)),
+      scope("Call", "$call", () => callOf(run, moment)),
       scope("Robot", "$robot", () => robotOf(run, moment)),
     ];
   }

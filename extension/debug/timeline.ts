@@ -17,6 +17,10 @@ export type Moment = {
   | { kind: "verdict"; call?: undefined }
 );
 
+/** The index of the call that a moment is about. */
+export const callStepOf = (moment: Moment): number | undefined =>
+  moment.kind === "failed" ? moment.call.index : moment.call && moment.step;
+
 /**
  * A moment as seen from one frame. The first call of a helper makes a stop on the line that calls
  * the helper and another inside it, so stepping in shows more without running anything.

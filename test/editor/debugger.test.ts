@@ -81,6 +81,7 @@ test("F5 debugs a policy: a breakpoint, Step Back, the console, edit and continu
   await expect.poll(state).toMatch(/Recorded: before locate/i);
   await page.keyboard.press("F10");
   await stoppedAt(5);
+  await expect.poll(variables).toContain("cube");
   await page.locator(".debug-variables").getByText("Robot", { exact: true }).click();
   await expect.poll(variables).toMatch(/joints.*tool.*gripper/);
   await editor.screenshot("debugger on a recording");

@@ -37,7 +37,8 @@ export class Sessions implements vscode.DebugAdapterDescriptorFactory, vscode.Di
       vscode.debug.onDidChangeActiveStackItem((item) => this.#frameChosen(item)),
       onDidMoveCursor((cursor) => {
         clearTimeout(this.#followTimer);
-        if (cursor.source !== SOURCE && this.#adapters.size > 0)
+        // A stop moves the caret, so following the caret would fight whoever is editing.
+        if (cursor.source !== SOURCE && cursor.source !== "editor" && this.#adapters.size > 0)
           this.#followTimer = setTimeout(() => this.#follow(cursor), FOLLOW_AFTER_MS);
       }),
     ];

@@ -241,6 +241,57 @@ test("a missed grasp is repaired in place, and ends as a run from the start does
   client.matchGolden("repair");
 });
 
+test("overlapping calls, an edit between them, and an error that ends the policy", async () => {
+  const client = new Client(
+    bridge,
+    makeProject({
+      ...FILES,
+      "policy.ts": `import { check, wait } from "etude";
+await Promise.all([
+  wait(0.1),
+  wait(0.04),
+]);
+const missing: any = undefined;
+await wait(0.02);
+missing.field;
+`,
+    }),
+  );
+  await client.launch(RUN);
+  await client.breakpoints("policy.ts", 4, { line: 7, condition: "missing === undefined" });
+  await client.go("configurationDone");
+  client.edit("policy.ts", "wait(0.02)", "wait(0.06)");
+  await client.go("continue", "continue");
+  await client.evaluate("await wait(1)");
+  client.edit("policy.ts", "missing.field", "check(missing, 'it is there')");
+  await client.go("continue");
+  client.edit("policy.ts", "import", "// A remark.\nimport");
+  await client.go("continue", "continue");
+  client.matchGolden("errors");
+});
+
+test("a run that someone else stops ends its session, and noDebug never stops", async () => {
+  const stop = new AbortController();
+  const stoppable = {
+    request: (method, params, options) =>
+      bridge.request(
+        method,
+        params,
+        method === "live" ? { ...options, signal: stop.signal } : options,
+      ),
+  };
+  const client = new Client(stoppable, makeProject(FILES));
+  await client.launch(RUN);
+  await client.go("configurationDone");
+  await client.halt("Stop", () => stop.abort());
+  client.matchGolden("stopped");
+
+  const plain = await start({ noDebug: true });
+  await plain.breakpoints("policy.ts", 5);
+  await plain.go("configurationDone");
+  expect((await readTrace(plain.trace)).end?.outcome).toBe("unjudged");
+});
+
 test("an endless policy can be paused, a console block cancelled, and the run stopped", async () => {
   const client = new Client(bridge, makeProject(FILES));
   client.edit("policy.ts", "turn <= 3", "");
