@@ -1,6 +1,6 @@
 // @task clear-table
 import { home, inverse, locate, locateAll, moveBy, moveTo, openGripper } from "etude";
-import { transformPoint, type Thing } from "etude";
+import { transformPoint, type Thing, type Vec3 } from "etude";
 import { pickUp } from "./lib/handling";
 
 const basket = await locate("basket");
@@ -11,14 +11,20 @@ const isOutside = ({ position }: Thing): boolean => {
 };
 let placed = 0;
 
-// Each round looks afresh, since one thing may have hidden another.
+// Each round looks afresh, since one thing may have hidden or crowded another.
 for (let round = 0; round < 3; round++) {
   const things = (await locateAll()).filter(isOutside);
   if (things.length === 0) break;
 
   // The tallest go first, to make room for the hand.
   for (const thing of things.sort((a, b) => b.top - a.top)) {
-    const grip = await pickUp(thing);
+    let grip: Vec3;
+    try {
+      grip = await pickUp(thing);
+    } catch (error) {
+      if ((error as { code?: string }).code === "NO_GRASP") continue;
+      throw error;
+    }
     const quarter = placed++;
     const [x, y] = transformPoint(basket, [
       length * (quarter % 2 ? 0.2 : -0.2),

@@ -16,6 +16,8 @@ const DAMPING = 900;
 const SMOOTHING = 0.3;
 const STEADYING = 0.2;
 const DEAD_BAND_NEWTONS = 0.3;
+/** A steady shortfall of pressing force, as on a slope, is made up in about this time. */
+const CATCH_UP_SECONDS = 0.3;
 const MAX_YIELD_SPEED = 0.06;
 const SEEKING_SPEED = 0.008;
 export const MAX_YIELD_METERS = 0.05;
@@ -73,6 +75,7 @@ export class Admittance {
   /** The sensed force over about the last tenth of a second: sliding makes single readings jump. */
   steadyForce: Vec3;
   private pressedRows = 0;
+  private catchUpNewtons = 0;
   private velocity: Vec3 = [0, 0, 0];
   private jointOffset: number[];
   private readonly headings: Vec3[];
@@ -142,10 +145,14 @@ export class Admittance {
       const newtons = -dot(force, direction);
       const steady = -dot(sub(this.steadyForce, this.weight), direction);
       if (steady > 0.85 * press.newtons) this.seeking = false;
-      if (!this.seeking) this.notePress(press.newtons, steady);
+      if (!this.seeking) {
+        this.notePress(press.newtons, steady);
+        const gained = ((press.newtons - newtons) * CONTROL_PERIOD_SECONDS) / CATCH_UP_SECONDS;
+        this.catchUpNewtons = clamp(this.catchUpNewtons + gained, -press.newtons, press.newtons);
+      }
       const inAir = this.seeking && Math.max(newtons, steady) < DEAD_BAND_NEWTONS;
       const lacking = inAir ? SEEKING_SPEED * DAMPING : press.newtons - newtons;
-      push = addScaled(across(push, direction), direction, lacking);
+      push = addScaled(across(push, direction), direction, lacking + this.catchUpNewtons);
     }
     return scale(push, Math.min(1 / DAMPING, MAX_YIELD_SPEED / norm(push)));
   }
@@ -164,8 +171,14 @@ export class Admittance {
     const place = `(${coordinates(this.arm.tool.position)})`;
     const limit = millimetres(MAX_YIELD_METERS);
     const [message, hint] = this.seeking
-      ? [`The tool found nothing to press on within ${limit}, at ${place}.`, "Start nearer to the surface."]
-      : [`The tool gave way by more than ${limit} at ${place}.`, "The path does not follow what the tool touches: check its direction and length."];
+      ? [
+          `The tool found nothing to press on within ${limit}, at ${place}.`,
+          "Start nearer to the surface.",
+        ]
+      : [
+          `The tool gave way by more than ${limit} at ${place}.`,
+          "The path does not follow what the tool touches: check its direction and length.",
+        ];
     return new EtudeError("BLOCKED", message, { value: this.offset, moved: true, hint });
   }
 }

@@ -86,7 +86,8 @@ export class Execution {
     const { arm, evidence, planned, guard } = this;
     const { tool, state } = arm;
     // The path waits until there is something to press on.
-    if (this.admittance?.seeking) this.startSeconds += (this.row - guard.fromRow) * CONTROL_PERIOD_SECONDS;
+    if (this.admittance?.seeking)
+      this.startSeconds += (this.row - guard.fromRow) * CONTROL_PERIOD_SECONDS;
     const { row } = this;
     if (!this.guarded && row >= guard.fromRow) this.beginGuard(row);
     const { admittance } = this;
@@ -104,9 +105,14 @@ export class Execution {
       `at (${coordinates(tool.position)}), ${shortMeters < ARRIVAL_METERS ? degrees(shortRadians) : millimetres(shortMeters)} short of the goal`;
 
     const untilForce = this.guarded ? guard.untilForce : undefined;
-    if (untilForce !== undefined && (admittance?.resistance(row, this.startForce) ?? newtons) >= untilForce)
+    if (
+      untilForce !== undefined &&
+      (admittance?.resistance(row, this.startForce) ?? newtons) >= untilForce
+    )
       return { stopped: true };
-    const limit = this.guarded ? Math.max(untilForce ?? 0, guard.limitNewtons(tool.position)) : arm.spec.collisionNewtons;
+    const limit = this.guarded
+      ? Math.max(untilForce ?? 0, guard.limitNewtons(tool.position))
+      : arm.spec.collisionNewtons;
     if (newtons >= limit) {
       if (arrived) return { stopped: true };
       throw new EtudeError("COLLISION", `The arm met ${newtons.toFixed(0)} N ${where()}.`, {
@@ -120,7 +126,8 @@ export class Execution {
     const still = !state.velocities.some((speed) => Math.abs(speed) > SETTLED_JOINT_SPEED);
     if (overdueSeconds >= 0 && !admittance && still && arrived && shortMeters < SETTLED_METERS)
       return { stopped: false };
-    if (overdueSeconds >= (admittance ? YIELDING_SECONDS : SETTLING_SECONDS) && arrived) return { stopped: false };
+    if (overdueSeconds >= (admittance ? YIELDING_SECONDS : SETTLING_SECONDS) && arrived)
+      return { stopped: false };
     if (overdueSeconds >= SETTLING_SECONDS || lagMeters > MAX_TRACKING_ERROR_METERS) {
       throw new EtudeError("BLOCKED", `The arm fell behind its path ${where()}.`, {
         value: evidence.goal,
@@ -149,7 +156,9 @@ export class Execution {
     const wasPressing = norm(this.startForce) > this.arm.spec.collisionNewtons / 2;
     const { startForce } = this;
     const newtonsOf = (reading: Vec3): number => {
-      const left = wasPressing ? clamp(dot(reading, startForce) / dot(startForce, startForce), 0, 1) : 1;
+      const left = wasPressing
+        ? clamp(dot(reading, startForce) / dot(startForce, startForce), 0, 1)
+        : 1;
       return norm(addScaled(reading, startForce, -left));
     };
     // A yielding arm sheds a brief knock by itself.

@@ -117,9 +117,13 @@ export function speedOf({ speed, untilForce, compliant, press }: LineOptions): n
     return press ? PRESSING_SPEED : compliant ? COMPLIANT_SPEED : DEFAULT_SPEED;
   }
   if (speed <= MAX_SPEED) return speed;
-  throw new EtudeError("LIMIT", `A speed of ${speed} m/s is beyond the limit of ${MAX_SPEED} m/s.`, {
-    value: speed,
-    moved: false,
-    hint: "Speeds are in metres per second.",
-  });
+  throw new EtudeError(
+    "LIMIT",
+    `A speed of ${speed} m/s is beyond the limit of ${MAX_SPEED} m/s.`,
+    {
+      value: speed,
+      moved: false,
+      hint: "Speeds are in metres per second.",
+    },
+  );
 }

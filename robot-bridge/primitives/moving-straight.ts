@@ -79,7 +79,8 @@ export const movePath = definePrimitive({
   group,
   summary: "Moves the tool through waypoints in straight lines, without stopping at the corners.",
   doc: "With `press`, the sensed force sets the height over the surface, so the waypoints may be some millimetres off it. From further away, the tool goes to the first waypoint before it presses.",
-  example: "await movePath([[0.45, -0.1, 0.02], [0.45, 0.1, 0.02], [0.5, 0.1, 0.02]], { press: 8 });",
+  example:
+    "await movePath([[0.45, -0.1, 0.02], [0.45, 0.1, 0.02], [0.5, 0.1, 0.02]], { press: 8 });",
   parameters: {
     waypoints: z.array(Goal).min(1).max(2000),
     options: LineOptions.extend({
@@ -104,7 +105,9 @@ export const movePath = definePrimitive({
     if (direction) {
       const away = dot(sub(poses[0]!.position, start.position), direction);
       const back = Math.min(away, SEEKING_METERS);
-      poses = poses.map(({ position, wxyz }) => poseOf(addScaled(position, direction, -back), wxyz));
+      poses = poses.map(({ position, wxyz }) =>
+        poseOf(addScaled(position, direction, -back), wxyz),
+      );
       if (away > SEEKING_METERS) {
         const path = straightPath(arm.chain, arm.state.commands, poses[0]!);
         transit = timePath(arm.chain, path, speedOf({ speed: options.speed }));
@@ -128,7 +131,10 @@ export const moveTogether = definePrimitive({
   parameters: {
     goals: z
       .record(z.string(), Goal)
-      .refine((goals) => Object.keys(goals).length > 0, "expected a goal for each arm, by its name"),
+      .refine(
+        (goals) => Object.keys(goals).length > 0,
+        "expected a goal for each arm, by its name",
+      ),
     options: MoveOptions.omit({ arm: true }).optional(),
   },
   result: z.record(z.string(), MoveResult),

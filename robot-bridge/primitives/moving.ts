@@ -10,7 +10,15 @@ import type { Pose } from "../protocol/geometry";
 import { coordinates, fixed } from "../protocol/text";
 import type { CallContext } from "./context";
 import { definePrimitive } from "./define";
-import { feelsItsWay, Goal, MoveOptions, MoveResult, poseFor, speedOf, touchedBy } from "./move-options";
+import {
+  feelsItsWay,
+  Goal,
+  MoveOptions,
+  MoveResult,
+  poseFor,
+  speedOf,
+  touchedBy,
+} from "./move-options";
 import { armOption } from "./schemas";
 import { execute, travel } from "./travel";
 
@@ -28,15 +36,24 @@ async function goPlanned(
   // A move that feels its way is meant to meet what lies on the direct path.
   const plan = feelsItsWay(options)
     ? undefined
-    : await planPath(Surroundings.of(context.world), { arm, direct, pose, touch: touchedBy(options) }, context.until);
-  return execute(context, options, { arm, plan, trajectory: timePath(arm.chain, plan?.path ?? direct, speed) });
+    : await planPath(
+        Surroundings.of(context.world),
+        { arm, direct, pose, touch: touchedBy(options) },
+        context.until,
+      );
+  return execute(context, options, {
+    arm,
+    plan,
+    trajectory: timePath(arm.chain, plan?.path ?? direct, speed),
+  });
 }
 
 export const moveTo = definePrimitive({
   name: "moveTo",
   kind: "call",
   group,
-  summary: "Moves the tool to a pose, round any obstacle that the cameras or the declared cell show.",
+  summary:
+    "Moves the tool to a pose, round any obstacle that the cameras or the declared cell show.",
   doc: "It goes straight where it can. It throws UNREACHABLE, or COLLISION if there is no way, before moving; and like every move, COLLISION or BLOCKED on the way. `untilForce` and `compliant` apply to the approach; without one, they apply throughout and the move makes no detour.",
   example: "await moveTo(toolPose([0.5, 0, 0.1]), { approach: 0.1 });",
   parameters: {

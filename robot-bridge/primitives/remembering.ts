@@ -16,7 +16,9 @@ export function remembered(primitive: Primitive): Primitive {
       const result = await primitive.run(args, context);
       const { senses } = context.world;
       const [{ mask, depth } = {}] = [result].flat() as Sighting[];
-      const held = mask ? senses.get("mask", mask.handle) : depth && senses.get("image", depth.handle);
+      const held = mask
+        ? senses.get("mask", mask.handle)
+        : depth && senses.get("image", depth.handle);
       const boxes = evidenceOf(context, "sight").flatMap(({ detections }) =>
         detections.flatMap(({ box }) => box ?? []),
       );

@@ -39,7 +39,10 @@ function start(surroundings: Surroundings, options: LineOptions, motions: Motion
     guardFor(arm, options, transit ? transit.length - 1 : 0, surroundings.weights.get(arm) ?? 0),
   );
   const whole = new Map(
-    motions.map(({ arm, transit, trajectory }) => [arm, transit ? joined([transit, trajectory]) : trajectory]),
+    motions.map(({ arm, transit, trajectory }) => [
+      arm,
+      transit ? joined([transit, trajectory]) : trajectory,
+    ]),
   );
   if (!motions[0]!.plan) refuseCollisions(surroundings, whole, feelsItsWay(options));
   return motions.map(({ arm, plan }, index) => {
@@ -63,7 +66,8 @@ function finish(
   surroundings.executions.delete(arm);
   const { compliant, press, touch } = options;
   const pushed = touch !== undefined && evidence.peakForceNewtons > 0;
-  if (pushed || compliant || stopped === undefined) surroundings.disturb(pushed ? touchedBy(options) : []);
+  if (pushed || compliant || stopped === undefined)
+    surroundings.disturb(pushed ? touchedBy(options) : []);
   else if (!stopped && !press && arm.holding)
     surroundings.weights.set(arm, Math.max(0, -(arm.state.force?.[2] ?? 0)));
 }
@@ -90,7 +94,9 @@ export async function executeAll(
   }
   if (!stopped) for (const { arm } of motions) await letGripSettle(context, arm);
   context.summary = executions
-    .map((run) => `${motions.length > 1 ? `${run.arm.name} ` : ""}${summaryOf(run, stopped === true)}`)
+    .map(
+      (run) => `${motions.length > 1 ? `${run.arm.name} ` : ""}${summaryOf(run, stopped === true)}`,
+    )
     .join(", ");
   for (const { arm } of motions) noticeSlip(context, arm);
   return executions.map(({ arm, evidence }) => ({

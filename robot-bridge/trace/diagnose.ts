@@ -3,7 +3,7 @@ import type { ErrorCode, ErrorInfo } from "../protocol/errors";
 import { evidenceOf, type GripEvidence } from "../protocol/evidence";
 import type { Vec3 } from "../protocol/geometry";
 import { coordinates, fixed, millimetres } from "../protocol/text";
-import type { CallRecord, Cause, Diagnosis, RunRecord } from "../protocol/trace";
+import type { CallRecord, Cause, Diagnosis, RunRecord, Verdict } from "../protocol/trace";
 
 const CAUSES: Partial<Record<ErrorCode, Cause>> = {
   NOT_FOUND: "nothing found",
@@ -23,7 +23,11 @@ const CAUSES: Partial<Record<ErrorCode, Cause>> = {
 
 /** A grasp this near a miss is another try at the same thing. */
 const RETRY_METERS = 0.1;
-const CONTACT_OPTIONS = ["touch", "press", "untilForce", "compliant"];
+const WORKING_OPTIONS = ["touch", "press", "compliant"];
+const CONTACT_OPTIONS = [...WORKING_OPTIONS, "untilForce"];
+
+const hasOption = ({ args }: CallRecord, keys: string[]): boolean =>
+  args.some((arg) => keys.some((key) => key in Object(arg)));
 
 const gripEvent = (call: CallRecord, event: GripEvidence["event"]): GripEvidence | undefined =>
   evidenceOf(call, "grip").find((grip) => grip.event === event);
@@ -44,7 +48,7 @@ function isRecovered(call: CallRecord, later: CallRecord[]): boolean {
     const opened = later.findIndex((next) => next.call === "openGripper");
     const pushes = later
       .slice(0, opened < 0 ? undefined : opened)
-      .some(({ args }) => args.some((arg) => CONTACT_OPTIONS.some((key) => key in Object(arg))));
+      .some((next) => hasOption(next, CONTACT_OPTIONS));
     return (
       pushes ||
       grasps.some((grasp) => sideways(grasp.tool.position, miss.tool.position) < RETRY_METERS)
@@ -57,17 +61,22 @@ function isRecovered(call: CallRecord, later: CallRecord[]): boolean {
     : succeeded.some((next) => familyOf(next) === familyOf(call));
 }
 
-/** Where the fingers were, against the nearest thing that the policy had located. */
-function describeMiss({ tool }: GripEvidence, earlier: CallRecord[]): string {
+/** Of the things that the policy had located, the nearest to the fingers. */
+function nearestSighted({ tool }: GripEvidence, earlier: CallRecord[]) {
   const sighted = earlier.flatMap((call) =>
     evidenceOf(call, "sight").flatMap((sight) => sight.detections),
   );
-  const [nearest] = sighted
+  return sighted
     .flatMap(({ label, box }) => (box ? [{ label, box }] : []))
     .reverse()
     .sort(
       (a, b) => distance(a.box.position, tool.position) - distance(b.box.position, tool.position),
-    );
+    )[0];
+}
+
+function describeMiss(miss: GripEvidence, earlier: CallRecord[]): string {
+  const { tool } = miss;
+  const nearest = nearestSighted(miss, earlier);
   const closed = `The fingers closed on air at (${coordinates(tool.position)})`;
   if (!nearest) return `${closed}.`;
   const height = sub(tool.position, nearest.box.position)[2];
@@ -108,6 +117,35 @@ function explain(call: CallRecord, calls: CallRecord[]): Diagnosis {
   );
 }
 
+/** The label of the thing whose place a predicate is about. */
+const subjectOf = (predicate: string): string | undefined =>
+  /^(?:on|in|around|near|upright): \[?([^,\]]+)/.exec(predicate)?.[1];
+
+/** The label of what a call let go of, going by what was located where it was grasped. */
+function labelReleased({ arm }: GripEvidence, earlier: CallRecord[]): string | undefined {
+  const at = earlier.findLastIndex((call) => gripEvent(call, "grasped")?.arm === arm);
+  if (at < 0) return undefined;
+  return nearestSighted(gripEvent(earlier[at]!, "grasped")!, earlier.slice(0, at))?.label;
+}
+
+/** The last release of a thing that is out of place; never that of one which is where it belongs. */
+function misplacingRelease({ checks }: Verdict, calls: CallRecord[]): CallRecord | undefined {
+  const subjects = (passed: boolean): string[] =>
+    checks.flatMap((check) => (check.passed === passed && subjectOf(check.predicate)) || []);
+  const [misplaced, placed] = [subjects(false), subjects(true)];
+  if (misplaced.length === 0) return undefined;
+  const releases = calls.flatMap((call, at) => {
+    const release = gripEvent(call, "released");
+    return release ? [{ call, label: labelReleased(release, calls.slice(0, at)) }] : [];
+  });
+  const isAmong = (labels: string[], label?: string): boolean =>
+    label !== undefined && labels.some((other) => other.includes(label));
+  return (
+    releases.findLast(({ label }) => isAmong(misplaced, label)) ??
+    releases.findLast(({ label }) => !isAmong(placed, label))
+  )?.call;
+}
+
 /** The first call whose failure the policy did not recover from, and why. */
 export function diagnose({ header, calls, end }: RunRecord): Diagnosis | undefined {
   if (!end || (end.outcome !== "failure" && end.outcome !== "error")) return undefined;
@@ -131,10 +169,14 @@ export function diagnose({ header, calls, end }: RunRecord): Diagnosis | undefin
   const message = `${missed.map((check) => check.detail).join("; ")}.`.replace(/^./, (first) =>
     first.toUpperCase(),
   );
-  const release = calls.findLast((call) => gripEvent(call, "released"));
-  const aboutPlace = missed.some((check) => /^(on|in|around|near|upright):/.test(check.predicate));
-  if (release && aboutPlace) return blame(release, "placed off target", message);
-  const last = calls.findLast((call) => call.endSeconds > call.startSeconds) ?? calls.at(-1);
+  const release = misplacingRelease(verdict!, calls);
+  if (release) return blame(release, "placed off target", message);
+  // A push, a pull or a stroke does the work; the retreat after it is not at fault.
+  const isWorked = missed.some(({ predicate }) => /^(near|joint|wiped):/.test(predicate));
+  const last =
+    calls.findLast((call) => isWorked && hasOption(call, WORKING_OPTIONS)) ??
+    calls.findLast((call) => call.endSeconds > call.startSeconds) ??
+    calls.at(-1);
   return last
     ? blame(last, "goal not reached", message)
     : { cause: "goal not reached", file: header.program.entry, line: 1, message };

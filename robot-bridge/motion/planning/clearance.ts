@@ -113,7 +113,8 @@ export class Clearance {
       if (holder !== arm) return;
       this.parts.set(pieces.length + at, "load");
       pieces.forEach((piece, other) => {
-        if (piece.arm !== arm.name || piece.rank < wrist) pair(pieces.length + at, other, kindOf(other));
+        if (piece.arm !== arm.name || piece.rank < wrist)
+          pair(pieces.length + at, other, kindOf(other));
       });
     });
     const kinds = [
@@ -179,11 +180,15 @@ export class Clearance {
   along<T>(path: JointPath, find: (posture: Solid[]) => T | undefined): T | undefined {
     const between = (from: number[], start: Solid[], to: number[], end: Solid[]): T | undefined => {
       let meters = 0;
-      for (const at of this.parts.keys()) meters = Math.max(meters, travelBetween(start[at]!, end[at]!));
-      if (meters < RESOLUTION_METERS && jointDistance(from, to) < MAX_UNCHECKED_RADIANS) return undefined;
+      for (const at of this.parts.keys())
+        meters = Math.max(meters, travelBetween(start[at]!, end[at]!));
+      if (meters < RESOLUTION_METERS && jointDistance(from, to) < MAX_UNCHECKED_RADIANS)
+        return undefined;
       const joints = from.map((value, joint) => (value + to[joint]!) / 2);
       const middle = this.posture(joints);
-      return find(middle) ?? between(from, start, joints, middle) ?? between(joints, middle, to, end);
+      return (
+        find(middle) ?? between(from, start, joints, middle) ?? between(joints, middle, to, end)
+      );
     };
     let start = this.posture(path[0]!);
     for (let at = 1; at < path.length; at++) {
@@ -203,7 +208,8 @@ export class Clearance {
     }
     let hit: Hit | undefined;
     this.nearPoints(posture, margin, (point, gap, mine) => {
-      if (gap < point.floor && (wary || point.look !== HIDDEN)) hit = this.seenHit(posture, mine, point, gap);
+      if (gap < point.floor && (wary || point.look !== HIDDEN))
+        hit = this.seenHit(posture, mine, point, gap);
       return hit !== undefined;
     });
     return hit;
@@ -234,6 +240,11 @@ export class Clearance {
   }
 
   private seenHit(posture: Solid[], mine: number, { position }: MapPoint, gap: number): Hit {
-    return { kind: "seen", position, part: this.parts.get(mine)!, meters: -gap - posture[mine]!.slack };
+    return {
+      kind: "seen",
+      position,
+      part: this.parts.get(mine)!,
+      meters: -gap - posture[mine]!.slack,
+    };
   }
 }

@@ -69,7 +69,10 @@ export function hiddenBehind(points: MapPoint[]): MapPoint[] {
     const { position, eye } = first!;
     if (!eye) return [];
     const range = distance(eye, position);
-    return HIDDEN_METERS.map((meters) => ({ position: lerp(eye, position, 1 + meters / range), look: HIDDEN }));
+    return HIDDEN_METERS.map((meters) => ({
+      position: lerp(eye, position, 1 + meters / range),
+      look: HIDDEN,
+    }));
   });
 }
 

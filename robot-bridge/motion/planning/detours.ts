@@ -29,14 +29,20 @@ const backFrom = (pose: Pose, meters: number): Pose =>
 export function randomPosture(chain: Chain, random: Random): number[] {
   return chain.joints.map(({ range: [low, high] }, joint) => {
     const home = chain.home[joint]!;
-    return uniform(random, Math.max(low + 0.02, home - Math.PI), Math.min(high - 0.02, home + Math.PI));
+    return uniform(
+      random,
+      Math.max(low + 0.02, home - Math.PI),
+      Math.min(high - 0.02, home + Math.PI),
+    );
   });
 }
 
 /** Out along the tool's axis, up, across and down again: the detour that a person expects. */
 function archesBetween(chain: Chain, start: number[], end: number[]): JointPath[] {
   const goal = chain.toolPose(end);
-  const [from, to] = [chain.toolPose(start), goal].map((pose) => backFrom(pose, RETREAT_METERS)) as [Pose, Pose];
+  const [from, to] = [chain.toolPose(start), goal].map((pose) =>
+    backFrom(pose, RETREAT_METERS),
+  ) as [Pose, Pose];
   return ARCH_METERS.flatMap((rise) => {
     const z = Math.max(from.position[2], to.position[2]) + rise;
     const above = ({ position: [x, y], wxyz }: Pose): Pose => poseOf([x, y, z], wxyz);
@@ -55,12 +61,15 @@ function spaceOf(
   const { chain, holding } = clearance.arm;
   const [from, to] = [chain.toolPose(start), chain.toolPose(end)];
   const upInTool = rotate(conjugate(from.wxyz), [0, 0, 1]);
-  const tipOf = ({ wxyz }: Pose): number => Math.acos(clamp(dot(rotate(wxyz, upInTool), [0, 0, 1]), -1, 1));
+  const tipOf = ({ wxyz }: Pose): number =>
+    Math.acos(clamp(dot(rotate(wxyz, upInTool), [0, 0, 1]), -1, 1));
   const maxTip = tipOf(to) + MAX_TIP_RADIANS;
   const staysLevel = (path: JointPath): boolean =>
-    path.slice(1).every((next, at) =>
-      jointLine(path[at]!, next).every((joints) => tipOf(chain.toolPose(joints)) < maxTip),
-    );
+    path
+      .slice(1)
+      .every((next, at) =>
+        jointLine(path[at]!, next).every((joints) => tipOf(chain.toolPose(joints)) < maxTip),
+      );
   return {
     isFree: (path) => (!holding || staysLevel(path)) && !clearance.blockage(path, margin),
     sample() {

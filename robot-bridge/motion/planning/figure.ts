@@ -34,7 +34,12 @@ export class Figure {
       const place = driver ? { arm: driver.name, rank: inherited.rank + 1 } : inherited;
       places.set(name, place);
       const isFinger = fingers.includes(name);
-      return colliders.map((collider) => ({ link, solid: colliderSolid(collider), isFinger, ...place }));
+      return colliders.map((collider) => ({
+        link,
+        solid: colliderSolid(collider),
+        isFinger,
+        ...place,
+      }));
     });
 
     const atHome = this.solids(

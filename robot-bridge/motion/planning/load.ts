@@ -39,7 +39,9 @@ function take(map: DepthMap, tool: Pose, solids: Solid[], unsure: boolean): Load
   const toolFromWorld = inverse(tool);
   return {
     solids: solids.map((solid) => placed(toolFromWorld, solid)),
-    points: map.remove((point) => isIn(solids, point)).map((point) => transformPoint(toolFromWorld, point)),
+    points: map
+      .remove((point) => isIn(solids, point))
+      .map((point) => transformPoint(toolFromWorld, point)),
     unsure,
   };
 }
@@ -55,7 +57,8 @@ export function pickUp(
   thing: Solid | undefined,
   others: Solid[],
 ): Load {
-  const core = thing ?? solidAround([tool.position], axesOf(tool.wxyz), widthMeters / 2, SKIN_METERS);
+  const core =
+    thing ?? solidAround([tool.position], axesOf(tool.wxyz), widthMeters / 2, SKIN_METERS);
   const apart = others.filter((other) => !isIn([other], tool.position));
   const near = map.points.filter(
     ({ position }) => distanceTo(core, position) < MAX_REACH_METERS && !isIn(apart, position),

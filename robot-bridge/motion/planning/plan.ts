@@ -63,7 +63,9 @@ class Attempt {
   ) {
     const { arm, direct, touch } = request;
     const touched = touch.map((box) => boxSolid(box));
-    const seen = surroundings.map.points.filter(({ position }) => !isIn(touched, position, TOUCH_SKIN_METERS));
+    const seen = surroundings.map.points.filter(
+      ({ position }) => !isIn(touched, position, TOUCH_SKIN_METERS),
+    );
     this.clearance = new Clearance(arm, surroundings.arms, {
       cell: surroundings.cell,
       points: [...seen, ...hiddenBehind(seen)],
@@ -134,7 +136,9 @@ class Attempt {
     const { arm, pose } = this.request;
     if (!pose) return undefined;
     const random = seededRandom("postures");
-    return Array.from({ length: OTHER_POSTURES }, () => refineIk(arm.chain, pose, randomPosture(arm.chain, random)))
+    return Array.from({ length: OTHER_POSTURES }, () =>
+      refineIk(arm.chain, pose, randomPosture(arm.chain, random)),
+    )
       .flatMap(({ reached, joints }) => (reached ? [joints] : []))
       .sort((a, b) => jointDistance(a, this.start) - jointDistance(b, this.start))
       .find((joints) => this.canEndAt(joints));
@@ -146,11 +150,16 @@ class Attempt {
  * image only when the known ones are in doubt or show an obstacle, and it waits for another arm's
  * motion that it cannot get round.
  */
-export async function planPath(surroundings: Surroundings, request: Request, until: Until): Promise<Plan> {
+export async function planPath(
+  surroundings: Surroundings,
+  request: Request,
+  until: Until,
+): Promise<Plan> {
   for (;;) {
     if (surroundings.isDoubtful) await surroundings.look();
     let obstacle = new Attempt(surroundings, request).obstacle();
-    if (obstacle && (await surroundings.look())) obstacle = new Attempt(surroundings, request).obstacle();
+    if (obstacle && (await surroundings.look()))
+      obstacle = new Attempt(surroundings, request).obstacle();
     if (!obstacle) return { path: request.direct };
 
     const [underWay] = surroundings.executions;

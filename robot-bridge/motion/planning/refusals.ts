@@ -66,7 +66,10 @@ export function refuseCollisions(
   feelsItsWay: boolean,
 ): void {
   const { arms, executions } = surroundings;
-  const all = [...[...executions].map(([arm, { ahead }]) => [arm, ahead] as const), ...trajectories];
+  const all = [
+    ...[...executions].map(([arm, { ahead }]) => [arm, ahead] as const),
+    ...trajectories,
+  ];
   const rows = Math.max(...all.map(([, trajectory]) => trajectory.length));
   for (const [arm, [start]] of trajectories) {
     const clearance = new Clearance(arm, arms, {

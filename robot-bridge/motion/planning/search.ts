@@ -23,7 +23,8 @@ interface Node {
 const mix = (from: number[], to: number[], t: number): number[] =>
   from.map((value, joint) => value + t * (to[joint]! - value));
 
-const rootwards = (node?: Node): JointPath => (node ? [node.joints, ...rootwards(node.parent)] : []);
+const rootwards = (node?: Node): JointPath =>
+  node ? [node.joints, ...rootwards(node.parent)] : [];
 
 function treeOf(trunk: JointPath): Node[] {
   const nodes: Node[] = [];
@@ -92,7 +93,8 @@ export function shortcut(space: Space, found: JointPath, random: Random): JointP
     if (first === last) continue;
     const from = mix(path[first]!, path[first + 1]!, low - first);
     const to = mix(path[last]!, path[last + 1]!, high - last);
-    if (space.isFree([from, to])) path = [...path.slice(0, first + 1), from, to, ...path.slice(last + 1)];
+    if (space.isFree([from, to]))
+      path = [...path.slice(0, first + 1), from, to, ...path.slice(last + 1)];
   }
   return pruned(space, path);
 }
@@ -108,7 +110,10 @@ export function blend(space: Space, corners: JointPath): JointPath {
     const corner = corners[at]!;
     let curve = [corner];
     for (const share of BLEND_SHARES) {
-      const [enter, leave] = [mix(corner, corners[at - 1]!, share), mix(corner, corners[at + 1]!, share)];
+      const [enter, leave] = [
+        mix(corner, corners[at - 1]!, share),
+        mix(corner, corners[at + 1]!, share),
+      ];
       const rounded = Array.from({ length: BLEND_STEPS + 1 }, (_, step) => {
         const t = step / BLEND_STEPS;
         return mix(mix(enter, corner, t), mix(corner, leave, t), t);

@@ -50,7 +50,10 @@ export function placed({ position, wxyz }: Pose, solid: Solid): Solid {
 }
 
 /** Negative inside. */
-export function distanceTo({ center, axes, half, radius }: Solid, point: ArrayLike<number>): number {
+export function distanceTo(
+  { center, axes, half, radius }: Solid,
+  point: ArrayLike<number>,
+): number {
   const dx = point[0]! - center[0];
   const dy = point[1]! - center[1];
   const dz = point[2]! - center[2];
@@ -74,7 +77,8 @@ function nearestIn({ center, axes, half }: Solid, point: Vec3): Vec3 {
 }
 
 /** A point where two solids meet, or come nearest. */
-export const meetingPoint = (a: Solid, b: Solid): Vec3 => nearestIn(b, nearestIn(a, nearestIn(b, a.center)));
+export const meetingPoint = (a: Solid, b: Solid): Vec3 =>
+  nearestIn(b, nearestIn(a, nearestIn(b, a.center)));
 
 const extentAlong = ({ axes, half }: Solid, direction: Vec3): number =>
   half[0] * Math.abs(dot(axes[0], direction)) +
@@ -92,7 +96,8 @@ export function gapBetween(a: Solid, b: Solid, enough = Infinity): number {
   const separates = (direction: Vec3): boolean => {
     const length = norm(direction);
     if (length < 1e-6) return false;
-    const apart = Math.abs(dot(offset, direction)) - extentAlong(a, direction) - extentAlong(b, direction);
+    const apart =
+      Math.abs(dot(offset, direction)) - extentAlong(a, direction) - extentAlong(b, direction);
     best = Math.max(best, apart / length - a.radius - b.radius);
     return best >= enough;
   };
@@ -147,10 +152,18 @@ function hullSolid(points: Vec3[]): Solid {
     return [0, 0.5, 1].map((share) => {
       const radius = share * Math.min(...box.half);
       const fit = solidOf(box.center, axes, roundedBox(box.half, radius, 0).half, radius, 0);
-      const grown = radius + points.reduce((most, point) => Math.max(most, distanceTo(fit, point)), 0);
+      const grown =
+        radius + points.reduce((most, point) => Math.max(most, distanceTo(fit, point)), 0);
       const slack = DIRECTIONS.reduce((most, [x, y, z]) => {
-        const direction = addScaled(addScaled(addScaled([0, 0, 0], axes[0], x), axes[1], y), axes[2], z);
-        const real = points.reduce((far, point) => Math.max(far, dot(sub(point, fit.center), direction)), -Infinity);
+        const direction = addScaled(
+          addScaled(addScaled([0, 0, 0], axes[0], x), axes[1], y),
+          axes[2],
+          z,
+        );
+        const real = points.reduce(
+          (far, point) => Math.max(far, dot(sub(point, fit.center), direction)),
+          -Infinity,
+        );
         return Math.max(most, (extentAlong(fit, direction) - real) / norm(direction) + grown);
       }, 0);
       return solidOf(fit.center, axes, fit.half, grown, slack);
@@ -179,7 +192,9 @@ function fitted(geometry: Collider["geometry"]): Solid {
     }
     case "mesh": {
       const { positions } = geometry;
-      return hullSolid(Array.from({ length: positions.length / 3 }, (_, at) => vecAt(positions, 3 * at)));
+      return hullSolid(
+        Array.from({ length: positions.length / 3 }, (_, at) => vecAt(positions, 3 * at)),
+      );
     }
   }
 }
@@ -188,7 +203,8 @@ const fits = new WeakMap<Collider, Solid>();
 
 /** A solid that contains the collider, in its body's frame. */
 export function colliderSolid(collider: Collider): Solid {
-  if (!fits.has(collider)) fits.set(collider, placed(collider.bodyFromShape, fitted(collider.geometry)));
+  if (!fits.has(collider))
+    fits.set(collider, placed(collider.bodyFromShape, fitted(collider.geometry)));
   return fits.get(collider)!;
 }
 

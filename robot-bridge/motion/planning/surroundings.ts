@@ -95,7 +95,9 @@ export class Surroundings {
       const robotMask = this.senses.robotMask(frame);
       const robot = robotMask ? [] : Figure.of(target.robot).solids(joints);
       const counts = (position: Vec3): boolean =>
-        reaches.some(({ from, meters }) => distance(from, position) < meters + BEYOND_REACH_METERS) &&
+        reaches.some(
+          ({ from, meters }) => distance(from, position) < meters + BEYOND_REACH_METERS,
+        ) &&
         !isIn(carried, position) &&
         !isIn(robot, position, ROBOT_SKIN_METERS);
       return { frame, robotMask, counts };
@@ -105,7 +107,8 @@ export class Surroundings {
   /** Brings the map up to date with the main camera. False if it already was. */
   async look(): Promise<boolean> {
     const { target } = this.arms[0]!;
-    if (this.senses.cameras.length === 0 || this.overview?.seconds === target.timeSeconds) return false;
+    if (this.senses.cameras.length === 0 || this.overview?.seconds === target.timeSeconds)
+      return false;
     this.latest = undefined;
     this.see(await this.senses.expose());
     for (const [arm, load] of this.loads)

@@ -4,8 +4,8 @@ import { play } from "../../support/episode";
 const pathOf = (call) => call.evidence.find(({ kind }) => kind === "path");
 const highest = (call) => Math.max(...pathOf(call).actual.map(([, , z]) => z));
 
-const fixed = (name, size, x, y, z?) =>
-  `  - { name: ${name}, shape: box, size: [${size}], fixed: true, position: { x: ${x}, y: ${y}${z ? `, z: ${z}` : ""} } }\n`;
+const fixed = (name, size, x, y) =>
+  `  - { name: ${name}, shape: box, size: [${size}], fixed: true, position: { x: ${x}, y: ${y} } }\n`;
 const scene = (...objects) => `instruction: Mind the way\nobjects:\n${objects.join("")}`;
 const WALL = fixed("wall", [0.3, 0.02, 0.22], 0.5, 0);
 const ROD = `  - { name: rod, shape: box, size: [0.03, 0.03, 0.14], color: red, position: { x: 0.5, y: -0.22 } }\n`;
@@ -18,7 +18,6 @@ test("moveTo goes over a wall that the straight line hits, and straight where it
     await moveLinear([0.5, -0.2, 0.05]);`,
     scene(WALL),
   );
-  console.log(calls.map((c) => [c.summary, c.wallMs, c.endSeconds].join(" ")));
   expect(pathOf(calls[1])).toMatchObject({ detoured: true, peakForceNewtons: 0 });
   expect(Math.abs(pathOf(calls[1]).obstacle[1])).toBeLessThan(0.02);
   expect(highest(calls[1])).toBeGreaterThan(0.23);
@@ -37,7 +36,6 @@ test.each([
     await moveTo([0.5, 0.22, 0.27]);`,
     scene(WALL, ROD),
   );
-  console.log(calls.map((c) => [c.summary, c.wallMs, c.endSeconds].join(" ")));
   expect(error).toBeUndefined();
   const [lift, carry] = calls.slice(-2);
   expect(pathOf(lift).detoured).toBe(false);
@@ -47,6 +45,23 @@ test.each([
   expect(pathOf(carry).peakForceNewtons).toBeLessThan(2);
 });
 
+test("a thing that the arm has moved is an obstacle where it now stands, and only there", async () => {
+  const { calls, error } = await play(
+    `const rod = await locate("rod");
+    await moveTo([0.5, -0.22, 0.12], { approach: 0.06 });
+    await closeGripper();
+    await moveBy([0, 0.4, 0.002]);
+    await openGripper();
+    await moveBy([0, 0, 0.1]);
+    await moveTo([0.5, -0.22, 0.08]);
+    await moveTo([0.5, 0.36, 0.08]);`,
+    scene(ROD),
+  );
+  expect(error).toBeUndefined();
+  expect(calls.slice(-2).map((call) => pathOf(call).peakForceNewtons)).toEqual([0, 0]);
+  expect(pathOf(calls.at(-1)).detoured).toBe(true);
+});
+
 test("it goes round a post too tall to pass over, the same way each time", async () => {
   const run = () =>
     play(
@@ -54,16 +69,24 @@ test("it goes round a post too tall to pass over, the same way each time", async
       scene(fixed("post", [0.06, 0.06, 0.9], 0.55, 0)),
     );
   const [first, second] = [await run(), await run()];
-  console.log(second.calls.map((c) => [c.summary, c.wallMs, c.endSeconds].join(" ")));
   expect(first.error).toBeUndefined();
   expect(pathOf(first.calls[1])).toMatchObject({ detoured: true, peakForceNewtons: 0 });
   expect(second.stateHash).toBe(first.stateHash);
 });
 
 test.each([
-  ["await moveTo([0.5, 0, 0.1]);", "The goal is blocked: the arm would hit something that the camera sees"],
-  ["await moveTo([0.5, 0.3, -0.05]);", "The goal is blocked: the fingers would hit the declared cell"],
-  ["await moveLinear([0.3, 0.3, -0.05]);", "The path is blocked: the fingers would hit the declared cell"],
+  [
+    "await moveTo([0.5, 0, 0.1]);",
+    "The goal is blocked: the arm would hit something that the camera sees",
+  ],
+  [
+    "await moveTo([0.5, 0.3, -0.05]);",
+    "The goal is blocked: the fingers would hit the declared cell",
+  ],
+  [
+    "await moveLinear([0.3, 0.3, -0.05]);",
+    "The path is blocked: the fingers would hit the declared cell",
+  ],
   ["await moveJoints([0, 0, 0, -3.05, 0, 0.6, 0.8]);", "would hit the robot itself"],
 ])("%s is refused before anything moves", async (policy, words) => {
   const { error, simSeconds } = await play(policy, scene(WALL));
@@ -84,7 +107,6 @@ test("an arm goes round the other, or waits for it, and two arms repeat bit for 
       TWO_ARMS,
     );
   const [{ calls, error, stateHash }, again] = [await run(), await run()];
-  console.log(again.calls.map((c) => [c.summary, c.wallMs, c.endSeconds].join(" ")));
   expect(error).toBeUndefined();
   expect(pathOf(calls[2]).detoured).toBe(true);
   expect(calls[4].endSeconds).toBeGreaterThan(calls[3].endSeconds);
