@@ -2,7 +2,7 @@ import { basename, dirname, parse, resolve } from "node:path";
 import { badAsset, isFile, type AssetFiles } from "./files";
 import { extentOf, simplified } from "./mesh";
 import { readMeshParts, wholeMesh } from "./meshes";
-import { childrenOf, descendantsOf, parseXml, type XmlNode } from "./xml";
+import { childrenOf, descendantsOf, numbersIn, parseXml, type XmlNode } from "./xml";
 
 /** These say nothing of links, joints or shapes, and may need files or plugins that are absent. */
 const UNUSED = new Set(["sensor", "contact", "visual", "custom", "size", "texture", "layer", "light", "skin"]);
@@ -59,6 +59,17 @@ async function inlineMesh(node: XmlNode, file: string, files: AssetFiles): Promi
   });
 }
 
+/**
+ * MuJoCo's default is degrees, but robosuite's grippers are in radians and leave saying so to the
+ * scene that takes them in. No real model has only hinges that turn less than 7°.
+ */
+function isInUnstatedRadians(root: XmlNode): boolean {
+  const nodes = [...descendantsOf(root)];
+  const hasAngles = ({ attributes: { angle, euler, axisangle } }: XmlNode) => angle ?? euler ?? axisangle;
+  const limits = nodes.filter(({ tag }) => tag === "joint").flatMap(({ attributes }) => numbersIn(attributes.range));
+  return !nodes.some(hasAngles) && limits.length > 0 && limits.every((limit) => Math.abs(limit) < 7);
+}
+
 export async function resolveMjcf(
   root: XmlNode,
   files: AssetFiles,
@@ -66,6 +77,8 @@ export async function resolveMjcf(
   above: string[] = [],
 ): Promise<MjcfSource> {
   await expand(root, root.file, files, new Set([root.file]));
+  if (isInUnstatedRadians(root))
+    root.children.unshift({ ...root, tag: "compiler", attributes: { angle: "radian" }, children: [] });
   const compilers = childrenOf(root, "compiler").map(({ attributes }) => attributes);
   const { meshdir, assetdir, strippath } = Object.assign({}, ...compilers) as XmlNode["attributes"];
   for (const compiler of compilers)
