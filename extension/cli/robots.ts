@@ -52,7 +52,9 @@ function report(project: string, check: RobotCheck): CommandResult {
 }
 
 export function registerRobots(program: Command): void {
-  const robots = program.command("robots").description("list the built-in robots, or bring your own");
+  const robots = program
+    .command("robots")
+    .description("list the built-in robots, or bring your own");
   robots
     .command("list", { isDefault: true })
     .description("list the built-in robots")
@@ -63,7 +65,10 @@ export function registerRobots(program: Command): void {
         return {
           json: list,
           text: ({ colors, columns }) =>
-            table(list.map((robot) => [colors.bold(robot.name), describe(robot)]), columns),
+            table(
+              list.map((robot) => [colors.bold(robot.name), describe(robot)]),
+              columns,
+            ),
         };
       }),
     );
@@ -73,7 +78,11 @@ export function registerRobots(program: Command): void {
     .argument("<model>", "the MJCF or URDF file")
     .option("-o, --out <file>", "the new robot file (default: NAME.robot.yaml)")
     .option("--gripper <model>", "a gripper's MJCF or URDF file, for a bare arm")
-    .option("--package <name=folder>", "where a package:// name lies; may be repeated", packageFolder)
+    .option(
+      "--package <name=folder>",
+      "where a package:// name lies; may be repeated",
+      packageFolder,
+    )
     .addOption(jsonOption())
     .action((model: string, options: ImportOptions) =>
       perform(options, async ({ project, bridge, signal, progress }) => {

@@ -88,7 +88,10 @@ export function parseDae(file: string, bytes: Buffer): MeshPart[] {
   const visit = (node: XmlNode, outer: Matrix4, above: XmlNode[]): void => {
     if (above.includes(node) || ++instances > MAX_INSTANCES)
       throw badAsset(node, `This node contains itself, or there are over ${MAX_INSTANCES} nodes.`);
-    const matrix = node.children.reduce((all, each) => all.multiply(transformOf(each)), outer.clone());
+    const matrix = node.children.reduce(
+      (all, each) => all.multiply(transformOf(each)),
+      outer.clone(),
+    );
     for (const instance of childrenOf(node, "instance_geometry"))
       for (const primitive of childOf(lookUp(instance, "url"), "mesh")?.children ?? [])
         if (["triangles", "polylist", "polygons"].includes(primitive.tag))

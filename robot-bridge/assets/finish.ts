@@ -19,7 +19,10 @@ const roundedPose = ({ position, wxyz }: Pose): Pose => ({
 });
 
 /** A mesh becomes its hull, or convex pieces if its hollows matter. */
-export async function convexColliders(colliders: Collider[], isHollow = false): Promise<Collider[]> {
+export async function convexColliders(
+  colliders: Collider[],
+  isHollow = false,
+): Promise<Collider[]> {
   const convex: Collider[] = [];
   for (const { geometry, bodyFromShape } of colliders) {
     if (geometry.type !== "mesh") convex.push({ geometry, bodyFromShape });
@@ -31,15 +34,23 @@ export async function convexColliders(colliders: Collider[], isHollow = false): 
 }
 
 /** Each link's shapes, all simplified to one error: the least at which they fit the budget. */
-export async function shapesWithin(links: ModelLink[], budgetTriangles: number): Promise<Shape[][]> {
+export async function shapesWithin(
+  links: ModelLink[],
+  budgetTriangles: number,
+): Promise<Shape[][]> {
   const looks = links.map(({ shapes, colliders }) =>
     (shapes.length > 0 ? shapes : colliders).map((shape): Shape => ({ rgb: UNPAINTED, ...shape })),
   );
   const meshes = looks.flat().flatMap(({ geometry }) => (geometry.type === "mesh" ? geometry : []));
   const plainer = new Map(meshes.map((mesh) => [mesh, mesh]));
   const total = () => meshes.reduce((sum, mesh) => sum + triangleCount(plainer.get(mesh)!), 0);
-  for (let error = FIRST_ERROR_METERS; total() > budgetTriangles && error < MAX_ERROR_METERS; error *= 1.4)
-    for (const [mesh, last] of plainer) plainer.set(mesh, await simplified(last, FEWEST_TRIANGLES, error));
+  for (
+    let error = FIRST_ERROR_METERS;
+    total() > budgetTriangles && error < MAX_ERROR_METERS;
+    error *= 1.4
+  )
+    for (const [mesh, last] of plainer)
+      plainer.set(mesh, await simplified(last, FEWEST_TRIANGLES, error));
   return looks.map((shapes) =>
     shapes
       .map(({ geometry, bodyFromShape, rgb }) => ({

@@ -8,7 +8,11 @@ import type { ModelJoint } from "./model";
 function effortOf(model: MjModel, mujoco: MainModule, joint: number): number | undefined {
   const field = fieldsOf(model);
   const bound = (name: keyof MjModel, id: number) =>
-    Math.max(...field(name).subarray(2 * id, 2 * id + 2).map(Math.abs));
+    Math.max(
+      ...field(name)
+        .subarray(2 * id, 2 * id + 2)
+        .map(Math.abs),
+    );
   let sum = 0;
   for (let id = 0; id < model.nu; id++) {
     const isOnJoint = field("actuator_trntype")[id] === mujoco.mjtTrn.mjTRN_JOINT.value;

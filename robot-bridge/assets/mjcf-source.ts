@@ -5,7 +5,17 @@ import { readMeshParts, wholeMesh } from "./meshes";
 import { childrenOf, descendantsOf, numbersIn, parseXml, type XmlNode } from "./xml";
 
 /** These say nothing of links, joints or shapes, and may need files or plugins that are absent. */
-const UNUSED = new Set(["sensor", "contact", "visual", "custom", "size", "texture", "layer", "light", "skin"]);
+const UNUSED = new Set([
+  "sensor",
+  "contact",
+  "visual",
+  "custom",
+  "size",
+  "texture",
+  "layer",
+  "light",
+  "skin",
+]);
 const DETAIL_TRIANGLES = 1500;
 const DETAIL_ERROR = 0.001;
 
@@ -65,9 +75,14 @@ async function inlineMesh(node: XmlNode, file: string, files: AssetFiles): Promi
  */
 function isInUnstatedRadians(root: XmlNode): boolean {
   const nodes = [...descendantsOf(root)];
-  const hasAngles = ({ attributes: { angle, euler, axisangle } }: XmlNode) => angle ?? euler ?? axisangle;
-  const limits = nodes.filter(({ tag }) => tag === "joint").flatMap(({ attributes }) => numbersIn(attributes.range));
-  return !nodes.some(hasAngles) && limits.length > 0 && limits.every((limit) => Math.abs(limit) < 7);
+  const hasAngles = ({ attributes: { angle, euler, axisangle } }: XmlNode) =>
+    angle ?? euler ?? axisangle;
+  const limits = nodes
+    .filter(({ tag }) => tag === "joint")
+    .flatMap(({ attributes }) => numbersIn(attributes.range));
+  return (
+    !nodes.some(hasAngles) && limits.length > 0 && limits.every((limit) => Math.abs(limit) < 7)
+  );
 }
 
 export async function resolveMjcf(
@@ -78,7 +93,12 @@ export async function resolveMjcf(
 ): Promise<MjcfSource> {
   await expand(root, root.file, files, new Set([root.file]));
   if (isInUnstatedRadians(root))
-    root.children.unshift({ ...root, tag: "compiler", attributes: { angle: "radian" }, children: [] });
+    root.children.unshift({
+      ...root,
+      tag: "compiler",
+      attributes: { angle: "radian" },
+      children: [],
+    });
   const compilers = childrenOf(root, "compiler").map(({ attributes }) => attributes);
   const { meshdir, assetdir, strippath } = Object.assign({}, ...compilers) as XmlNode["attributes"];
   for (const compiler of compilers)
@@ -88,7 +108,9 @@ export async function resolveMjcf(
   // does in robosuite, whose Robotiq 2F-85 depends on that.
   const used = new Set([...descendantsOf(root)].map(({ attributes }) => attributes.mesh));
   for (const asset of childrenOf(root, "asset"))
-    asset.children = asset.children.filter((node) => node.tag !== "mesh" || used.delete(meshName(node)));
+    asset.children = asset.children.filter(
+      (node) => node.tag !== "mesh" || used.delete(meshName(node)),
+    );
 
   for (const node of [...descendantsOf(root)]) {
     const { tag, attributes } = node;

@@ -47,7 +47,10 @@ function modelOf(model: MjModel, mujoco: MainModule, root: XmlNode): Model {
     const own = [...joints.keys()].filter((id) => joints[id] && field("jnt_bodyid")[id] === body);
     // A link has one joint, at its origin, so a body becomes a link for each of its joints.
     let parent = above?.link;
-    let linkFromBody = compose(above?.linkFromFrame ?? IDENTITY, poseAt("body_pos", "body_quat", body));
+    let linkFromBody = compose(
+      above?.linkFromFrame ?? IDENTITY,
+      poseAt("body_pos", "body_quat", body),
+    );
     const empty = { place: placeOf("body", name), massKg: 0, colliders: [], shapes: [] };
     for (const id of own) {
       const joint = joints[id]!;
@@ -97,5 +100,7 @@ function modelOf(model: MjModel, mujoco: MainModule, root: XmlNode): Model {
 
 /** MuJoCo compiles the file, so its defaults, classes and derived inertias mean what they do there. */
 export async function readMjcf(root: XmlNode, files: AssetFiles): Promise<Model> {
-  return withCompiled(await resolveMjcf(root, files), (model, mujoco) => modelOf(model, mujoco, root));
+  return withCompiled(await resolveMjcf(root, files), (model, mujoco) =>
+    modelOf(model, mujoco, root),
+  );
 }

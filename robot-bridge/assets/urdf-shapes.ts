@@ -64,7 +64,8 @@ export class UrdfShapes {
 
   async collider(collision: XmlNode): Promise<Collider> {
     const node = shapeIn(collision);
-    const geometry = node.tag === "mesh" ? await wholeMesh(await this.parts(node)) : primitive(node);
+    const geometry =
+      node.tag === "mesh" ? await wholeMesh(await this.parts(node)) : primitive(node);
     return { geometry, bodyFromShape: originOf(collision) };
   }
 
@@ -91,7 +92,9 @@ export class UrdfShapes {
     const file = locateMesh(node, this.packages);
     if (!this.meshes.has(file)) this.meshes.set(file, await readMeshParts(file, this.files));
     const factors = numbersAt<Vec3>(node, "scale", [1, 1, 1]);
-    const parts = this.meshes.get(file)!.map(({ mesh, rgb }) => ({ mesh: scaled(mesh, factors), rgb }));
+    const parts = this.meshes
+      .get(file)!
+      .map(({ mesh, rgb }) => ({ mesh: scaled(mesh, factors), rgb }));
     const meters = Math.max(...parts.map(({ mesh }) => extentOf(mesh)));
     if (meters <= MAX_PART_METERS) return parts;
     throw badAsset(

@@ -18,7 +18,10 @@ function inertiaOf(inertial: XmlNode | undefined): Link["inertia"] {
   const tensor = ["xx xy xz", "xy yy yz", "xz yz zz"].map((row) => row.split(" ").map(entry));
   const { realEigenvalues, eigenvectorMatrix } = new EigenvalueDecomposition(tensor);
   const [x, y] = [eigenvectorMatrix.getColumn(0) as Vec3, eigenvectorMatrix.getColumn(1) as Vec3];
-  const { position, wxyz } = compose(originOf(inertial), poseOf([0, 0, 0], fromAxes(x, y, cross(x, y))));
+  const { position, wxyz } = compose(
+    originOf(inertial),
+    poseOf([0, 0, 0], fromAxes(x, y, cross(x, y))),
+  );
   return { center: position, wxyz, principal: realEigenvalues as Vec3 };
 }
 
@@ -107,7 +110,8 @@ export async function readUrdf(
       colliders: [],
       shapes: [],
     };
-    for (const each of childrenOf(node, "collision")) link.colliders.push(await reader.collider(each));
+    for (const each of childrenOf(node, "collision"))
+      link.colliders.push(await reader.collider(each));
     for (const each of childrenOf(node, "visual")) link.shapes.push(...(await reader.shapes(each)));
     links.push(link);
   }

@@ -35,7 +35,9 @@ function stand(tree: Tree, first: JointedLink, base: RobotSpec["base"]): void {
   const lineage = tree.lineage(first);
   const root = lineage[0]!;
   tree.keepOnly(tree.subtree(root));
-  const far = tree.links.find((link) => norm(link.parentFromLink.position) > MAX_LINK_METERS && link !== root);
+  const far = tree.links.find(
+    (link) => norm(link.parentFromLink.position) > MAX_LINK_METERS && link !== root,
+  );
   if (far)
     throw tree.refuse(
       ["model"],
@@ -54,7 +56,11 @@ function mountGripper(tree: Tree, { gripper }: RobotSpec, part: Model | undefine
     throw tree.refuse(["gripper", "mount"], "There is no `model` to mount.");
   }
   if (!gripper.mount)
-    throw tree.refuse(["gripper", "model"], 'gripper needs "mount".', "Write it as { frame: FLANGE }.");
+    throw tree.refuse(
+      ["gripper", "model"],
+      'gripper needs "mount".',
+      "Write it as { frame: FLANGE }.",
+    );
   const stroke = gripper.stroke ?? PARALLEL_STROKE_METERS;
   tree.attach(part ?? parallelGripper(stroke), tree.frame(gripper.mount, ["gripper", "mount"]));
   return isParallel ? { ...gripper, ...parallelMapping(stroke) } : gripper;
@@ -124,7 +130,9 @@ export async function assemble(
   const arm: Arm = { name: "arm", joints, home, ...hand, collisionNewtons: COLLISION_NEWTONS };
   const model: RobotModel = { name: spec.name, links, arms: [arm], cameras: [] };
   model.cameras = spec.cameras
-    ? camerasOf(tree, spec.cameras).map((camera) => (camera.link ? { ...camera, link: sceneName(camera.link) } : camera))
+    ? camerasOf(tree, spec.cameras).map((camera) =>
+        camera.link ? { ...camera, link: sceneName(camera.link) } : camera,
+      )
     : defaultCameras(arm, new Chain(model, arm).reach.meters);
   const notes = [
     locked.length > 0 && `Locked, as part of neither arm nor gripper: ${locked.join(", ")}.`,

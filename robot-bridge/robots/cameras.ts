@@ -18,7 +18,13 @@ function aimed(eye: Vec3, focus: Vec3): Pose {
   const forward = sub(focus, eye);
   if (norm(cross(forward, [0, 0, 1])) > 1e-9) return lookAt(eye, focus);
   // Straight down or up, no side of the image is higher, so +x goes on top.
-  return poseOf(eye, multiply(fromYaw(Math.sign(forward[2]) * (Math.PI / 2)), forward[2] < 0 ? [0, 1, 0, 0] : [1, 0, 0, 0]));
+  return poseOf(
+    eye,
+    multiply(
+      fromYaw(Math.sign(forward[2]) * (Math.PI / 2)),
+      forward[2] < 0 ? [0, 1, 0, 0] : [1, 0, 0, 0],
+    ),
+  );
 }
 
 export function camerasOf(tree: Tree, specs: CameraSpec[]): Camera[] {
@@ -44,7 +50,10 @@ export function camerasOf(tree: Tree, specs: CameraSpec[]): Camera[] {
 }
 
 /** One that faces the arm across the table, and one beside the palm that sees the fingers. */
-export function defaultCameras({ toolLink, linkFromTool, gripper }: Arm, reachMeters: number): Camera[] {
+export function defaultCameras(
+  { toolLink, linkFromTool, gripper }: Arm,
+  reachMeters: number,
+): Camera[] {
   const nearness = clamp(reachMeters / FULL_REACH_METERS, 0.4, 1);
   const { palmSize, fingerLength, tipBeyondTool } = gripper.shape;
   const toolFromCamera = poseOf(

@@ -35,7 +35,7 @@ export async function restingFaults(robot: RobotModel): Promise<string[]> {
   const chain = new Chain(robot, arm);
   return inSimulator(robot, (target) => {
     const wait = (seconds: number) => {
-      for (const end = target.timeSeconds + seconds; target.timeSeconds < end; ) target.advance();
+      for (const end = target.timeSeconds + seconds; target.timeSeconds < end;) target.advance();
     };
     const faults: string[] = [];
     try {
@@ -46,7 +46,9 @@ export async function restingFaults(robot: RobotModel): Promise<string[]> {
       const [wanted, held] = [arm.home, target.armState(arm.name).joints];
       const sag = distance(chain.toolPose(wanted).position, chain.toolPose(held).position);
       if (sag > MAX_SAG_METERS && faults.length === 0)
-        faults.push(`At home the tool sags by ${millimetres(sag)}. Check the efforts under \`limits\`.`);
+        faults.push(
+          `At home the tool sags by ${millimetres(sag)}. Check the efforts under \`limits\`.`,
+        );
       target.grip(arm.name, 0, gripper.defaultForceNewtons);
       wait(gripper.shape.maxWidth / gripper.metersPerSecond + CLOSE_SECONDS);
       const { gripperWidth } = target.armState(arm.name);
@@ -65,7 +67,11 @@ export function portraitOf(robot: RobotModel): Promise<Picture> {
   const chain = new Chain(robot, arm);
   const focus = lerp(chain.reach.from, chain.toolPose(arm.home).position, 0.55);
   const eye = addScaled(focus, [0.62, -0.85, 0.35], chain.reach.meters);
-  const camera = { name: "portrait", intrinsics: intrinsicsFor(960, 720, 0.75), mountFromCamera: lookAt(eye, focus) };
+  const camera = {
+    name: "portrait",
+    intrinsics: intrinsicsFor(960, 720, 0.75),
+    mountFromCamera: lookAt(eye, focus),
+  };
   return inSimulator(robot, (target) =>
     drawPicture(new Renderer(target.scene).render(camera, target.bodyPoses(), 0)),
   );

@@ -33,7 +33,9 @@ export function couple(tree: Tree, driven: JointedLink, follow: GripperSpec["fol
     const ratio = toLeader / (own.ratio || 1);
     if (ratio === 0) link.joint.rest = offset;
     link.joint.follows =
-      link === driven || ratio === 0 ? undefined : { joint, ratio, offset: offset - ratio * own.offset };
+      link === driven || ratio === 0
+        ? undefined
+        : { joint, ratio, offset: offset - ratio * own.offset };
   }
   return group.map(({ link }) => link).filter((link) => link === driven || link.joint.follows);
 }

@@ -29,7 +29,10 @@ const isSolid = (tree: Tree, link: ModelLink): boolean =>
 /** The moving links that hang directly from this one, or from what is fixed to it. */
 const branchesOf = (tree: Tree, link: JointedLink): JointedLink[] =>
   tree.jointed.filter(
-    (each) => each.parent !== undefined && tree.carrierOf(tree.link(each.parent)) === link && isSolid(tree, each),
+    (each) =>
+      each.parent !== undefined &&
+      tree.carrierOf(tree.link(each.parent)) === link &&
+      isSolid(tree, each),
   );
 
 /** Whether the last joint of a chain closes against the link before it, as the SO-101's does. */
@@ -42,7 +45,9 @@ function isLoneJaw(tree: Tree, wrist: JointedLink, link: JointedLink): boolean {
   const { position, wxyz } = posed(link);
   const tip = bestOf(pointsOf(tree.subtree(link), posed), (point) => distance(point, position));
   const isLever = Math.abs(dot(normalize(sub(tip, position)), rotate(wxyz, axis))) < 0.5;
-  return range[1] - range[0] < MAX_JAW_RADIANS && isLever && distance(tip, position) > MIN_JAW_METERS;
+  return (
+    range[1] - range[0] < MAX_JAW_RADIANS && isLever && distance(tip, position) > MIN_JAW_METERS
+  );
 }
 
 /**
@@ -100,7 +105,10 @@ function strokeOf(jaws: Jaws, { joint }: JointedLink, isLone: boolean): Vec2 {
 
 /** The gripper at the end of `chain`, judged by structure and geometry alone, never by names. */
 export function findGripper(tree: Tree, chain: JointedLink[]): FoundGripper | undefined {
-  const candidates = chain.slice(Math.max(MIN_ARM_JOINTS - 1, chain.length - 1 - MAX_FINGER_JOINTS), -1);
+  const candidates = chain.slice(
+    Math.max(MIN_ARM_JOINTS - 1, chain.length - 1 - MAX_FINGER_JOINTS),
+    -1,
+  );
   const forked = candidates.find((link) => branchesOf(tree, link).length >= 2);
   const wrist = forked ?? candidates.at(-1);
   if (!wrist || (!forked && !isLoneJaw(tree, wrist, chain.at(-1)!))) return undefined;
@@ -108,7 +116,15 @@ export function findGripper(tree: Tree, chain: JointedLink[]): FoundGripper | un
   const bars = branchesOf(tree, wrist);
   const posed = tree.posed();
   const origin = posed(wrist).position;
-  const outward = sub(meanOf(pointsOf(bars.flatMap((bar) => tree.subtree(bar)), posed)), origin);
+  const outward = sub(
+    meanOf(
+      pointsOf(
+        bars.flatMap((bar) => tree.subtree(bar)),
+        posed,
+      ),
+    ),
+    origin,
+  );
   const reachOf = (links: ModelLink[]) =>
     pointsOf(links, posed).reduce((most, point) => Math.max(most, dot(point, outward)), -Infinity);
   const tips = bars
@@ -116,15 +132,26 @@ export function findGripper(tree: Tree, chain: JointedLink[]): FoundGripper | un
     .sort((a, b) => reachOf(tree.subtree(b)) - reachOf(tree.subtree(a)))
     .slice(0, 2)
     .sort((a, b) => tree.links.indexOf(a) - tree.links.indexOf(b));
-  const leads = (bar: JointedLink) => tree.jointed.some(({ joint }) => joint.follows?.joint === bar.joint.name);
-  const driven = bestOf(bars, (bar) => 4 * +!bar.joint.follows + 2 * +leads(bar) + +(bar.joint.maxEffort !== undefined));
+  const leads = (bar: JointedLink) =>
+    tree.jointed.some(({ joint }) => joint.follows?.joint === bar.joint.name);
+  const driven = bestOf(
+    bars,
+    (bar) => 4 * +!bar.joint.follows + 2 * +leads(bar) + +(bar.joint.maxEffort !== undefined),
+  );
   const follow = forked ? followers(tree, driven, bars, tips) : {};
   couple(tree, driven, follow);
 
-  const fixedJaw = tree.lineage(driven).findLast((link) => link !== driven && (link.colliders.length > 0 || isJointed(link)))!;
+  const fixedJaw = tree
+    .lineage(driven)
+    .findLast((link) => link !== driven && (link.colliders.length > 0 || isJointed(link)))!;
   const pair: [ModelLink, ModelLink] = [tips[0]!, tips[1] ?? fixedJaw];
   const jaws = new Jaws(tree, wrist, driven, pair);
   const [open, closed] = strokeOf(jaws, driven, !forked);
-  const spec: GripperSpec = { joint: driven.joint.name, open, closed, jaws: [pair[0].name, pair[1].name] };
+  const spec: GripperSpec = {
+    joint: driven.joint.name,
+    open,
+    closed,
+    jaws: [pair[0].name, pair[1].name],
+  };
   return { wrist, jaws, spec: Object.keys(follow).length > 0 ? { ...spec, follow } : spec };
 }

@@ -18,7 +18,8 @@ const PLACES = [
 /** A longer arm works over the same table. */
 const MAX_REACH_METERS = 1.25;
 
-const down = (position: Vec3, yaw = 0): Pose => poseOf(position, multiply(fromYaw(yaw), [0, 1, 0, 0]));
+const down = (position: Vec3, yaw = 0): Pose =>
+  poseOf(position, multiply(fromYaw(yaw), [0, 1, 0, 0]));
 
 /** Postures with the tool pointing down over the table, those that work best from there first. */
 export function findHomes(robot: RobotModel): number[][] {
@@ -31,17 +32,35 @@ export function findHomes(robot: RobotModel): number[][] {
   );
 
   const score = (joints: number[]): number => {
-    const poses = linkPoses(robot, Object.fromEntries(arm.joints.map((name, at) => [name, joints[at]!])));
-    const heights = poses.filter((_, at) => arm.joints.includes(robot.links[at]!.joint?.name ?? ""));
+    const poses = linkPoses(
+      robot,
+      Object.fromEntries(arm.joints.map((name, at) => [name, joints[at]!])),
+    );
+    const heights = poses.filter((_, at) =>
+      arm.joints.includes(robot.links[at]!.joint?.name ?? ""),
+    );
     const height = heights.reduce((sum, { position }) => sum + position[2], 0) / heights.length;
-    const room = chain.joints.map(({ range: [low, high] }, at) => Math.min(1.2, joints[at]! - low, high - joints[at]!));
+    const room = chain.joints.map(({ range: [low, high] }, at) =>
+      Math.min(1.2, joints[at]! - low, high - joints[at]!),
+    );
     const moves = work.map((goal) => refineIk(chain, goal, joints));
-    const travel = moves.reduce((sum, move) => sum + (move.reached ? jointDistance(move.joints, joints) : 6), 0);
-    const turned = joints.reduce((sum, value) => sum + Math.abs(value), 2 * Math.abs(joints[0]! - arm.home[0]!));
+    const travel = moves.reduce(
+      (sum, move) => sum + (move.reached ? jointDistance(move.joints, joints) : 6),
+      0,
+    );
+    const turned = joints.reduce(
+      (sum, value) => sum + Math.abs(value),
+      2 * Math.abs(joints[0]! - arm.home[0]!),
+    );
     // A wrist that folds back brings the gripper under the forearm.
     const radii = heights.map(({ position: [x, y] }) => Math.hypot(x, y));
     const overhang = Math.max(...radii) - radii.at(-1)!;
-    return (12 * (height - 2 * overhang)) / reach + Math.min(...room) - travel / work.length - 0.15 * turned;
+    return (
+      (12 * (height - 2 * overhang)) / reach +
+      Math.min(...room) -
+      travel / work.length -
+      0.15 * turned
+    );
   };
 
   // Half the starts keep the arm in the upright plane that it faces along, as a person would.
@@ -50,7 +69,9 @@ export function findHomes(robot: RobotModel): number[][] {
     const homes: number[][] = [];
     for (let start = 0; start < STARTS; start++) {
       const posture = chain.joints.map(({ range }, at) =>
-        start === 0 || (start <= STARTS / 2 && !bends[at]) ? arm.home[at]! : uniform(random, clamp(-Math.PI, ...range), clamp(Math.PI, ...range)),
+        start === 0 || (start <= STARTS / 2 && !bends[at])
+          ? arm.home[at]!
+          : uniform(random, clamp(-Math.PI, ...range), clamp(Math.PI, ...range)),
       );
       // The jaws are alike, so the tool may face either way.
       const goal = down([x * reach, 0, z * reach], (start % 2) * Math.PI);
@@ -65,7 +86,9 @@ export function findHomes(robot: RobotModel): number[][] {
       if (isNear && homes.every((home) => jointDistance(home, result.joints) > 0.1))
         homes.push(result.joints.map((value) => roundTo(value, 3)));
     }
-    const ranked = homes.map((home) => ({ home, value: score(home) })).sort((a, b) => b.value - a.value);
+    const ranked = homes
+      .map((home) => ({ home, value: score(home) }))
+      .sort((a, b) => b.value - a.value);
     if (ranked.length > 0) return ranked.map(({ home }) => home);
   }
   return [];

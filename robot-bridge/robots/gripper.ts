@@ -22,7 +22,12 @@ function required<Key extends keyof GripperSpec>(tree: Tree, spec: GripperSpec, 
   return spec[key];
 }
 
-function jawsOf(tree: Tree, wrist: JointedLink, driven: JointedLink, names: [string, string]): Jaws {
+function jawsOf(
+  tree: Tree,
+  wrist: JointedLink,
+  driven: JointedLink,
+  names: [string, string],
+): Jaws {
   const path = ["gripper", "jaws"];
   const links = names.map((name, index) => tree.link(name, [...path, index]));
   if (links[0] === links[1]) throw tree.refuse(path, "The two jaws are the same link.");
@@ -31,7 +36,10 @@ function jawsOf(tree: Tree, wrist: JointedLink, driven: JointedLink, names: [str
   const jaws = new Jaws(tree, wrist, driven, links as [ModelLink, ModelLink]);
   const bare = jaws.fingers.findIndex((finger) => finger.every((link) => !link.colliders.length));
   if (bare < 0) return jaws;
-  throw tree.refuse([...path, bare], `"${names[bare]}" has no collision shape to hold things with.`);
+  throw tree.refuse(
+    [...path, bare],
+    `"${names[bare]}" has no collision shape to hold things with.`,
+  );
 }
 
 /** The hand of an arm whose last link is `wrist`. `moving` are the links that its motor drives. */
@@ -65,7 +73,9 @@ export function handOf(tree: Tree, wrist: JointedLink, spec: GripperSpec, tool?:
       [tool ? "tool" : "gripper"],
       `"${toolLink.name}" is not fixed to the arm's last link, so it cannot carry the tool frame.`,
     );
-  const worldFromTool = given ? compose(posed(toolLink), given.linkFromFrame) : jaws.tool(open, closed);
+  const worldFromTool = given
+    ? compose(posed(toolLink), given.linkFromFrame)
+    : jaws.tool(open, closed);
   if (tool) {
     const hint = "Change it, or remove `tool` to have it found from the jaws.";
     const along = (axis: Vec3) => rotate(worldFromTool.wxyz, axis);

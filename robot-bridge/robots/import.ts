@@ -12,7 +12,10 @@ import { summaryOf } from "./summary";
 import { robotFileText } from "./write";
 
 const exists = (file: string): EtudeError =>
-  new EtudeError("BAD_INPUT", "This file exists, so it was kept.", { file, hint: "Choose another name." });
+  new EtudeError("BAD_INPUT", "This file exists, so it was kept.", {
+    file,
+    hint: "Choose another name.",
+  });
 
 /** Many models are in a file named robot.xml, in a folder named for them. */
 function nameOf(model: string): string {
@@ -40,9 +43,16 @@ export async function importRobot(params: Params<"importRobot">): Promise<Result
     throw new EtudeError("BAD_INPUT", "A robot file's name must end in .yaml.", { file });
   if (existsSync(file)) throw exists(file);
   const mapPackages = (change: (folder: string) => string) =>
-    Object.fromEntries(Object.entries(params.packages ?? {}).map(([name, folder]) => [name, change(folder)]));
+    Object.fromEntries(
+      Object.entries(params.packages ?? {}).map(([name, folder]) => [name, change(folder)]),
+    );
   const read = async (path: string) =>
-    (await readModel(resolve(project, path), mapPackages((folder) => resolve(project, folder)))).model;
+    (
+      await readModel(
+        resolve(project, path),
+        mapPackages((folder) => resolve(project, folder)),
+      )
+    ).model;
   const fromFile = (path: string) => {
     const way = relative(dirname(file), resolve(project, path)).replaceAll(sep, "/");
     return /^(?:\.\.\/|\w:)/.test(way) ? way : `./${way}`;

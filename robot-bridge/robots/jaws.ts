@@ -37,7 +37,9 @@ const span = ({ low, high }: ReturnType<typeof boundsOf>, axis: 0 | 1): number =
   2 * Math.max(-low[axis], high[axis]);
 
 function snapped(direction: Vec3, axes: Vec3[]): Vec3 {
-  const nearest = bestOf([...axes, ...axes.map((axis) => scale(axis, -1))], (axis) => dot(axis, direction));
+  const nearest = bestOf([...axes, ...axes.map((axis) => scale(axis, -1))], (axis) =>
+    dot(axis, direction),
+  );
   return dot(nearest, direction) > SNAP_COSINE ? nearest : direction;
 }
 
@@ -94,7 +96,12 @@ export class Jaws {
     const [from, to] = [lower!.high[1], upper!.low[1]];
     const x = (lower!.low[0] + lower!.high[0] + upper!.low[0] + upper!.high[0]) / 4;
     const center: Vec3 = [x, (from + to) / 2, tipZ];
-    return { gap: to - from, center, bounds: [lower!, upper!], farthestZ: Math.max(...jaws.map(topOf)) };
+    return {
+      gap: to - from,
+      center,
+      bounds: [lower!, upper!],
+      farthestZ: Math.max(...jaws.map(topOf)),
+    };
   }
 
   /** The tool frame that the jaws suggest, in the world. */
@@ -107,7 +114,8 @@ export class Jaws {
     const z = snapped(snapped(outward, [rotate(wrist.wxyz, this.wrist.joint.axis)]), axes);
     const travel = this.travel(closed, open);
     const across = addScaled(travel, z, -dot(travel, z));
-    const closing = norm(across) > 1e-6 ? normalize(across) : bestOf(axes, (axis) => -Math.abs(dot(axis, z)));
+    const closing =
+      norm(across) > 1e-6 ? normalize(across) : bestOf(axes, (axis) => -Math.abs(dot(axis, z)));
     const square = axes.filter((axis) => Math.abs(dot(axis, z)) < 1e-3);
     const line = square.length > 0 ? snapped(closing, square) : closing;
     // Either way along that line would do; the palm's own +y, or else +x, reads best.

@@ -37,7 +37,11 @@ export function armLinksOf(tree: Tree, { joints, home, limits = {} }: RobotSpec)
     if (range && range[0] >= range[1])
       throw tree.refuse(["limits", name, "range"], "A range goes from low to high.");
     if (range && joint.type === "hinge" && range[1] - range[0] > 8 * Math.PI)
-      throw tree.refuse(["limits", name, "range"], "This is over four turns.", "Angles are in radians.");
+      throw tree.refuse(
+        ["limits", name, "range"],
+        "This is over four turns.",
+        "Angles are in radians.",
+      );
     joint.range = range ?? joint.range;
     joint.maxSpeed = speed ?? joint.maxSpeed;
     joint.maxEffort = effort ?? joint.maxEffort;
@@ -46,7 +50,8 @@ export function armLinksOf(tree: Tree, { joints, home, limits = {} }: RobotSpec)
     throw tree.refuse(["home"], `home has ${home.length} positions for ${joints.length} joints.`);
   for (const [index, link] of links.entries()) {
     const { joint } = link;
-    const refuse = (message: string, hint?: string) => tree.refuse(["joints", index], message, hint);
+    const refuse = (message: string, hint?: string) =>
+      tree.refuse(["joints", index], message, hint);
     const previous = links[index - 1];
     if (previous && (previous === link || !tree.lineage(link).includes(previous)))
       throw refuse(
@@ -54,7 +59,9 @@ export function armLinksOf(tree: Tree, { joints, home, limits = {} }: RobotSpec)
         "List one arm's joints, from the base outwards.",
       );
     if (joint.follows)
-      throw refuse(`"${joint.name}" follows "${joint.follows.joint}", and an arm's joints must be independent.`);
+      throw refuse(
+        `"${joint.name}" follows "${joint.follows.joint}", and an arm's joints must be independent.`,
+      );
     if (joint.type === "slide" && !joint.range)
       throw refuse(`The slide "${joint.name}" has no range.`, "Give one under `limits`.");
     checkWithin(tree, joint, home[index]!, ["home", index]);
@@ -70,11 +77,17 @@ function loadOn(tree: Tree, link: JointedLink): { effort: number; inertia: numbe
     meters: tree
       .lineage(each)
       .slice(depth)
-      .reduce((sum, { parentFromLink }) => sum + norm(parentFromLink.position), norm(each.inertia?.center ?? [0, 0, 0])),
+      .reduce(
+        (sum, { parentFromLink }) => sum + norm(parentFromLink.position),
+        norm(each.inertia?.center ?? [0, 0, 0]),
+      ),
   }));
   masses.push({ kg: PAYLOAD_KG, meters: Math.max(0.1, ...masses.map(({ meters }) => meters)) });
   const moment = (power: number) =>
-    masses.reduce((sum, { kg, meters }) => sum + kg * (link.joint.type === "slide" ? 1 : meters ** power), 0);
+    masses.reduce(
+      (sum, { kg, meters }) => sum + kg * (link.joint.type === "slide" ? 1 : meters ** power),
+      0,
+    );
   return { effort: GRAVITY * moment(1), inertia: moment(2) };
 }
 
@@ -93,6 +106,15 @@ export function armJoint(tree: Tree, link: JointedLink, acceleration?: number): 
 /** `handOf` has set its limits. */
 export function fingerJoint({ name, type, axis, follows, ...limits }: ModelJoint): Joint {
   const [range, maxSpeed, maxEffort] = [limits.range!, limits.maxSpeed!, limits.maxEffort!];
-  const joint = { name, type, axis, range, maxSpeed, maxEffort, maxAcceleration: 25 * maxSpeed, armature: 0 };
+  const joint = {
+    name,
+    type,
+    axis,
+    range,
+    maxSpeed,
+    maxEffort,
+    maxAcceleration: 25 * maxSpeed,
+    armature: 0,
+  };
   return follows ? { ...joint, follows } : joint;
 }

@@ -23,7 +23,8 @@ async function load(file: string): Promise<LoadedRobot> {
   const beside = (path: string) => resolve(dirname(file), path.replaceAll("\\", "/"));
   const packages = Object.entries(given.packages ?? {}).map(([name, path]) => [name, beside(path)]);
   const read = (path: string, at: Path) => {
-    if (isFile(beside(path))) return readModel(beside(path), Object.fromEntries(packages) as Record<string, string>);
+    if (isFile(beside(path)))
+      return readModel(beside(path), Object.fromEntries(packages) as Record<string, string>);
     const isWord = at.length > 1 && !/[./\\]/.test(path);
     const hint = isWord ? suggest(path, [PARALLEL]) : "Its path starts at the robot file's folder.";
     throw refuse(at, `There is no model file ${beside(path)}.`, hint);

@@ -33,7 +33,9 @@ function frameSpec(tree: Tree, link: ModelLink, worldFromTarget: Pose): FrameSpe
       ? [0, pitch, Math.atan2(-y[0], y[1])]
       : [Math.atan2(y[2], z[2]), pitch, Math.atan2(x[1], x[0])];
   const tidy = (values: number[]) =>
-    values.some((value) => Math.abs(value) > 5e-5) ? (values.map((value) => roundTo(value, 4)) as Vec3) : undefined;
+    values.some((value) => Math.abs(value) > 5e-5)
+      ? (values.map((value) => roundTo(value, 4)) as Vec3)
+      : undefined;
   return { frame: link.name, position: tidy(position), rpy: tidy(rpy) };
 }
 
@@ -42,9 +44,14 @@ function findFlange(tree: Tree, last: JointedLink): FrameSpec {
   const posed = tree.posed();
   const { position: origin, wxyz } = posed(last);
   const end = tree.subtree(last);
-  const before = tree.lineage(last).slice(0, -1).findLast(({ colliders }) => colliders.length > 0);
+  const before = tree
+    .lineage(last)
+    .slice(0, -1)
+    .findLast(({ colliders }) => colliders.length > 0);
   const solid = [origin, ...pointsOf(end, posed)];
-  const behind = before ? meanOf(pointsOf([before], posed)) : posed(tree.lineage(last).at(-2)!).position;
+  const behind = before
+    ? meanOf(pointsOf([before], posed))
+    : posed(tree.lineage(last).at(-2)!).position;
   const axis = rotate(wxyz, last.joint.axis);
   const outward = scale(axis, Math.sign(dot(sub(meanOf(solid), behind), axis)) || 1);
   const heightOf = (point: Vec3) => dot(sub(point, origin), outward);
@@ -55,13 +62,19 @@ function findFlange(tree: Tree, last: JointedLink): FrameSpec {
     const pose = compose(posed(tree.link(link)), linkFromFrame);
     const miss = Math.abs(heightOf(pose.position) - face);
     const isOnAxis = norm(cross(sub(pose.position, origin), outward)) < 0.002;
-    return isOnAxis && miss < 0.03 && dot(axesOf(pose.wxyz)[2], outward) > 0.999 ? [{ frame, miss }] : [];
+    return isOnAxis && miss < 0.03 && dot(axesOf(pose.wxyz)[2], outward) > 0.999
+      ? [{ frame, miss }]
+      : [];
   });
   if (fitting.length > 0) return { frame: bestOf(fitting, ({ miss }) => -miss).frame };
   const side = bestOf(axesOf(wxyz), (each) => -Math.abs(dot(each, outward)));
   const y = normalize(cross(outward, side));
   const flange = poseOf(addScaled(origin, outward, face), fromAxes(cross(y, outward), y, outward));
-  return frameSpec(tree, end.find(({ name }) => tree.frames.has(name))!, flange);
+  return frameSpec(
+    tree,
+    end.find(({ name }) => tree.frames.has(name))!,
+    flange,
+  );
 }
 
 async function hullify(links: ModelLink[], hollow: string[] = []): Promise<void> {
@@ -77,7 +90,13 @@ const longestChain = (tree: Tree, among = tree.jointed): JointedLink[] =>
   );
 
 /** A robot file for a model, from its structure. `part` is a gripper's model, for a bare arm. */
-export async function propose(name: string, file: string, body: Model, part?: Model, hollow?: string[]): Promise<Proposal> {
+export async function propose(
+  name: string,
+  file: string,
+  body: Model,
+  part?: Model,
+  hollow?: string[],
+): Promise<Proposal> {
   const refuse: Refuse = (_, message) =>
     badAsset({ file }, `No robot file could be proposed. ${message}`, "Write one by hand.");
   const tree = new Tree(body, refuse);
@@ -115,7 +134,8 @@ export async function propose(name: string, file: string, body: Model, part?: Mo
     home: armLinks.map((link) => roundTo(link.joint.home ?? middle(link), 3)),
     hollow,
     gripper,
-    tool: found && frameSpec(tree, found.jaws.palm, found.jaws.tool(gripper.open!, gripper.closed!)),
+    tool:
+      found && frameSpec(tree, found.jaws.palm, found.jaws.tool(gripper.open!, gripper.closed!)),
   };
   const { model } = await assemble(spec, body, part, refuse);
   const homes = findHomes(model);

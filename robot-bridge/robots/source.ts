@@ -33,7 +33,13 @@ export function asRobotError(error: unknown): unknown {
 
 function keysAt([first, second]: Path): string[] {
   const inGripper = second === "mount" ? FrameSpec : second ? CouplingSpec : GripperSpec;
-  const specs = { base: BaseSpec, tool: FrameSpec, limits: LimitSpec, cameras: CameraSpec, gripper: inGripper };
+  const specs = {
+    base: BaseSpec,
+    tool: FrameSpec,
+    limits: LimitSpec,
+    cameras: CameraSpec,
+    gripper: inGripper,
+  };
   return Object.keys((first ? specs[first as keyof typeof specs] : RobotSpec).shape);
 }
 

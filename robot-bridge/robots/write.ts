@@ -2,14 +2,22 @@ import { stringify } from "yaml";
 import { ROBOT_FORMAT_VERSION, PARALLEL, type RobotSpec } from "./spec";
 
 const inline = (value: unknown): string =>
-  stringify([value], { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true })
+  stringify([value], {
+    collectionStyle: "flow",
+    flowCollectionPadding: false,
+    lineWidth: 0,
+    blockQuote: false,
+    doubleQuotedAsJSON: true,
+  })
     .trim()
     .slice(1, -1)
     .trim()
     .replace(/^\{(.*)\}$/, "{ $1 }");
 
 const entry = (indent: string, key: string, value: unknown, comment?: string): string[] =>
-  value === undefined ? [] : [`${indent}${inline(key)}: ${inline(value)}${comment ? ` # ${comment}` : ""}`];
+  value === undefined
+    ? []
+    : [`${indent}${inline(key)}: ${inline(value)}${comment ? ` # ${comment}` : ""}`];
 
 const entries = (indent: string, values: object = {}): string[] =>
   Object.entries(values).flatMap(([key, value]) => entry(indent, key, value));
@@ -18,14 +26,23 @@ function gripperLines({ gripper }: RobotSpec): string[] {
   const isParallel = gripper.model === PARALLEL;
   return [
     "gripper:",
-    ...entry("  ", "model", gripper.model, isParallel ? "built in; or an MJCF or URDF file" : undefined),
+    ...entry(
+      "  ",
+      "model",
+      gripper.model,
+      isParallel ? "built in; or an MJCF or URDF file" : undefined,
+    ),
     ...entry("  ", "mount", gripper.mount, "the gripper points along this frame's +z"),
     ...entry("  ", "joint", gripper.joint, "the driven joint"),
     ...entry("  ", "open", gripper.open),
     ...entry("  ", "closed", gripper.closed, "where the jaws meet"),
     ...entry("  ", "jaws", gripper.jaws),
     ...(gripper.follow
-      ? ["  # Each of these is at ratio × the driven joint.", "  follow:", ...entries("    ", gripper.follow)]
+      ? [
+          "  # Each of these is at ratio × the driven joint.",
+          "  follow:",
+          ...entries("    ", gripper.follow),
+        ]
       : []),
     `  # stroke: 0.085 # the widest opening${isParallel ? "" : "; measured between the jaws if absent"}`,
     "  # force: 40 # newtons",
@@ -51,7 +68,9 @@ export function robotFileText(spec: RobotSpec): string {
     ...gripperLines(spec),
     "",
     "# The point between the fingertips: +z approaches, and the jaws close along y.",
-    ...(spec.tool ? ["tool:", ...entries("  ", spec.tool)] : ["# It is found from the jaws unless `tool` gives it."]),
+    ...(spec.tool
+      ? ["tool:", ...entries("  ", spec.tool)]
+      : ["# It is found from the jaws unless `tool` gives it."]),
     "",
     "# Without these there is a scene camera that faces the arm, and one on the wrist.",
     "# cameras:",

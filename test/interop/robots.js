@@ -17,7 +17,11 @@ const EXAMPLES = {
 };
 
 const ROBOTS = {
-  "ur5e-2f85": { from: ROBOSUITE, model: "robots/ur5e/robot.xml", gripper: "grippers/robotiq_gripper_85.xml" },
+  "ur5e-2f85": {
+    from: ROBOSUITE,
+    model: "robots/ur5e/robot.xml",
+    gripper: "grippers/robotiq_gripper_85.xml",
+  },
   iiwa: { from: ROBOSUITE, model: "robots/iiwa/robot.xml", gripper: "grippers/panda_gripper.xml" },
   panda: { from: EXAMPLES, model: "panda_description/urdf/panda.urdf" },
   ur5: { from: EXAMPLES, model: "ur_description/urdf/ur5_robot.urdf" },
@@ -46,10 +50,14 @@ function fetched({ wheel, folder }) {
 }
 
 function etude(project, ...args) {
-  const { stdout, status } = spawnSync(process.execPath, [join(root, "dist", "cli.js"), ...args, "--json"], {
-    cwd: project,
-    encoding: "utf8",
-  });
+  const { stdout, status } = spawnSync(
+    process.execPath,
+    [join(root, "dist", "cli.js"), ...args, "--json"],
+    {
+      cwd: project,
+      encoding: "utf8",
+    },
+  );
   if (status !== 0) throw new Error(`etude ${args.join(" ")} exited with ${status}: ${stdout}`);
   return JSON.parse(stdout);
 }
@@ -59,7 +67,8 @@ const { values, positionals } = parseArgs({
   options: { seeds: { type: "string", default: "51-53" }, workers: { type: "string" } },
 });
 const unknown = positionals.find((name) => !Object.hasOwn(ROBOTS, name));
-if (unknown) throw new Error(`No robot "${unknown}". Choose from ${Object.keys(ROBOTS).join(", ")}.`);
+if (unknown)
+  throw new Error(`No robot "${unknown}". Choose from ${Object.keys(ROBOTS).join(", ")}.`);
 
 const project = mkdtempSync(join(tmpdir(), "etude-robots-"));
 try {
@@ -70,7 +79,15 @@ try {
     const folder = fetched(from);
     const file = `${name}.robot.yaml`;
     const hand = gripper ? ["--gripper", join(folder, gripper)] : [];
-    const { notes } = etude(project, "robots", "import", join(folder, model), "--out", file, ...hand);
+    const { notes } = etude(
+      project,
+      "robots",
+      "import",
+      join(folder, model),
+      "--out",
+      file,
+      ...hand,
+    );
 
     const ownTask = task.replace(/^robot: .*$/m, `robot: ./${file}`);
     if (ownTask === task) throw new Error("tasks/lift.yaml names no robot to replace.");
@@ -80,7 +97,8 @@ try {
     const { successes, trials, failures } = etude(project, "eval", "lift.ts", ...options);
     console.log(`${name}: ${successes} of ${trials} (${model} from ${from.wheel})`);
     for (const note of notes) console.log(`  ${note}`);
-    for (const { seeds, cause, message } of failures) console.log(`  seeds ${seeds.join(", ")}: ${cause}: ${message}`);
+    for (const { seeds, cause, message } of failures)
+      console.log(`  seeds ${seeds.join(", ")}: ${cause}: ${message}`);
     if (successes < MIN_RATE * trials) process.exitCode = 1;
   }
 } finally {

@@ -83,9 +83,18 @@ export function JointControls({ look, posture, send }: ControlsProps) {
 export function ToolControls({ posture, send }: Omit<ControlsProps, "look">) {
   const [step, setStep] = useState(1);
   const { meters, degrees } = STEPS[step]!;
-  const pair = (action: string, signs: [string, string], message: (sign: number) => FromRobotPage) =>
+  const pair = (
+    action: string,
+    signs: [string, string],
+    message: (sign: number) => FromRobotPage,
+  ) =>
     [-1, 1].map((sign, index) => (
-      <button key={sign} className="jog" aria-label={`${action} ${sign < 0 ? "minus" : "plus"}`} onClick={() => send(message(sign))}>
+      <button
+        key={sign}
+        className="jog"
+        aria-label={`${action} ${sign < 0 ? "minus" : "plus"}`}
+        onClick={() => send(message(sign))}
+      >
         {signs[index]}
       </button>
     ));
@@ -96,8 +105,16 @@ export function ToolControls({ posture, send }: Omit<ControlsProps, "look">) {
         <div key={name} className="axis">
           <b className={name}>{name}</b>
           <output aria-label={`Tool ${name}`}>{shown(posture.tool.position[axis])}</output>
-          {pair(`Move ${name}`, ["−", "+"], (sign) => ({ type: "shift", axis, meters: sign * meters }))}
-          {pair(`Turn ${name}`, ["↻", "↺"], (sign) => ({ type: "turn", axis, radians: (sign * degrees * Math.PI) / 180 }))}
+          {pair(`Move ${name}`, ["−", "+"], (sign) => ({
+            type: "shift",
+            axis,
+            meters: sign * meters,
+          }))}
+          {pair(`Turn ${name}`, ["↻", "↺"], (sign) => ({
+            type: "turn",
+            axis,
+            radians: (sign * degrees * Math.PI) / 180,
+          }))}
         </div>
       ))}
       <p className="muted">wxyz {posture.tool.wxyz.map(shown).join(", ")}</p>

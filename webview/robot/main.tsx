@@ -1,5 +1,10 @@
 import { useEffect, useMemo, useState } from "react";
-import type { FromRobotPage, Posture, RobotLook, ToRobotPage } from "../../extension/protocol/robot";
+import type {
+  FromRobotPage,
+  Posture,
+  RobotLook,
+  ToRobotPage,
+} from "../../extension/protocol/robot";
 import { connectHost } from "../shared/host";
 import { mount } from "../shared/mount";
 import { SceneView } from "../shared/scene/scene-view";
@@ -33,7 +38,9 @@ function Preview() {
     if (!posture) return;
     if (message.type === "gripper") setPosture({ ...posture, widthMeters: message.widthMeters });
     if (message.type !== "joint") return;
-    const joints = posture.joints.map((value, at) => (at === message.index ? message.value : value));
+    const joints = posture.joints.map((value, at) =>
+      at === message.index ? message.value : value,
+    );
     setPosture({ ...posture, joints });
   }
 

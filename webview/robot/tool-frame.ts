@@ -9,7 +9,11 @@ const COLORS = [0xe5484d, 0x30a46c, 0x3e8bff];
 export function toolFrame(worldFromTool: Pose): Group {
   const frame = new Group();
   COLORS.forEach((color, axis) => {
-    const shaft = new CylinderGeometry(0.001, 0.003, LENGTH_METERS).translate(0, LENGTH_METERS / 2, 0);
+    const shaft = new CylinderGeometry(0.001, 0.003, LENGTH_METERS).translate(
+      0,
+      LENGTH_METERS / 2,
+      0,
+    );
     const mesh = new Mesh(shaft, new MeshBasicMaterial({ color, depthTest: false }));
     mesh.quaternion.setFromUnitVectors(new Vector3(0, 1, 0), new Vector3().setComponent(axis, 1));
     mesh.renderOrder = 1;

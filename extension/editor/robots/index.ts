@@ -37,13 +37,17 @@ export function registerRobots(services: EditorServices): void {
       if (!model) return;
       const project = services.projectOf(model) ?? services.projectOf();
       if (project === undefined) throw new EtudeError("BAD_INPUT", "Open a folder first.");
-      const progress = { location: vscode.ProgressLocation.Notification, title: "Importing the robot" };
+      const progress = {
+        location: vscode.ProgressLocation.Notification,
+        title: "Importing the robot",
+      };
       const { file, notes } = await vscode.window.withProgress(progress, () =>
         services.bridge.request("importRobot", { project, model: model.fsPath }),
       );
       await vscode.window.showTextDocument(vscode.Uri.file(file), { preview: false });
       preview(file);
-      if (notes.length > 0) void vscode.window.showInformationMessage(withoutLinks(notes.join(" ")));
+      if (notes.length > 0)
+        void vscode.window.showInformationMessage(withoutLinks(notes.join(" ")));
     },
     "etude.previewRobot": async (given?: unknown) => {
       const document =

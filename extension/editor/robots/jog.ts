@@ -38,7 +38,11 @@ export class Jog {
   }
 
   look(notes: string[]): RobotLook {
-    const links = this.robot.links.map(({ name, shapes }) => ({ name, shapes, kind: "robot" as const }));
+    const links = this.robot.links.map(({ name, shapes }) => ({
+      name,
+      shapes,
+      kind: "robot" as const,
+    }));
     return {
       name: this.robot.name,
       bodies: meshBodies([...WORLD_BODIES, ...links]),
@@ -55,7 +59,10 @@ export class Jog {
       ...Object.fromEntries(this.arm.joints.map((name, index) => [name, joints[index]!])),
       [joint]: closed + ((open - closed) * widthMeters) / shape.maxWidth,
     });
-    const poses = [...WORLD_BODIES.map(() => IDENTITY), ...links].flatMap(({ position, wxyz }) => [...position, ...wxyz]);
+    const poses = [...WORLD_BODIES.map(() => IDENTITY), ...links].flatMap(({ position, wxyz }) => [
+      ...position,
+      ...wxyz,
+    ]);
     return { joints, widthMeters, tool: this.chain.toolPose(joints), poses, refusal };
   }
 
@@ -72,12 +79,15 @@ export class Jog {
     else if (message.type === "shift")
       this.reach(poseOf(addScaled(position, AXES[message.axis]!, message.meters), wxyz));
     else if (message.type === "turn")
-      this.reach(poseOf(position, multiply(fromAxisAngle(AXES[message.axis]!, message.radians), wxyz)));
+      this.reach(
+        poseOf(position, multiply(fromAxisAngle(AXES[message.axis]!, message.radians), wxyz)),
+      );
   }
 
   private reach(goal: Pose): void {
     const { joints, reached, missMeters, missRadians } = refineIk(this.chain, goal, this.joints);
-    const isNear = joints.length < 6 && missMeters < MAX_MISS.meters && missRadians < MAX_MISS.radians;
+    const isNear =
+      joints.length < 6 && missMeters < MAX_MISS.meters && missRadians < MAX_MISS.radians;
     if (reached || isNear) this.joints = joints;
     else this.refusal = "The arm cannot go further that way.";
   }

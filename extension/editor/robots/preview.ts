@@ -20,7 +20,11 @@ async function writeHome(file: string, joints: number[]): Promise<void> {
   const indent = document.positionAt(start).character === 0 ? "  " : "";
   const range = new vscode.Range(document.positionAt(start), document.positionAt(start + length));
   const edit = new vscode.WorkspaceEdit();
-  edit.replace(document.uri, range, `${indent}[${joints.map((value) => Number(value.toFixed(3))).join(", ")}]`);
+  edit.replace(
+    document.uri,
+    range,
+    `${indent}[${joints.map((value) => Number(value.toFixed(3))).join(", ")}]`,
+  );
   await vscode.workspace.applyEdit(edit);
   await vscode.window.showTextDocument(document, vscode.ViewColumn.One);
 }

@@ -71,11 +71,18 @@ export class RobotWatcher implements vscode.Disposable {
   private showProblems(): void {
     this.problems.clear();
     this.problems.set(
-      [...this.faults].map(([robot, { file = robot, line = 1, column = 1, code, message, hint }]) => {
-        const range = new vscode.Range(line - 1, Math.max(0, column - 1), line - 1, Number.MAX_SAFE_INTEGER);
-        const problem = new vscode.Diagnostic(range, hint ? `${message} ${hint}` : message);
-        return [vscode.Uri.file(file), [Object.assign(problem, { source: "Etude", code })]];
-      }),
+      [...this.faults].map(
+        ([robot, { file = robot, line = 1, column = 1, code, message, hint }]) => {
+          const range = new vscode.Range(
+            line - 1,
+            Math.max(0, column - 1),
+            line - 1,
+            Number.MAX_SAFE_INTEGER,
+          );
+          const problem = new vscode.Diagnostic(range, hint ? `${message} ${hint}` : message);
+          return [vscode.Uri.file(file), [Object.assign(problem, { source: "Etude", code })]];
+        },
+      ),
     );
   }
 

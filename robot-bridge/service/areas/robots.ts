@@ -8,9 +8,18 @@ export const robotsHandlers: Handlers<keyof typeof robotsRequests> = {
     const { summaryOf } = await import("../../robots/summary");
     return async () => BUILT_IN_ROBOTS.map(summaryOf);
   },
-  robot: async () => (params, { offload }) => offload("robot", params),
-  checkRobot: async () => (params, { offload }) => offload("checkRobot", params),
-  importRobot: async () => (params, { offload }) => offload("importRobot", params),
+  robot:
+    async () =>
+    (params, { offload }) =>
+      offload("robot", params),
+  checkRobot:
+    async () =>
+    (params, { offload }) =>
+      offload("checkRobot", params),
+  importRobot:
+    async () =>
+    (params, { offload }) =>
+      offload("importRobot", params),
 };
 
 export const robotsJobs = {

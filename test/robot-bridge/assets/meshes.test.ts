@@ -14,11 +14,15 @@ const STL = FILES["heron_description/meshes/foot.stl"];
 const FOOT_VOLUME = (0.14 * 0.15 * 0.09) / 6;
 
 function binaryStl() {
-  const numbers = [...STL.matchAll(/vertex (.*)/g)].flatMap(([, text]) => text.split(" ").map(Number));
+  const numbers = [...STL.matchAll(/vertex (.*)/g)].flatMap(([, text]) =>
+    text.split(" ").map(Number),
+  );
   const bytes = Buffer.alloc(84 + 4 * 50);
   bytes.write("solid, as some exporters begin binary files");
   bytes.writeUInt32LE(4, 80);
-  numbers.forEach((value, at) => bytes.writeFloatLE(value, 96 + 50 * Math.floor(at / 9) + 4 * (at % 9)));
+  numbers.forEach((value, at) =>
+    bytes.writeFloatLE(value, 96 + 50 * Math.floor(at / 9) + 4 * (at % 9)),
+  );
   return bytes;
 }
 
@@ -38,7 +42,14 @@ function ring(segments) {
       const [u, v] = [i, j].map((step) => (2 * Math.PI * step) / segments);
       const radius = 0.04 + 0.01 * Math.cos(v);
       positions.push(radius * Math.cos(u), radius * Math.sin(u), 0.01 * Math.sin(v));
-      indices.push(at(i, j), at(i + 1, j), at(i + 1, j + 1), at(i, j), at(i + 1, j + 1), at(i, j + 1));
+      indices.push(
+        at(i, j),
+        at(i + 1, j),
+        at(i + 1, j + 1),
+        at(i, j),
+        at(i + 1, j + 1),
+        at(i, j + 1),
+      );
     }
   return meshOf(positions, indices);
 }
@@ -47,11 +58,18 @@ test.each([
   ["ascii.stl", STL.replaceAll("\n", "\r\n"), 0.001],
   ["binary.STL", binaryStl(), 0.001],
   ["mirrored.stl", STL, [-0.001, 0.001, 0.001]],
-  ["foot.obj", "v -70 -70 0\nv 70 -70 0\nv 0 80 0\nv 0 0 90\nf 1/1 3/1 2/1\nf 1//1 2//1 4//1\nf -3 -2 -1\nf 3 1 4 # last", 0.001],
+  [
+    "foot.obj",
+    "v -70 -70 0\nv 70 -70 0\nv 0 80 0\nv 0 0 90\nf 1/1 3/1 2/1\nf 1//1 2//1 4//1\nf -3 -2 -1\nf 3 1 4 # last",
+    0.001,
+  ],
   ["foot.dae", FILES["heron_description/meshes/foot.dae"], 1],
 ])("%s gives the same solid", async (name, contents, scale) => {
   const mesh = await read(name, contents, scale);
-  expect(boundsOf(verticesOf(mesh))).toMatchObject({ low: [-0.07, -0.07, 0], high: [0.07, 0.08, 0.09] });
+  expect(boundsOf(verticesOf(mesh))).toMatchObject({
+    low: [-0.07, -0.07, 0],
+    high: [0.07, 0.08, 0.09],
+  });
   expect(mesh.positions).toHaveLength(12);
   expect(volumeOf(mesh)).toBeCloseTo(FOOT_VOLUME, 8);
 });
@@ -66,7 +84,11 @@ test.each([
   ["part.step", "ISO-10303-21;", /cannot be read/, undefined],
 ])("%s is refused", async (name, contents, words, line) => {
   const { info } = await read(name, contents).catch((error) => error);
-  expect(info).toMatchObject({ message: expect.stringMatching(words), file: expect.stringContaining(name), line });
+  expect(info).toMatchObject({
+    message: expect.stringMatching(words),
+    file: expect.stringContaining(name),
+    line,
+  });
 });
 
 test("a hull fills a ring's hole, and convex pieces leave it open", async () => {
@@ -108,7 +130,9 @@ test("an MJCF object gives bodies with masses and joints, attached models includ
     parent: "box",
     parentFromLink: { position: [0.05, 0, 0.025] },
     joint: { type: "hinge", range: [0, expect.closeTo(Math.PI / 2)] },
-    colliders: [{ geometry: { size: [0.1, 0.1, 0.01] }, bodyFromShape: { position: [-0.05, 0, 0] } }],
+    colliders: [
+      { geometry: { size: [0.1, 0.1, 0.01] }, bodyFromShape: { position: [-0.05, 0, 0] } },
+    ],
     shapes: [{ rgb: [1, 0, 0] }],
   });
 });

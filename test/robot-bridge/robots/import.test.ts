@@ -12,7 +12,10 @@ const repository = (path) => readFileSync(join(import.meta.dirname, "../../..", 
 
 test("the command imports a URDF, finding its gripper and tool frame", async () => {
   const cwd = makeProject(FILES);
-  const { code, json } = await runCli(["robots", "import", URDF, "--out", "robots/mine.yaml", "--json"], { cwd });
+  const { code, json } = await runCli(
+    ["robots", "import", URDF, "--out", "robots/mine.yaml", "--json"],
+    { cwd },
+  );
   expect(code).toBe(0);
   expect(json.notes).toEqual([]);
   expect(readFileSync(json.picture).toString("latin1", 1, 4)).toBe("PNG");
@@ -22,7 +25,12 @@ test("the command imports a URDF, finding its gripper and tool frame", async () 
 
 test("a bare arm with a linkage gripper from a second file runs the lift example", async () => {
   const project = makeProject(FILES);
-  const { file } = await importRobot({ project, model: "heron.xml", gripper: "linkage.xml", out: "both.yaml" });
+  const { file } = await importRobot({
+    project,
+    model: "heron.xml",
+    gripper: "linkage.xml",
+    out: "both.yaml",
+  });
   const text = readFileSync(file, "utf8");
   expect(parse(text)).toMatchObject({
     joints: ["gripper_pan", "shoulder", "elbow", "finger_roll", "pitch", "claw"],
@@ -36,7 +44,9 @@ test("a bare arm with a linkage gripper from a second file runs the lift example
     tool: { frame: "gripper/plate" },
   });
   const task = repository("tasks/lift.yaml").replace("robot: panda", "robot: ./both.yaml");
-  const run = await play(repository("examples/lift.ts"), task, { files: { ...FILES, "both.yaml": text } });
+  const run = await play(repository("examples/lift.ts"), task, {
+    files: { ...FILES, "both.yaml": text },
+  });
   expect(run.outcome).toBe("success");
 });
 
@@ -47,7 +57,10 @@ test("an import never replaces a file", async () => {
 });
 
 test("the check tells of a weak motor", async () => {
-  const project = makeProject({ ...FILES, "weak.yaml": `${FILES[ROBOT]}limits: { elbow: { effort: 3 } }` });
+  const project = makeProject({
+    ...FILES,
+    "weak.yaml": `${FILES[ROBOT]}limits: { elbow: { effort: 3 } }`,
+  });
   const { notes } = await checkRobot({ project, file: "weak.yaml" });
   expect(notes).toContainEqual(expect.stringMatching(/the tool sags/));
 });

@@ -21,7 +21,11 @@ cameras: [{ name: top, position: [0.5, 0, 1], lookAt: [0.5, 0, 0] }, { name: han
 test("a URDF gives limits, couplings, colours and the gripper's shape", async () => {
   const { model, notes } = await load();
   expect(notes).toEqual([]);
-  expect(jointOf(model, "elbow")).toMatchObject({ range: [-2.8, 2.8], maxSpeed: 2.5, maxEffort: 70 });
+  expect(jointOf(model, "elbow")).toMatchObject({
+    range: [-2.8, 2.8],
+    maxSpeed: 2.5,
+    maxEffort: 70,
+  });
   expect(jointOf(model, "spin").range).toEqual([-2 * Math.PI, 2 * Math.PI]);
   expect(jointOf(model, "mirror").follows).toMatchObject({ joint: "slide", ratio: -1 });
   expect(linkOf(model, "base").shapes[0].rgb).toEqual([0.1, 0.3, 0.8]);
@@ -41,7 +45,9 @@ test("an MJCF keeps its includes, classes, meshes and joint offsets, whatever it
   const [arm] = model.arms;
   expect(arm.gripper).toMatchObject({ joint: "parallel_left", shape: { maxWidth: 0.1 } });
   expect(jointOf(model, "claw").range).toEqual(near([-2.96706, 2.96706]));
-  expect(arm.joints.slice(0, 3).map((name) => jointOf(model, name).maxEffort)).toEqual([90, 150, 70]);
+  expect(arm.joints.slice(0, 3).map((name) => jointOf(model, name).maxEffort)).toEqual([
+    90, 150, 70,
+  ]);
   expect(linkOf(model, "robot/table").shapes).toMatchObject([{ rgb: [0.9, 0.5, 0.1] }]);
 
   // The file's own pose has the elbow at its `ref`, and the model's place in its scene is dropped.
@@ -65,7 +71,9 @@ test("the joint that the file drives wins over the one that the model has leadin
 
 test("a joint left out of the arm is locked where `hold` says", async () => {
   const text = FILES[ROBOT].replace("pan, ", "").replace("home: [0, ", "home: [");
-  expect((await load({ ...FILES, [ROBOT]: text })).notes).toEqual([expect.stringMatching(/^Locked.*pan/)]);
+  expect((await load({ ...FILES, [ROBOT]: text })).notes).toEqual([
+    expect.stringMatching(/^Locked.*pan/),
+  ]);
   const { model } = await load({ ...FILES, [ROBOT]: `${text}hold: { pan: 1.5708 }\n` });
   const [x, y] = new Chain(model, model.arms[0]).toolPose(model.arms[0].home).position;
   expect(x).toBeCloseTo(0);
@@ -86,7 +94,10 @@ test("the hash follows the contents of every file, not comments or the folder", 
 });
 
 test("files as people save them read the same", async () => {
-  const saved = FILES[ROBOT].replace("0.045", "4.5e-2").replace("./heron_description/urdf/", ".\\heron_description\\urdf\\");
+  const saved = FILES[ROBOT].replace("0.045", "4.5e-2").replace(
+    "./heron_description/urdf/",
+    ".\\heron_description\\urdf\\",
+  );
   const { model } = await load({
     ...FILES,
     [ROBOT]: `\uFEFF---\n${saved}limits:\n`.replaceAll("\n", "\r\n"),
