@@ -37,16 +37,22 @@ for (const [x, y] of [
 }
 check(sighting, "the red can is somewhere in the room");
 
-// From across the room it is a few pixels, so measure it again from near by.
-await navigateTo(sighting);
+// Where furniture keeps the base from standing near, settle for arm's length.
+await navigateTo(sighting).catch(() => navigateTo(sighting, { distance: 0.6 }));
+
+// From across the room it was a few pixels, so measure it again.
 const can = await locate("red can");
-const [grasp] = await planGrasps(can);
+const { x, y, yaw } = await basePose();
+const [aheadX, aheadY] = [Math.cos(yaw), Math.sin(yaw)];
+
+// The arm reaches farther with its hand leaning forwards.
+const lean = Math.hypot(can.position[0] - x, can.position[1] - y) > 0.65 ? 1.5 : 0;
+const [grasp] = await planGrasps(can, { direction: [lean * aheadX, lean * aheadY, -1] });
 await openGripper();
 await moveTo(grasp.pose, { approach: 0.1 });
 const grip = await closeGripper();
 check(grip.holding, "the can is in the hand");
 
-// Up and a little inwards, since the arm may be at full stretch.
-const { yaw } = await basePose();
+// Up, then inwards too, since the arm may be at full stretch.
 await moveBy([0, 0, 0.02]);
-await moveBy([-0.08 * Math.cos(yaw), -0.08 * Math.sin(yaw), 0.13]);
+await moveBy([-0.08 * aheadX, -0.08 * aheadY, 0.13]);

@@ -102,7 +102,7 @@ function tiltAndRoll(tool: Quat, goal: Quat): Vec3 {
   return [x, y, roll];
 }
 
-/** Too few joints for every pose: meets the position, then the approach direction, then the roll. */
+/** Too few joints for every pose: meets the position, then comes as near to the rotation as it can. */
 function refineByPriority(chain: Chain, goal: Pose, start: number[]): IkResult {
   const noBias = start.map(() => 0);
   for (let iteration = 1, joints = start; ; iteration++) {
@@ -119,8 +119,9 @@ function refineByPriority(chain: Chain, goal: Pose, start: number[]): IkResult {
     ]);
     // A row with less damping outranks one with more. Rotation fades, so that it ends on the point.
     const position = 1e-9 + 0.02 * missMeters ** 2;
-    const tilt = (0.01 + norm(turn) ** 2) * 2 ** Math.max(0, iteration - MAX_ITERATIONS / 2);
-    const damping = [position, position, position, tilt, tilt, 4 * tilt];
+    const rotation = (0.01 + norm(turn) ** 2) * 2 ** Math.max(0, iteration - MAX_ITERATIONS / 2);
+    // Roll counts fully, or an off-axis tool would be rolled far for a little less tilt.
+    const damping = [position, position, position, rotation, rotation, rotation];
     const next = advance(chain, joints, local, (free) =>
       stepTowards(free, [...shift, ...turn], damping, noBias),
     );

@@ -153,11 +153,14 @@ export class RoutePlanner {
       width > 3 * CELL_METERS
         ? `the widest, at (${coordinates(spot)}), is about ${meters(width)}`
         : "it is closed in on all sides";
+    const within = destination.kind === "thing" ? `within ${meters(destination.farthest)} of ` : "";
     return new NoRoute(
-      `No gap on the way to (${coordinates(destination.at)}) is wide enough: ${widest}, and the robot needs ${meters(2 * (radius + MARGIN_METERS))}.`,
-      radius > this.footprint(-Infinity)
+      `No gap on the way to ${within}(${coordinates(destination.at)}) is wide enough: ${widest}, and the robot needs ${meters(2 * (radius + MARGIN_METERS))}.`,
+      radius > this.footprint(-Infinity) + MARGIN_METERS
         ? "The arm sticks out: call home() first."
-        : "Choose a goal on this side of it.",
+        : destination.kind === "thing"
+          ? "Ask for a greater distance."
+          : "Choose a goal on this side of it.",
       destination,
       sides,
       spot,
