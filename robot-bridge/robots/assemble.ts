@@ -61,6 +61,11 @@ function mountGripper(tree: Tree, { gripper }: RobotSpec, part: Model | undefine
       'gripper needs "mount".',
       "Write it as { frame: FLANGE }.",
     );
+  const own = (["joint", "open", "closed", "jaws", "follow"] as const).find(
+    (key) => key in gripper,
+  );
+  if (isParallel && own)
+    throw tree.refuse(["gripper", own], `The built-in gripper takes no "${own}".`, "Remove it.");
   const stroke = gripper.stroke ?? PARALLEL_STROKE_METERS;
   tree.attach(part ?? parallelGripper(stroke), tree.frame(gripper.mount, ["gripper", "mount"]));
   return isParallel ? { ...gripper, ...parallelMapping(stroke) } : gripper;
@@ -76,9 +81,10 @@ function lockOthers(tree: Tree, driven: ModelLink[], hold: RobotSpec["hold"] = {
   }
   const others = tree.jointed.filter((link) => !driven.includes(link));
   const names = others.map(({ joint }) => joint.name);
-  for (const link of others as ModelLink[]) {
-    link.parentFromLink = moveJoint(link.parentFromLink, link.joint as Joint, link.joint!.rest);
-    link.joint = undefined;
+  for (const link of others) {
+    const { parentFromLink, joint } = link;
+    const locked = moveJoint(parentFromLink, joint as unknown as Joint, joint.rest);
+    Object.assign(link, { parentFromLink: locked, joint: undefined });
   }
   return names.filter((name) => !Object.hasOwn(hold, name));
 }

@@ -77,7 +77,7 @@ export const CameraSpec = z.strictObject({
 export type CameraSpec = z.infer<typeof CameraSpec>;
 
 export const RobotSpec = z.strictObject({
-  version: z.literal(ROBOT_FORMAT_VERSION).optional().describe("Of this format."),
+  version: z.int().min(1).max(ROBOT_FORMAT_VERSION).optional().describe("Of this format."),
   name: name.optional().describe("Shown in results. Default: the file's name."),
   model: name.describe("An MJCF or URDF file, from this file's folder."),
   packages: z

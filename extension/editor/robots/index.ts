@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import type { RobotCheck } from "../../../robot-bridge/protocol/areas/robots";
+import { errorInfoOf, EtudeError } from "../../../robot-bridge/protocol/errors";
 import { registerCommands } from "../commands";
 import type { EditorServices } from "../services";
 import { withoutLinks } from "../text";
@@ -21,6 +22,32 @@ async function chooseModel(given: unknown): Promise<vscode.Uri | undefined> {
   return picked?.[0];
 }
 
+/** Asks for another name if the robot file cannot be written under the first. */
+async function importModel(
+  services: EditorServices,
+  project: string,
+  model: string,
+  out?: string,
+): Promise<RobotCheck> {
+  const progress = { location: vscode.ProgressLocation.Notification, title: "Importing the robot" };
+  try {
+    return await vscode.window.withProgress(progress, () =>
+      services.bridge.request("importRobot", { project, model, out }),
+    );
+  } catch (error) {
+    const { code, file, message } = errorInfoOf(error);
+    if (code !== "BAD_INPUT" || file === undefined) throw error;
+    const value = vscode.workspace.asRelativePath(file, false);
+    const other = await vscode.window.showInputBox({
+      title: "Name the robot file",
+      prompt: withoutLinks(message),
+      value,
+    });
+    if (!other) throw new EtudeError("CANCELLED", "The import was cancelled.");
+    return importModel(services, project, model, other);
+  }
+}
+
 export function registerRobots(services: EditorServices): void {
   const watcher = new RobotWatcher(services);
   const panels = new Map<string, vscode.WebviewPanel>();
@@ -37,13 +64,7 @@ export function registerRobots(services: EditorServices): void {
       if (!model) return;
       const project = services.projectOf(model) ?? services.projectOf();
       if (project === undefined) throw new EtudeError("BAD_INPUT", "Open a folder first.");
-      const progress = {
-        location: vscode.ProgressLocation.Notification,
-        title: "Importing the robot",
-      };
-      const { file, notes } = await vscode.window.withProgress(progress, () =>
-        services.bridge.request("importRobot", { project, model: model.fsPath }),
-      );
+      const { file, notes } = await importModel(services, project, model.fsPath);
       await vscode.window.showTextDocument(vscode.Uri.file(file), { preview: false });
       preview(file);
       if (notes.length > 0)
