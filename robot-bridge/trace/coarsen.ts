@@ -1,7 +1,7 @@
 import type { Mesh } from "../render/tessellate";
 
 /** Along each side of a mesh's bounding box. */
-const CELLS = 6;
+const CELLS = 4;
 /** Coordinates on this grid have few bits, and so compress well. */
 const STEPS_PER_METER = 8192;
 

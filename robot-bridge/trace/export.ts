@@ -32,8 +32,11 @@ export async function writeExport(reader: LazyTrace, path: string, options: Expo
   } finally {
     sink.release();
   }
-  return 2 * reader.briefs.length;
+  return 2 * picturedCalls(reader).length;
 }
+
+const picturedCalls = ({ header, briefs }: LazyTrace) =>
+  header.scene.cameras.length > 0 ? briefs : [];
 
 async function* messagesOf(
   reader: LazyTrace,
@@ -55,7 +58,7 @@ async function* messagesOf(
   }
   for (const { name, intrinsics } of scene.cameras) yield calibrationMessage(name, intrinsics, 0);
 
-  for (const [done, { index, startSeconds, endSeconds }] of reader.briefs.entries()) {
+  for (const [done, { index, startSeconds, endSeconds }] of picturedCalls(reader).entries()) {
     for (const when of ["before", "after"] as const) {
       const { camera, base64, mimeType } = await draw(index, when);
       const seconds = when === "before" ? startSeconds : endSeconds;

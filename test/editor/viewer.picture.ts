@@ -21,21 +21,30 @@ test("docs/images/trace-viewer.png, and the other themes in test-results/", asyn
   const editor = await openEditor({
     files: { "stack.ts": policy },
     open: "stack.ts",
-    viewport: { width: 1440, height: 1000 },
-    settings: { "breadcrumbs.enabled": false, "window.title": "Etude" },
+    viewport: { width: 1440, height: 1040 },
+    settings: {
+      "breadcrumbs.enabled": false,
+      "editor.lightbulb.enabled": "off",
+      "window.title": "Etude",
+    },
   });
   await editor.command("View: Toggle Primary Side Bar Visibility");
   await editor.lens(/Run$/).click();
   await editor.lens(/Failure|Error/).waitFor();
   await editor.command("Etude: Open Trace");
   const viewer = await pageWith(editor, ".viewer");
-  await editor.command("View: Toggle Maximize Editor Group");
+  const { mouse } = editor.page;
+  const group = (await editor.page.locator(".editor-group-container").nth(1).boundingBox())!;
+  await mouse.move(group.x, 400);
+  await mouse.down();
+  await mouse.move(500, 400, { steps: 3 });
+  await mouse.up();
   await editor.command("Etude: Show Telemetry");
   await pageWith(editor, ".chart canvas");
   const drawn = async () => {
     await viewer.locator(".filmstrip > div:not(:has(img))").last().waitFor({ state: "detached" });
     await viewer.locator('.shot[aria-busy="true"]').last().waitFor({ state: "detached" });
-    await editor.page.mouse.move(0, 0);
+    await mouse.move(0, 0);
   };
   await viewer.getByLabel(/^Close-up/).click();
   await drawn();

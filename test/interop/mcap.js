@@ -9,11 +9,24 @@ import { bundleScript } from "../robot-bridge/trace/bundle.js";
 const python = process.env.PYTHON ?? (process.platform === "win32" ? "python" : "python3");
 const checker = join(import.meta.dirname, "check_trace.py");
 const folder = mkdtempSync(join(tmpdir(), "etude-interop-"));
+const root = join(import.meta.dirname, "..", "..");
+const etude = (...args) =>
+  JSON.parse(
+    execFileSync(process.execPath, [join(root, "dist", "cli.js"), ...args, "--json"], {
+      cwd: folder,
+    }),
+  );
 try {
   const script = await bundleScript("test/interop/write-traces.ts", folder);
   const callsByPath = JSON.parse(execFileSync(process.execPath, [script, folder]));
+  const [real, exported] = [join(folder, "lift.mcap"), join(folder, "export.mcap")];
+  const { steps } = etude("run", join(root, "examples", "lift.ts"), "--out", real);
+  etude("trace", real, "--export", exported);
+  callsByPath[real] = callsByPath[exported] = steps.length;
+
   for (const [path, calls] of Object.entries(callsByPath)) {
-    const args = [checker, path, "--calls", String(calls)];
+    const pictures = path === exported ? 2 * calls : 0;
+    const args = [checker, path, "--calls", String(calls), "--pictures", String(pictures)];
     const { status, error } = spawnSync(python, args, { stdio: "inherit" });
     if (error) throw error;
     if (status !== 0) process.exitCode = 1;

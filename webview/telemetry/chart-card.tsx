@@ -46,7 +46,7 @@ export function ChartCard({ values, ...plot }: Props) {
       </h2>
       <Plot {...plot} only={only} />
       <div className="keys">
-        {curves.map((curve, index) => (
+        {curves.map((curve) => (
           <button
             key={curve.column}
             className={only && only !== curve ? "muted" : ""}
@@ -54,7 +54,7 @@ export function ChartCard({ values, ...plot }: Props) {
             aria-pressed={only === curve}
             onClick={() => setOnly(only === curve ? undefined : curve)}
           >
-            <i style={{ background: `var(${inkOf(index)})` }} />
+            <i style={{ background: `var(${inkOf(plot.chart, curve)})` }} />
             <span className="clipped">{curve.name}</span>
             <span className={isNearLimit(curve) ? "at-limit" : ""}>{show(curve.column)}</span>
           </button>

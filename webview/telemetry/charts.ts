@@ -60,4 +60,6 @@ export const tableOf = ({ times, columns }: { times: string; columns: string[] }
   ),
 });
 
-export const inkOf = (index: number): string => `--ink-${index % 8}`;
+/** Red, green and blue for x, y and z. A lone curve is not red, which would look like a failure. */
+export const inkOf = ({ curves }: Chart, curve: Curve): string =>
+  `--ink-${curves.length === 1 ? 5 : curves.indexOf(curve) % 8}`;

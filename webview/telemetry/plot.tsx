@@ -44,7 +44,7 @@ function yRange(props: PlotProps, min: number | null, max: number | null): uPlot
 
 function create(parent: HTMLElement, now: () => PlotProps): uPlot {
   const curves = shownCurves(now());
-  const colorOf = (curve: Curve) => cssValue(inkOf(now().chart.curves.indexOf(curve)));
+  const colorOf = (curve: Curve) => cssValue(inkOf(now().chart, curve));
   const text = cssValue("--vscode-descriptionForeground");
   const font = `10px ${cssValue("--vscode-font-family")}`;
   const axis = {

@@ -75,13 +75,13 @@ export const CallList = memo(function CallList({ state, step, row, moves }: Prop
             aria-selected={call.index === step}
             aria-posinset={from + at + 1}
             aria-setsize={result.total}
-            title={`Step ${call.index}, ${call.status}: ${call.summary}`}
+            title={`Step ${call.index}, line ${call.places[0]!.line}, ${call.status}: ${call.summary}`}
             onClick={() => moves.go({ step: call.index })}
             onDoubleClick={() => reveal(call)}
           >
             <Icon name={call.status === "ok" ? "check" : "cross"} />
             <span className="clipped">
-              <b>{call.call}</b> <span className="muted">line {call.places[0]!.line}</span>
+              <b>{call.call}</b> <span className="muted">:{call.places[0]!.line}</span>
             </span>
             <span className="muted">
               {call.endSeconds > call.startSeconds &&

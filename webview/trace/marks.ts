@@ -112,6 +112,16 @@ export function sketchOf({ call, plannedGrasp }: CallDetail): Sketch {
   return sketch;
 }
 
+/** Of a call that grips: a direction from which the gap between the fingers shows. */
+export function sideViewOf({ call }: CallDetail): Vec3 | undefined {
+  const grip = call.evidence.find((item) => item.kind === "grip");
+  if (!grip) return undefined;
+  const [x, y] = inWorld({ ...grip.tool, position: [0, 0, 0] }, [0, 1, 0]);
+  // Across the closing axis, from the side away from the robot, and a little from above.
+  const side = y * grip.tool.position[0] - x * grip.tool.position[1] < 0 ? -1 : 1;
+  return Math.hypot(x, y) > 0.5 ? [side * y + 0.3 * x, -side * x + 0.3 * y, 0.3] : undefined;
+}
+
 export const layersOf = (sketch: Sketch): Layer[] =>
   (Object.keys(LAYERS) as Layer[]).filter((layer) => sketch[layer]);
 

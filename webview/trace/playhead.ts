@@ -13,6 +13,8 @@ export class Playhead {
   private readonly listeners = new Set<() => void>();
   private queue = Promise.resolve();
   private isCatchingUp = false;
+  /** How many moves of other views it has joined. */
+  private heard = 0;
   private timer: number | undefined;
 
   readonly subscribe = (listener: () => void) => {
@@ -21,14 +23,22 @@ export class Playhead {
   };
 
   /** Moves are made in turn, so `rows` and `place` count from where the last one ended. */
-  go(to: Destination, { quietly = false } = {}): void {
+  go(to: Destination): void {
+    const { heard } = this;
     this.enqueue(async () => {
       const isRelative = to.rows !== undefined || to.place !== undefined;
       const step = isRelative ? this.moment.call?.index : to.step;
       const moment = await this.seek({ ...to, step });
-      if (!moment || (to.place && !moment.call)) return;
-      this.set(moment, quietly);
+      if (moment && (moment.call || !to.place)) this.set(moment, heard !== this.heard);
     });
+  }
+
+  /** Goes where another view has gone. Neither this move nor any before it is announced. */
+  join(to: Destination): void {
+    this.go(to);
+    this.heard++;
+    clearTimeout(this.timer);
+    this.timer = undefined;
   }
 
   /** The time moves at once, and the call follows. */

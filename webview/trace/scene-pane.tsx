@@ -9,11 +9,11 @@ import { useAnswer } from "../shared/trace/ask";
 import { Tool, Truth } from "../shared/trace/controls";
 import { useSaved } from "../shared/trace/host";
 import { useKeys } from "./keys";
-import { LAYERS, layersOf, marksOf, pointsOf, sketchOf, type Layer } from "./marks";
+import { LAYERS, layersOf, marksOf, pointsOf, sideViewOf, sketchOf, type Layer } from "./marks";
 import { usePoses } from "./poses";
 
 const NO_BODIES: MeshBody[] = [];
-const MIN_CLOSE_UP_METERS = 0.13;
+const MIN_CLOSE_UP_METERS = 0.11;
 
 interface Props {
   detail: CallDetail | undefined;
@@ -36,7 +36,11 @@ export function ScenePane({ detail, timeSeconds, durationSeconds, isSimulated }:
     const points = isClose ? pointsOf(sketch).map((point) => new Vector3(...point)) : [];
     if (points.length === 0) return;
     const { center, radius } = new Box3().setFromPoints(points).getBoundingSphere(new Sphere());
-    stage.current?.lookAt(center.toArray(), Math.max(1.2 * radius, MIN_CLOSE_UP_METERS));
+    stage.current?.lookAt(
+      center.toArray(),
+      Math.max(1.2 * radius, MIN_CLOSE_UP_METERS),
+      detail && sideViewOf(detail),
+    );
   }, [isClose, sketch]);
   function showAll() {
     setClose(false);

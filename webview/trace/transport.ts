@@ -28,7 +28,7 @@ export function useTransport({ state, cursor }: Run) {
   useEffect(() => {
     if (!cursor) return;
     setMode("still");
-    playhead.go(cursor, { quietly: true });
+    playhead.join(cursor);
   }, [playhead, cursor]);
 
   // A run that has ended opens where it went wrong, or else at its end.

@@ -1,5 +1,6 @@
 import type { CSSProperties } from "react";
 import { useAnswer } from "../shared/trace/ask";
+import { Tool } from "../shared/trace/controls";
 import { useSaved } from "../shared/trace/host";
 import type { Run } from "../shared/trace/shell";
 import { CallList } from "./call-list";
@@ -21,12 +22,16 @@ export function Viewer({ run }: { run: Run }) {
   const step = moment.call?.index;
   const detail = useAnswer("traceCall", step === undefined ? undefined : { step }, state.logs);
   const [sizes, setSizes] = useSaved<Record<string, string>>("sizes", {});
+  const [showsCameras, setShowsCameras] = useSaved("cameras", false);
 
   return (
     <div className="viewer">
       <Summary info={info} state={state} links={links} activity={activity} moves={moves} />
       <Timeline run={run} transport={transport} />
-      <main style={sizes as CSSProperties}>
+      <main
+        className={showsCameras ? "shows-cameras" : "shows-scene"}
+        style={sizes as CSSProperties}
+      >
         <CallList state={state} step={step} row={moment.row} moves={moves} />
         <ScenePane
           detail={detail.result}
@@ -35,6 +40,14 @@ export function Viewer({ run }: { run: Run }) {
           isSimulated={"mujoco" in info.engines}
         />
         <Cameras cameras={info.cameras} step={step} />
+        <div className="switch">
+          <Tool pressed={!showsCameras} onClick={() => setShowsCameras(false)}>
+            3D
+          </Tool>
+          <Tool pressed={showsCameras} onClick={() => setShowsCameras(true)}>
+            Images
+          </Tool>
+        </div>
         <Details
           info={info}
           state={state}

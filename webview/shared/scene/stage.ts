@@ -97,14 +97,14 @@ export class Stage {
 
   showAll(): void {
     const { center, radius } = this.bounds();
-    this.camera.position.copy(this.controls.target).add(HOME_DIRECTION);
-    this.lookAt(center.toArray(), radius * 0.9);
+    this.lookAt(center.toArray(), radius * 0.9, HOME_DIRECTION.toArray());
   }
 
-  /** Fits a ball in the view, from the same side as before. */
-  lookAt(center: Vec3, radiusMeters: number): void {
+  /** Fits a ball in the view. `toEye` points from it to the camera, which otherwise keeps its side. */
+  lookAt(center: Vec3, radiusMeters: number, toEye?: Vec3): void {
     const { camera, controls } = this;
-    const direction = camera.position.clone().sub(controls.target).normalize();
+    const direction = toEye ? new Vector3(...toEye) : camera.position.clone().sub(controls.target);
+    direction.normalize();
     const halfAngle = Math.atan(
       Math.tan((camera.fov * Math.PI) / 360) * Math.min(1, camera.aspect),
     );

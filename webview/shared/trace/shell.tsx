@@ -9,6 +9,7 @@ import "./controls.css";
 
 /** Another process may be writing the file, and not every file system tells. */
 const POLL_MS = 2000;
+const ENDING: Activity = { pending: [] };
 
 export interface Run {
   info: TraceInfo;
@@ -56,10 +57,14 @@ function Loaded({ trace, activity, cursor, restart, children }: LoadedProps) {
   const [changes, setChanges] = useState(0);
   const [links, setLinks] = useState<Run["links"]>({ files: [], parent: false });
   const changed = () => setChanges((count) => count + 1);
-  const { result: state, error } = useAnswer("traceState", {}, changes);
+  const { result: state, error, isCurrent } = useAnswer("traceState", {}, changes);
   const { result: info, error: infoError } = useAnswer("traceInfo", state && {});
   useMessage("changed", changed);
   useMessage("links", setLinks);
+
+  // A run that has just ended must not look killed until its end has been read.
+  const [wasRunning, setWasRunning] = useState(false);
+  if (activity ? !wasRunning : wasRunning && isCurrent) setWasRunning(!wasRunning);
 
   const isGrowing = state?.finished === false;
   useEffect(() => {
@@ -72,7 +77,13 @@ function Loaded({ trace, activity, cursor, restart, children }: LoadedProps) {
   const problem = error ?? infoError;
   if (problem) return <Unreadable trace={trace} error={problem} retry={restart} />;
   if (!info || !state) return <p className="notice muted">Opening the trace…</p>;
-  return children({ info, state, activity, cursor, links });
+  return children({
+    info,
+    state,
+    activity: activity ?? (wasRunning ? ENDING : undefined),
+    cursor,
+    links,
+  });
 }
 
 function Unreadable({ trace, error, retry }: { trace: string; error: ErrorInfo; retry(): void }) {

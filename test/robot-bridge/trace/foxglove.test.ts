@@ -1,0 +1,83 @@
+import { foxgloveMessageSchemas, generateProto } from "@foxglove/schemas/internal";
+import { join } from "node:path";
+import protobuf from "protobufjs";
+import { expect, test } from "vitest";
+import { writeExport } from "../../../robot-bridge/trace/export";
+import { tracePicture } from "../../../robot-bridge/trace/picture";
+import { MESSAGES } from "../../../robot-bridge/trace/protobuf-messages";
+import { browseTrace, readTrace } from "../../../robot-bridge/trace/reader";
+import { TraceWriter } from "../../../robot-bridge/trace/writer";
+import { makeProject } from "../../support/project";
+import { pandaScene } from "../render/panda-scene";
+import { sampleCall, sampleEnd, sampleHeader, sampleRows } from "./sample-run";
+
+const published = new protobuf.Root();
+for (const name of ["timestamp", "duration"])
+  published.addJSON(protobuf.common.get(`google/protobuf/${name}.proto`)!.nested!);
+const names = Object.keys(MESSAGES).filter((name) => name.startsWith("foxglove."));
+for (const name of names) {
+  const schema = foxgloveMessageSchemas[name.replace("foxglove.", "")];
+  const enums = schema.fields.flatMap(({ type }) => (type.type === "enum" ? [type.enum] : []));
+  protobuf.parse(generateProto(schema, enums), published, { keepCase: true });
+}
+
+async function foxgloveMessages(path) {
+  const reader = await browseTrace(path);
+  const topics: Record<string, any[]> = {};
+  for (const { topic, type, data, sequence } of reader.messages())
+    if (names.includes(type.name))
+      (topics[topic] ??= []).push(
+        Object.assign(published.lookupType(type.name).decode(data), { sequence }),
+      );
+  await reader.close();
+  return topics;
+}
+
+test("the fields are those that Foxglove publishes", () => {
+  for (const name of names) {
+    const fields = published.lookupType(name).fieldsArray.map((field) => {
+      const { resolvedType, type, id, repeated } = field.resolve() as protobuf.Field;
+      const own =
+        resolvedType instanceof protobuf.Enum ? "int32" : (resolvedType?.fullName ?? type);
+      return [field.name, [id, own + (repeated ? "[]" : "")]];
+    });
+    expect(MESSAGES[name], name).toEqual(Object.fromEntries(fields));
+  }
+});
+
+test("a trace has a coarse moving robot, and its export a fine one with pictures", async () => {
+  const folder = makeProject();
+  const [trace, out] = [join(folder, "run.mcap"), join(folder, "out.mcap")];
+  const header = { ...sampleHeader(), scene: pandaScene([]).scene };
+  const writer = await TraceWriter.create(trace, header);
+  await writer.writeSamples(sampleRows(header, 0, 16));
+  await writer.writeCall({ ...sampleCall(0), evidence: [] });
+  await writer.close(sampleEnd);
+  const reader = await browseTrace(trace);
+  await writeExport(reader, out, {
+    draw: (step, when) => tracePicture({ trace, step, when, width: 64 }),
+    onCall() {},
+    signal: new AbortController().signal,
+  });
+  await reader.close();
+
+  const [coarse, fine] = [await foxgloveMessages(trace), await foxgloveMessages(out)];
+  const xs = (topics) =>
+    topics["/tf"].map(({ transforms }) => +transforms[0].translation.x.toFixed(3));
+  expect(xs(coarse)).toEqual([0, 0.2, 0.3]);
+  expect(xs(fine)).toHaveLength(16);
+  const [few, many] = [coarse, fine].map((topics) => {
+    expect(topics["/scene"]).toHaveLength(1);
+    const { entities } = topics["/scene"][0];
+    const frames = ["world", ...topics["/tf"][0].transforms.map((each) => each.child_frame_id)];
+    expect(entities).toHaveLength(header.scene.bodies.length);
+    for (const { frame_id } of entities) expect(frames).toContain(frame_id);
+    return entities.flatMap(({ triangles }) => triangles.flatMap(({ points }) => points)).length;
+  });
+  expect(few).toBeGreaterThan(100);
+  expect(many).toBeGreaterThan(4 * few);
+  const [after] = fine[`/cameras/${header.scene.cameras[0].name}/after`];
+  expect(after).toMatchObject({ format: "png", sequence: 0, timestamp: { nanos: 3e8 } });
+  expect(Buffer.from(after.data).toString("latin1", 1, 4)).toBe("PNG");
+  expect(await readTrace(out)).toEqual(await readTrace(trace));
+});
