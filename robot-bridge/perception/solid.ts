@@ -183,7 +183,10 @@ function extruded(
     const height = Math.max(top - bottom, 0.001);
     moment = addScaled(moment, [x, y, (top + bottom) / 2], height);
     volume += height;
-    if (!isResting && !view.seesPast(x, y, bottom, margin)) skin.add([x, y, bottom], [0, 0, 1]);
+    if (!isResting && !view.seesPast(x, y, bottom + Math.min(height / 2, step), margin)) {
+      // A bar a few pixels thick has no normals of its own, yet it can be pinched top and bottom.
+      for (const z of [top, bottom]) skin.add([x, y, z], [0, 0, 1]);
+    }
     const asHigh = (offset: number) => {
       const other = columns.get(key + offset);
       return other && other.top > top - 2 * step ? other : undefined;

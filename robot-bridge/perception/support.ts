@@ -55,6 +55,13 @@ export function findSupport(
   const nearest = bearers.filter(({ distance }) => distance <= nearby);
   const level = nearest.length > 0 ? median(nearest.map(({ z }) => z)) : floor;
 
+  // The face that a handle is fixed to shows under its edge too, but not under its middle.
+  if (
+    level > floor + 4 * slack &&
+    surface.view.seesPast(...footprint.center, level - 2 * slack, 2 * slack)
+  )
+    return { bottom: lowest, isResting: false, floor };
+
   const gap = lowest - level;
   // What shows under an edge may be the side of the thing below, a little under its top.
   if (gap < 6 * slack && level > floor + 2 * slack && isPrism(surface, top)) {
