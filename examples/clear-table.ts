@@ -1,6 +1,6 @@
 // @task clear-table
 import { home, inverse, locate, locateAll, moveBy, moveTo, openGripper } from "etude";
-import { transformPoint, type Thing, type Vec3 } from "etude";
+import { subtract, toolPose, transformPoint, type Thing, type Vec3 } from "etude";
 import { pickUp } from "./lib/handling";
 
 const basket = await locate("basket");
@@ -9,6 +9,20 @@ const isOutside = ({ position }: Thing): boolean => {
   const [x, y] = transformPoint(inverse(basket), position);
   return Math.abs(x) > length / 2 || Math.abs(y) > width / 2;
 };
+
+/** Draws a thing away from the basket's wall with the fingertips, to make room for the hand. */
+async function dragClear({ position, top }: Thing): Promise<void> {
+  const [x, y] = transformPoint(inverse(basket), position);
+  const isAtEnd = Math.abs(x) - length / 2 > Math.abs(y) - width / 2;
+  const outwards: Vec3 = isAtEnd ? [0.08 * Math.sign(x), 0, 0] : [0, 0.08 * Math.sign(y), 0];
+  const away = subtract(transformPoint(basket, outwards), basket.position);
+  const yaw = Math.atan(away[1] / away[0]);
+  await openGripper({ width: 0.01 });
+  await moveTo(toolPose([position[0], position[1], top + 0.015], { yaw }), { approach: 0.08 });
+  await moveBy(away, { press: 4 });
+  await moveBy([0, 0, 0.1]);
+}
+
 let placed = 0;
 
 // Each round looks afresh, since one thing may have hidden or crowded another.
@@ -22,8 +36,10 @@ for (let round = 0; round < 3; round++) {
     try {
       grip = await pickUp(thing);
     } catch (error) {
-      if ((error as { code?: string }).code === "NO_GRASP") continue;
-      throw error;
+      if ((error as { code?: string }).code !== "NO_GRASP") throw error;
+      // The first time, its neighbours may be to blame, and they will be gone by the next round.
+      if (round > 0) await dragClear(thing);
+      continue;
     }
     const quarter = placed++;
     const [x, y] = transformPoint(basket, [
