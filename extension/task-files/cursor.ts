@@ -56,7 +56,7 @@ export interface Cursor {
 export function cursorAt(text: string, offset: number): Cursor | undefined {
   const before = text.slice(text.slice(0, offset).lastIndexOf("\n") + 1, offset);
   if (/(^|\s)#/.test(before)) return undefined;
-  const lead = /^(.*[[{,]|.*:(?=\s)|(?:\s*-(?=\s))*)\s*["']?/.exec(before)![0];
+  const lead = /^(.*(?:[[{,]|:(?=\s))|(?:\s*-(?=\s))*)\s*["']?/.exec(before)![0];
   const start = offset - before.length + lead.length;
   const rest = text.slice(offset);
   const startsLine = /^[\s-]*$/.test(lead);

@@ -2,6 +2,7 @@ import { bodyPoseAt, inverse, transformPoint } from "../../../math/pose";
 import { add, distance } from "../../../math/vec";
 import type { Pose, Vec3 } from "../../../protocol/geometry";
 import type { Physics, Touch } from "../physics";
+import { CONTROL_PERIOD_SECONDS } from "../../target";
 import { contains } from "./bounds";
 import type { Prop } from "./prop";
 
@@ -12,6 +13,8 @@ export const WIPE_METERS = 0.005;
 const GIVE_METERS = 0.003;
 /** Less in a control period is the trembling of a thing that stands still. */
 const MIN_SLIDE_METERS = 0.00005;
+/** A rigid thing skips as it slides, with brief peaks many times its load, so force is averaged. */
+const AVERAGING_SECONDS = 0.3;
 
 interface Mark {
   prop: Prop;
@@ -25,6 +28,8 @@ interface Mark {
 export class Wiping {
   private marks: Mark[];
   private before: Float64Array;
+  /** The mean force with which each body has lately pressed down. */
+  private readonly loads = new Map<number, number>();
 
   /** `props` holds every object and part by its body. */
   constructor(
@@ -45,11 +50,12 @@ export class Wiping {
     if (this.marks.length === 0) return;
     const { physics, before } = this;
     const now = (this.before = physics.bodyPoses());
-    const pressing = this.pressing();
+    const standing = this.standing();
+    const pressing = this.pressing(standing);
     for (const mark of this.marks)
-      for (const [body, touches] of pressing) {
+      for (const body of pressing) {
         const pose = bodyPoseAt(now, body);
-        if (!this.rubs(mark, body, pose, touches)) continue;
+        if (!this.rubs(mark, body, pose, standing.get(body) ?? [])) continue;
         const was = transformPoint(
           bodyPoseAt(before, body),
           transformPoint(inverse(pose), mark.position),
@@ -63,23 +69,32 @@ export class Wiping {
     this.marks = this.marks.filter(({ rubbedMeters }) => rubbedMeters < WIPE_METERS);
   }
 
-  /** The contacts on which each body stands. */
-  private pressing(): Map<number, Touch[]> {
+  /** The contacts on which each body stands, at the height of a spill. */
+  private standing(): Map<number, Touch[]> {
     const byBody = new Map<number, Touch[]>();
     for (const touch of this.physics.touches()) {
-      if (Math.abs(touch.normal[2]) < 0.7) continue;
+      const isLevel = ({ position }: Mark) =>
+        Math.abs(touch.position[2] - position[2]) < GIVE_METERS;
+      if (Math.abs(touch.normal[2]) < 0.7 || !this.marks.some(isLevel)) continue;
       const upper = touch.normal[2] > 0 ? touch.b : touch.a;
       byBody.set(upper, [...(byBody.get(upper) ?? []), touch]);
     }
     return byBody;
   }
 
+  /** The bodies that press down hard enough. */
+  private pressing(standing: Map<number, Touch[]>): number[] {
+    const { loads } = this;
+    for (const body of new Set([...loads.keys(), ...standing.keys()])) {
+      const newtons = (standing.get(body) ?? []).reduce((sum, touch) => sum + touch.newtons, 0);
+      const mean = loads.get(body) ?? 0;
+      loads.set(body, mean + ((newtons - mean) * CONTROL_PERIOD_SECONDS) / AVERAGING_SECONDS);
+    }
+    return [...loads.keys()].filter((body) => loads.get(body)! >= WIPE_NEWTONS);
+  }
+
   private rubs({ position, prop }: Mark, body: number, pose: Pose, touches: Touch[]): boolean {
-    const level = touches.filter(
-      (touch) => Math.abs(touch.position[2] - position[2]) < GIVE_METERS,
-    );
-    if (level.reduce((sum, touch) => sum + touch.newtons, 0) < WIPE_NEWTONS) return false;
-    if (level.some((touch) => distance(touch.position, position) < prop.size[0] / 2)) return true;
+    if (touches.some((touch) => distance(touch.position, position) < prop.size[0] / 2)) return true;
     const above = transformPoint(inverse(pose), add(position, [0, 0, GIVE_METERS]));
     return this.props.get(body)?.form.colliders.some((each) => contains(each, above)) ?? false;
   }
