@@ -2,8 +2,7 @@ import type { RobotModel } from "../../../protocol/robot";
 import { FLOOR_Z, roomOf } from "../room";
 import { tag, type Document, type Sections } from "./xml";
 
-export function roomSections(document: Document, robot?: RobotModel): Sections {
-  if (!robot) return {};
+export function roomSections(document: Document, robot: RobotModel): Sections {
   const { bodies, colliders } = roomOf(robot);
   const floorZ = robot.base?.floorZ ?? FLOOR_Z;
   return {
