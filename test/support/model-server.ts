@@ -80,7 +80,8 @@ export async function startModelServer(script: Step[] = []) {
     const body = JSON.parse(text);
     requests.push(body);
     const step = script.shift();
-    const message = complaintAbout(body.messages) ?? (step ? undefined : "the script has ended");
+    const message =
+      complaintAbout(body.messages ?? []) ?? (step ? undefined : "the script has ended");
     if (message) return sendJson(response, 400, { error: { message } });
     const turn = typeof step === "function" ? await step(body) : step!;
     if (turn.error) return sendJson(response, turn.error.status, turn.error.body);

@@ -45,6 +45,7 @@ export interface ModelClient {
 }
 
 export const DEFAULT_CONTEXT_TOKENS = 128_000;
+export const NO_PICTURES = "(This model cannot be shown pictures.)";
 const PICTURE_TOKENS = 500;
 
 /** Errs high for prose; code and numbers take about three characters a token. */

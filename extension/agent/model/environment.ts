@@ -28,5 +28,11 @@ export async function modelFromEnvironment(
     }
     model = names[0]!;
   }
-  return new OpenAiClient({ baseUrl, apiKey, model, contextTokens });
+  return new OpenAiClient({
+    baseUrl,
+    apiKey,
+    model,
+    contextTokens,
+    api: environment.ETUDE_MODEL_API,
+  });
 }

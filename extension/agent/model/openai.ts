@@ -5,6 +5,7 @@ import { ReplyBuilder } from "./chunks";
 import {
   DEFAULT_CONTEXT_TOKENS,
   estimatePrompt,
+  NO_PICTURES,
   parseArguments,
   type Message,
   type ModelClient,
@@ -12,6 +13,7 @@ import {
   type Reply,
   type ReplyOptions,
 } from "./client";
+import { ResponseBuilder, responsesRequest } from "./responses";
 
 export interface Endpoint {
   baseUrl: string;
@@ -21,6 +23,8 @@ export interface Endpoint {
 export interface OpenAiOptions extends Endpoint {
   model: string;
   contextTokens?: number;
+  /** "chat" or "responses". Otherwise chat, until the server asks for the other. */
+  api?: string;
   /** The pauses before each retry. */
   retryDelaysMs?: number[];
   /** How long the server may stay silent. A model on a CPU reads a prompt for minutes. */
@@ -63,18 +67,21 @@ export async function listModels(endpoint: Endpoint): Promise<string[]> {
   }
 }
 
-/** Chat completions, written to the subset that every compatible server accepts. */
+/** Chat completions, written to the subset that every compatible server accepts, or Responses. */
 export class OpenAiClient implements ModelClient {
   readonly name: string;
   readonly contextTokens: number;
   private readonly openai: OpenAI;
   private sendsPictures = true;
   private asksForUsage = true;
+  private keepsReasoning = true;
+  private usesResponses: boolean;
   private warnedOfCut = false;
 
   constructor(private readonly options: OpenAiOptions) {
     this.name = options.model;
     this.contextTokens = options.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
+    this.usesResponses = options.api === "responses";
     this.openai = connect(options);
   }
 
@@ -111,6 +118,18 @@ export class OpenAiClient implements ModelClient {
   /** Gives up an optional feature that the server refused. */
   private adaptTo(error: unknown, { messages }: Prompt, onNotice: (text: string) => void): boolean {
     if (!(error instanceof APIError) || error.status === 429) return false;
+    if (
+      !this.usesResponses &&
+      this.options.api !== "chat" &&
+      /\/responses|responses api/i.test(error.message)
+    ) {
+      this.usesResponses = true;
+      return true;
+    }
+    if (this.keepsReasoning && /encrypted.content/i.test(error.message)) {
+      this.keepsReasoning = false;
+      return true;
+    }
     if (this.asksForUsage && /stream_options|include_usage/.test(error.message)) {
       this.asksForUsage = false;
       return true;
@@ -124,25 +143,38 @@ export class OpenAiClient implements ModelClient {
     return false;
   }
 
+  private request(prompt: Prompt, signal: AbortSignal): Promise<AsyncIterable<unknown>> {
+    const { openai, name: model, sendsPictures, keepsReasoning } = this;
+    if (this.usesResponses)
+      return openai.responses.create(
+        responsesRequest(model, prompt, { sendsPictures, keepsReasoning }),
+        { signal },
+      );
+    return openai.chat.completions.create(
+      {
+        model,
+        stream: true,
+        ...(this.asksForUsage && { stream_options: { include_usage: true } }),
+        messages: [
+          { role: "system", content: prompt.system },
+          ...prompt.messages.map((message) => toWire(message, sendsPictures)),
+        ],
+        // Some servers refuse an empty list.
+        ...(prompt.tools.length > 0 && {
+          tools: prompt.tools.map((tool) => ({ type: "function", function: tool })),
+        }),
+      },
+      { signal },
+    );
+  }
+
   private async stream(prompt: Prompt, { signal, onText }: ReplyOptions): Promise<Reply> {
-    const { model, stallMs = 300_000 } = this.options;
+    const { stallMs = 300_000 } = this.options;
     const stall = new AbortController();
     const timer = setTimeout(() => stall.abort(), stallMs);
-    const builder = new ReplyBuilder();
+    const builder = this.usesResponses ? new ResponseBuilder() : new ReplyBuilder();
     try {
-      const chunks = await this.openai.chat.completions.create(
-        {
-          model,
-          stream: true,
-          ...(this.asksForUsage && { stream_options: { include_usage: true } }),
-          messages: [
-            { role: "system", content: prompt.system },
-            ...prompt.messages.map((message) => toWire(message, this.sendsPictures)),
-          ],
-          tools: prompt.tools.map((tool) => ({ type: "function", function: tool })),
-        },
-        { signal: AbortSignal.any([signal, stall.signal]) },
-      );
+      const chunks = await this.request(prompt, AbortSignal.any([signal, stall.signal]));
       for await (const chunk of chunks) {
         timer.refresh();
         const before = builder.text;
@@ -169,15 +201,16 @@ function toWire(message: Message, sendsPictures: boolean): OpenAI.ChatCompletion
       // Some servers answer 500 to a history that holds broken JSON.
       function: { name, arguments: JSON.stringify(parseArguments(text) ?? {}) },
     }));
+    const { responseItems, ...ownFields } = message.opaque ?? {};
     return {
-      ...message.opaque,
+      ...ownFields,
       role: "assistant",
       content: message.text,
       ...(calls.length > 0 && { tool_calls: calls }),
     };
   }
   if (!message.pictures?.length) return { role: "user", content: message.text };
-  if (!sendsPictures) return { role: "user", content: "(This model cannot be shown pictures.)" };
+  if (!sendsPictures) return { role: "user", content: `${message.text}\n\n${NO_PICTURES}` };
   const images = message.pictures.map(({ mimeType, base64 }) => ({
     type: "image_url" as const,
     image_url: { url: `data:${mimeType};base64,${base64}` },

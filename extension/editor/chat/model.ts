@@ -3,6 +3,7 @@ import { DEFAULT_BUDGET } from "../../agent/agent";
 import { DEFAULT_CONTEXT_TOKENS, type ModelClient } from "../../agent/model/client";
 import { isHttpUrl, listModels, OPENAI_URL, OpenAiClient } from "../../agent/model/openai";
 import type { Budget } from "../../protocol/session";
+import { EDITOR_MODELS, EditorModel } from "../models/language-model";
 
 /** The user's own value: a workspace must not send the key elsewhere, or spend more with it. */
 function userSetting(key: string): unknown {
@@ -34,8 +35,10 @@ export const configuredBudget = (): Budget => ({
 
 export async function configuredModel(secrets: vscode.SecretStorage): Promise<ModelClient> {
   const baseUrl = text("model.baseUrl");
+  if (baseUrl === EDITOR_MODELS) return EditorModel.withId(modelName());
   return new OpenAiClient({
     baseUrl,
+    api: text("model.api"),
     model: modelName(),
     apiKey: await secrets.get(secretName(baseUrl)),
     contextTokens: count("model.contextTokens", DEFAULT_CONTEXT_TOKENS),
@@ -56,12 +59,21 @@ const step = (number: number) => ({ title: `Set up a model (${number}/4)`, ignor
 export async function setUpModel(secrets: vscode.SecretStorage): Promise<void> {
   const { showInputBox, showQuickPick, withProgress } = vscode.window;
   const present = text("model.baseUrl");
-  const servers = present ? [{ label: "Current server", description: present }] : [];
+  const offered = await vscode.lm.selectChatModels();
+  const servers = [
+    ...(isHttpUrl(present) ? [{ label: "Current server", description: present }] : []),
+    ...offered.map(({ name, vendor, id }) => ({
+      label: name,
+      description: `${vendor}, in the editor; needs no key`,
+      id,
+    })),
+  ];
   const server = await showQuickPick([...servers, ...SERVERS], {
     ...step(1),
     placeHolder: "Where does the model run?",
   });
   if (!server) return;
+  if ("id" in server) return choose(EDITOR_MODELS, String(server.id));
   const typedUrl = await showInputBox({
     ...step(2),
     prompt: "The server's base URL. Your messages, policies and camera pictures go there.",
@@ -97,9 +109,13 @@ export async function setUpModel(secrets: vscode.SecretStorage): Promise<void> {
   if (!name?.trim()) return;
 
   if (apiKey) await secrets.store(secretName(baseUrl), apiKey);
+  await choose(baseUrl, name.trim());
+}
+
+async function choose(baseUrl: string, name: string): Promise<void> {
   const settings = vscode.workspace.getConfiguration("etude");
   await settings.update("model.baseUrl", baseUrl, vscode.ConfigurationTarget.Global);
-  await settings.update("model.name", name.trim(), vscode.ConfigurationTarget.Global);
+  await settings.update("model.name", name, vscode.ConfigurationTarget.Global);
 }
 
 export async function forgetKey(secrets: vscode.SecretStorage): Promise<void> {
