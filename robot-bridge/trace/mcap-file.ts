@@ -16,8 +16,12 @@ export interface Span {
   length: number;
 }
 
+/** Without a BigInt: opening a long trace reads a hundred thousand of these. */
+export const uint64At = (bytes: Buffer, offset: number): number =>
+  bytes.readUInt32LE(offset) + 2 ** 32 * bytes.readUInt32LE(offset + 4);
+
 export const recordLengthAt = (bytes: Buffer, offset: number): number =>
-  PREFIX_BYTES + Number(bytes.readBigUInt64LE(offset + 1));
+  PREFIX_BYTES + uint64At(bytes, offset + 1);
 
 /** Any record but a message or a chunk. */
 export function parseRecord(bytes: Uint8Array): TypedMcapRecord {
@@ -32,11 +36,11 @@ export function parseRecord(bytes: Uint8Array): TypedMcapRecord {
 export function parseChunkPrefix(record: Buffer) {
   const nameEnd = PREFIX_BYTES + 32 + record.readUInt32LE(PREFIX_BYTES + 28);
   return {
-    size: Number(record.readBigUInt64LE(PREFIX_BYTES + 16)),
+    size: uint64At(record, PREFIX_BYTES + 16),
     crc: record.readUInt32LE(PREFIX_BYTES + 24),
     compression: record.toString("utf8", PREFIX_BYTES + 32, nameEnd),
     dataOffset: nameEnd + 8,
-    dataLength: Number(record.readBigUInt64LE(nameEnd)),
+    dataLength: uint64At(record, nameEnd),
   };
 }
 

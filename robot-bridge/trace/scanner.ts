@@ -6,6 +6,7 @@ import {
   parseRecord,
   PREFIX_BYTES,
   recordLengthAt,
+  uint64At,
   type McapFile,
   type Span,
 } from "./mcap-file";
@@ -63,9 +64,12 @@ export class Scanner {
       const offset = this.position;
       if (offset + PEEK_BYTES > window.offset + window.bytes.length)
         window = { offset, bytes: file.read(offset, Math.min(WINDOW_BYTES, size - offset)) };
-      const peek = window.bytes.subarray(offset - window.offset).subarray(0, PEEK_BYTES);
+      const peek = window.bytes.subarray(
+        offset - window.offset,
+        offset - window.offset + PEEK_BYTES,
+      );
       // After a power cut, some file systems leave zeros where the last writes should be.
-      if (isZero(peek) && isZero(tail)) break;
+      if (peek[0] === 0 && isZero(peek) && isZero(tail)) break;
       const length = file.checked(offset, () => checkedLength(peek));
       if (offset + length > size) break;
       if (this.atSummary && !closed) break;
@@ -86,7 +90,7 @@ export class Scanner {
       if (
         records[at] !== Opcode.MESSAGE ||
         records.readUInt16LE(fields) !== entry.channel.id ||
-        Number(records.readBigUInt64LE(fields + 6)) !== entry.nanoseconds
+        uint64At(records, fields + 6) !== entry.nanoseconds
       )
         throw new Error("a message is not where its index says");
       const data = records.subarray(fields + MESSAGE_FIELD_BYTES, at + recordLengthAt(records, at));
@@ -138,8 +142,8 @@ export class Scanner {
     if (!channel) throw new Error("a message has no channel");
     const entries: Entry[] = [];
     for (let at = PREFIX_BYTES + 6; at < recordLengthAt(index, 0); at += 16) {
-      const nanoseconds = Number(index.readBigUInt64LE(at));
-      const offsetInChunk = Number(index.readBigUInt64LE(at + 8));
+      const nanoseconds = uint64At(index, at);
+      const offsetInChunk = uint64At(index, at + 8);
       entries.push({ channel, nanoseconds, chunk, offsetInChunk });
     }
     chunk.indexed = true;

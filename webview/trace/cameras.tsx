@@ -1,4 +1,4 @@
-import { memo, useState } from "react";
+import { memo, useEffect, useState } from "react";
 import type { Params } from "../../robot-bridge/protocol/requests";
 import { Icon } from "../shared/icon";
 import { useAnswer } from "../shared/trace/ask";
@@ -8,18 +8,26 @@ import { useKeys } from "./keys";
 
 const WIDTH_PIXELS = 480;
 const LARGE_WIDTH_PIXELS = 960;
+/** A call that passes more quickly is not worth drawing. */
+const SETTLE_MS = 400;
 const MOMENTS = { before: "Before", after: "After" } as const;
 
 type When = keyof typeof MOMENTS;
 
-/** What a camera saw before and after the call. */
-export const Cameras = memo(function Cameras({
-  cameras,
-  step,
-}: {
+interface Props {
   cameras: string[];
-  step?: number;
-}) {
+  step: number | undefined;
+  /** Playing, or following a run. */
+  isMoving: boolean;
+}
+
+/** What a camera saw before and after the call. */
+export const Cameras = memo(function Cameras({ cameras, step: stepNow, isMoving }: Props) {
+  const [step, setStep] = useState(stepNow);
+  useEffect(() => {
+    const timer = setTimeout(() => setStep(stepNow), isMoving ? SETTLE_MS : 0);
+    return () => clearTimeout(timer);
+  }, [stepNow, isMoving]);
   /** Undefined is whichever the call looked through. */
   const [camera, setCamera] = useState<string>();
   const [isDepth, setDepth] = useSaved("depth", false);
@@ -63,6 +71,7 @@ export const Cameras = memo(function Cameras({
           (large ? [large] : (["before", "after"] as const)).map((when) => (
             <Shot
               key={when}
+              isLate={step !== stepNow}
               params={{ ...params, when, width: large ? LARGE_WIDTH_PIXELS : WIDTH_PIXELS }}
               onClick={() => setLarge(large ? undefined : when)}
             />
@@ -74,14 +83,16 @@ export const Cameras = memo(function Cameras({
 
 interface ShotProps {
   params: Omit<Params<"picture">, "trace"> & { when: When };
+  /** The cursor has moved on to another call. */
+  isLate: boolean;
   onClick(): void;
 }
 
-function Shot({ params, onClick }: ShotProps) {
+function Shot({ params, isLate, onClick }: ShotProps) {
   const { result, error, isCurrent } = useAnswer("picture", params);
   const caption = `${MOMENTS[params.when]}${result ? ` · ${result.camera}` : ""}`;
   return (
-    <button className="shot" aria-busy={!isCurrent} onClick={onClick}>
+    <button className="shot" aria-busy={isLate || !isCurrent} onClick={onClick}>
       {result && <img alt={caption} src={`data:${result.mimeType};base64,${result.base64}`} />}
       {error && <p className="empty muted">{error.message}</p>}
       <span className="caption" aria-hidden>

@@ -128,27 +128,41 @@ export const layersOf = (sketch: Sketch): Layer[] =>
 export const pointsOf = (sketch: Sketch): Vec3[] =>
   Object.values(sketch).flatMap(({ segments, dots }) => [...segments.flat(), ...dots]);
 
+const ON_TOP = {
+  depthTest: false,
+  depthWrite: false,
+  transparent: true,
+  userData: { shared: true },
+};
+const paints = new Map<Layer, ReturnType<typeof paintOf>>();
+
+/** Made once: a material that is freed takes its shader with it, and compiling one is slow. */
+function paintOf(layer: Layer) {
+  const { color, pixels } = LAYERS[layer];
+  return {
+    edge: new LineMaterial({ ...ON_TOP, color: "#101216", linewidth: pixels + 1.5, opacity: 0.55 }),
+    line: new LineMaterial({ ...ON_TOP, color, linewidth: pixels }),
+    dot: new MeshBasicMaterial({ ...ON_TOP, color }),
+  };
+}
+
 /** Drawn over the bodies, with a dark edge, so that nothing hides them on any background. */
 export function marksOf(sketch: Sketch, hidden: readonly Layer[]): Group {
   const group = new Group();
-  const onTop = { depthTest: false, depthWrite: false, transparent: true };
+  const ball = new SphereGeometry(DOT_METERS, 10, 6);
   layersOf(sketch).forEach((layer, order) => {
     if (hidden.includes(layer)) return;
     const { segments, dots } = sketch[layer]!;
-    const { color, pixels } = LAYERS[layer];
-    const geometry = new LineSegmentsGeometry().setPositions(segments.flat(2));
-    const strokes = [
-      { color: "#101216", linewidth: pixels + 1.5, opacity: 0.55, renderOrder: 1 },
-      { color, linewidth: pixels, opacity: 1, renderOrder: 2 + order },
-    ];
-    for (const { renderOrder, ...stroke } of segments.length > 0 ? strokes : []) {
-      const lines = new LineSegments2(geometry, new LineMaterial({ ...stroke, ...onTop }));
-      group.add(Object.assign(lines, { renderOrder }));
+    const paint = paints.get(layer) ?? paintOf(layer);
+    paints.set(layer, paint);
+    const renderOrder = 2 + order;
+    if (segments.length > 0) {
+      const geometry = new LineSegmentsGeometry().setPositions(segments.flat(2));
+      group.add(Object.assign(new LineSegments2(geometry, paint.edge), { renderOrder: 1 }));
+      group.add(Object.assign(new LineSegments2(geometry, paint.line), { renderOrder }));
     }
-    const ball = new SphereGeometry(DOT_METERS, 10, 6);
-    const paint = new MeshBasicMaterial({ color, ...onTop });
     for (const point of dots) {
-      const dot = Object.assign(new Mesh(ball, paint), { renderOrder: 2 + order });
+      const dot = Object.assign(new Mesh(ball, paint.dot), { renderOrder });
       dot.position.set(...point);
       group.add(dot);
     }

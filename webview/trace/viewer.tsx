@@ -39,7 +39,7 @@ export function Viewer({ run }: { run: Run }) {
           durationSeconds={state.durationSeconds}
           isSimulated={"mujoco" in info.engines}
         />
-        <Cameras cameras={info.cameras} step={step} />
+        <Cameras cameras={info.cameras} step={step} isMoving={transport.mode !== "still"} />
         <div className="switch">
           <Tool pressed={!showsCameras} onClick={() => setShowsCameras(false)}>
             3D

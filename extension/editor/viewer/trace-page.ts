@@ -14,7 +14,7 @@ import { currentCursor, moveCursor, onDidMoveCursor } from "./cursor";
 import { originsOf, runOf, type Origins } from "./origins";
 
 /** A fast run ends many calls in this time, and the page hears of them once. */
-const CHANGE_MS = 100;
+const CHANGE_MS = 250;
 
 /** The extension's side of a page that shows one trace: the viewer or the telemetry view. */
 export class TracePage implements vscode.Disposable {
@@ -27,6 +27,8 @@ export class TracePage implements vscode.Disposable {
   #watcher: vscode.Disposable | undefined;
   #cursor: PageCursor | undefined;
   #timer: NodeJS.Timeout | undefined;
+  /** A busy page hears of no change until it has looked at the last, so that none pile up. */
+  #news: "read" | "unread" | "held" = "read";
 
   constructor(
     private readonly services: EditorServices,
@@ -110,8 +112,10 @@ export class TracePage implements vscode.Disposable {
   }
 
   #changed(): void {
+    if (this.#news !== "read") return void (this.#news = "held");
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
+      this.#news = "unread";
       this.#page.post({ type: "changed", activity: this.#activity });
     }, CHANGE_MS);
   }
@@ -128,6 +132,11 @@ export class TracePage implements vscode.Disposable {
           (error: unknown) => ({ error: errorInfoOf(error) }),
         );
         this.#page.post({ type: "answer", id, ...answer });
+        if (method === "traceState") {
+          const isHeld = this.#news === "held";
+          this.#news = "read";
+          if (isHeld) this.#changed();
+        }
         // The page asks this once for each run that it shows.
         if (method === "traceInfo" && "result" in answer) await this.#findOrigins(trace);
         return;

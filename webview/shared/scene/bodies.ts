@@ -40,11 +40,11 @@ export function groupOf({ name, kind, shapes }: MeshBody): Group {
   return group;
 }
 
-/** Frees what an object and its children hold on the GPU. */
+/** Frees what an object and its children hold on the GPU, but for materials marked `shared`. */
 export function release(root: Object3D): void {
   root.traverse((object) => {
     const { geometry, material } = object as Partial<Mesh<BufferGeometry, Material>>;
     geometry?.dispose();
-    material?.dispose();
+    if (!material?.userData.shared) material?.dispose();
   });
 }

@@ -97,7 +97,9 @@ export class Stage {
 
   showAll(): void {
     const { center, radius } = this.bounds();
-    this.lookAt(center.toArray(), radius * 0.9, HOME_DIRECTION.toArray());
+    // What matters lies low, on the table and near the eye.
+    center.z -= 0.3 * radius;
+    this.lookAt(center.toArray(), radius * 0.95, HOME_DIRECTION.toArray());
   }
 
   /** Fits a ball in the view. `toEye` points from it to the camera, which otherwise keeps its side. */
@@ -174,6 +176,7 @@ export class Stage {
     if (moved) this.renderer.shadowMap.needsUpdate = true;
     this.frameRequest ||= requestAnimationFrame(() => {
       this.frameRequest = 0;
+      if (this.canvas.clientWidth === 0) return;
       if (this.renderer.shadowMap.needsUpdate) this.aimSun();
       this.renderer.render(this.scene, this.camera);
     });
