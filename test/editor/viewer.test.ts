@@ -173,6 +173,10 @@ test("traces from elsewhere open whole, long ones by the page, and bad ones say 
   truncateSync(join(project, "cut.mcap"), Math.floor(0.6 * statSync(run).size));
 
   const editor = await openEditor({ project, open: "notes.ts" });
+  await editor.command("Etude: Open Trace");
+  await expect
+    .poll(editor.notifications)
+    .toContainEqual(expect.stringContaining("no trace to show"));
   const open = (name) =>
     editor.page.locator(".explorer-folders-view").getByText(name, { exact: true }).click();
   for (const [name, message] of [
