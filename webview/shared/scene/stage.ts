@@ -98,8 +98,8 @@ export class Stage {
   showAll(): void {
     const { center, radius } = this.bounds();
     // What matters lies low, on the table and near the eye.
-    center.z -= 0.3 * radius;
-    this.lookAt(center.toArray(), radius * 0.95, HOME_DIRECTION.toArray());
+    center.z -= 0.2 * radius;
+    this.lookAt(center.toArray(), radius * 1.05, HOME_DIRECTION.toArray());
   }
 
   /** Fits a ball in the view. `toEye` points from it to the camera, which otherwise keeps its side. */
