@@ -107,7 +107,10 @@ export class OpenAiClient implements ModelClient {
 
   /** Ollama drops what exceeds its window without a word; only its token count shows it. */
   private watchForCut(prompt: Prompt, { usage }: Reply, onNotice: (text: string) => void): void {
-    const sent = estimatePrompt(prompt);
+    const messages = prompt.messages.map((message) =>
+      this.sendsPictures ? message : { ...message, pictures: [] },
+    );
+    const sent = estimatePrompt({ ...prompt, messages });
     if (this.warnedOfCut || !usage || usage.inputTokens > sent * LEAST_SHARE_READ) return;
     this.warnedOfCut = true;
     onNotice(
