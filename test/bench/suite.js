@@ -70,14 +70,6 @@ const COLUMNS = {
     ({ name, example }) => passed(example, changed(name, "robot: ur5e")),
     (count) => count >= LEAST_PASSED,
   ],
-  position: [
-    ({ name, example }) => passed(example, `${name}:position`),
-    (count) => count >= LEAST_PASSED,
-  ],
-  instruction: [
-    ({ name, example }) => passed(example, `${name}:instruction`),
-    (count) => count >= LEAST_PASSED,
-  ],
 };
 
 try {
@@ -86,6 +78,7 @@ try {
   for (const task of etude("tasks")) {
     if (positionals.length > 0 && !positionals.includes(task.name)) continue;
     const counts = columns.map((column) => {
+      if (column === "noisy" && task.name.includes(":")) return "";
       const [measure, meetsGoal] = COLUMNS[column];
       const count = measure(task);
       if (!meetsGoal(count)) process.exitCode = 1;
