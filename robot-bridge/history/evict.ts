@@ -4,7 +4,7 @@ import { skillEvidence } from "./evidence";
 import { codeOf, etudePath, listFolder, readText, unlessMissing } from "./layout";
 import { withStorageLock } from "./lock";
 import { readPins } from "./pins";
-import { namesBeingWritten } from "./writing";
+import { namesBeingWritten, sweepMarkers } from "./writing";
 
 /** Evicting to below the cap leaves room for many runs before the next look at every file. */
 const LOW_WATER = 0.9;
@@ -34,6 +34,7 @@ function removeEmptyFolders({ folders }: Stored): void {
 
 /** Returns the bytes that are left. */
 function evict(project: string, capBytes: number, renewLock: () => void): number {
+  sweepMarkers(project);
   const all = findStored(project).map((stored) => {
     renewLock();
     return { stored, traces: tracesOf(stored).map((path) => ({ path, bytes: sizeOf(path) })) };

@@ -39,3 +39,11 @@ export function namesBeingWritten(project: string): Set<string> {
       .filter((name) => isRunName(name) && isAlive(etudePath(project, "writing", name))),
   );
 }
+
+/** Removes the markers that killed processes left. */
+export function sweepMarkers(project: string): void {
+  for (const { name } of listFolder(writingFolder(project))) {
+    const path = etudePath(project, "writing", name);
+    if (isRunName(name) && !isAlive(path)) rmSync(path, { force: true });
+  }
+}

@@ -66,8 +66,11 @@ export function rowOf(entry: Listed): Row {
     kind === "run" && trace === undefined && "trace evicted",
     timeOf(entry),
     task,
+    !score && outcome === "success" && result,
   );
-  const label = joined(basename(policy), score ? result : (cause ?? result));
+  // The side bar is narrow, and the icon already tells of a plain success.
+  const headline = score ? result : (cause ?? (outcome !== "success" && result));
+  const label = joined(basename(policy), headline);
   return { entry, label, description, outcome, trace, step };
 }
 

@@ -63,6 +63,7 @@ test("pins, evidence, runs under way, reports and other people's files are never
   markWriting(project, nameOf(2));
   await enforceCap(project, 1);
   expect(left()).toEqual(kept);
+  expect(fs.readdirSync(join(project, ".etude/writing"))).toEqual([nameOf(2)]);
 
   expect(await deleteStored(project, [0, 1, 2, 3, 5].map(nameOf))).toEqual([
     { name: nameOf(2), reason: "still running" },
