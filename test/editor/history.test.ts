@@ -76,15 +76,19 @@ test("seeds are shown on the lines and in the Testing view, compared, and rerun 
     .toMatchObject({ 4: "✓ 4 of 4", 8: `✗ ${failing.length} of 4 · closed on air` });
 
   await editor.command("Testing: Focus on Test Explorer View");
-  const testRow = (name: RegExp) => page.locator(".test-explorer").getByRole("treeitem", { name });
-  for (const parent of [/^lift\.ts/, /^debug/])
-    if ((await testRow(parent).getAttribute("aria-expanded")) === "false")
-      await testRow(parent).locator(".monaco-tl-twistie").click();
-  await testRow(new RegExp(`Seed ${failing[0]} \\(Failed\\)`)).waitFor();
-  expect(await testRow(/Seed \d+ \(Passed\)/).count()).toBe(4 - failing.length);
+  const testRows = page.locator(".test-explorer .monaco-list-row");
+  const seedRow = (seed: number) => testRows.filter({ hasText: `Seed ${seed}` });
+  for (const hasText of ["lift.ts", "debug"]) {
+    const parent = testRows.filter({ hasText });
+    if ((await parent.getAttribute("aria-expanded")) === "false")
+      await parent.locator(".monaco-tl-twistie").click();
+  }
+  await seedRow(failing[0]).locator(".codicon-testing-failed-icon").waitFor();
+  expect(await testRows.locator(".codicon-testing-passed-icon").count()).toBe(4 - failing.length);
   await inThemes(editor, "across seeds");
 
-  const hover = await editor.hover(8);
+  await (await editor.line(8)).getByText("closeGripper").hover();
+  const hover = page.locator(".editor-instance .monaco-hover:not(.hidden)").first();
   await hover.getByText("closed on air").first().waitFor();
   await editor.screenshot("across seeds hover");
   await hover.locator("a", { hasText: String(failing.at(-1)) }).click();
@@ -119,7 +123,7 @@ test("seeds are shown on the lines and in the Testing view, compared, and rerun 
   await expect
     .poll(async () => (await editor.inlineText())[8])
     .toBe(`✗ ${4 - failing.length} of 4 · closed on air`);
-  await testRow(new RegExp(`Seed ${failing[0]} \\(Passed\\)`)).waitFor();
+  await seedRow(failing[0]).locator(".codicon-testing-passed-icon").waitFor();
 
   await editor.command("Etude: Compare Two Versions…");
   for (const title of ["The first evaluation", "to compare it with"]) {
@@ -136,7 +140,7 @@ test("seeds are shown on the lines and in the Testing view, compared, and rerun 
   await page.locator(".tab", { hasText: `Compare seed ${failing[0]}` }).waitFor();
   await editor.webview().getByText("moveTo is given other arguments").waitFor();
 
-  const seed = testRow(new RegExp(`Seed ${failing[0]} `));
+  const seed = seedRow(failing[0]);
   await seed.hover();
   await seed.getByRole("button", { name: /^Run Test/ }).click();
   await expect.poll(() => reportsOf(editor)[2]?.seeds).toBe(String(failing[0]));

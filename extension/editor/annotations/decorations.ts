@@ -9,6 +9,9 @@ const LOOKS = {
   stale: { color: "etude.staleForeground", fontStyle: "italic" },
 };
 
+/** The Testing view draws a failing seed's badge over the end of its line. */
+const PAST_BADGE = { margin: "0 0 0 15ch" };
+
 type Look = { color: string; background?: string; fontStyle?: string };
 
 /** No gutter icon: the editor sets no breakpoint on a click where an extension has drawn one. */
@@ -41,7 +44,12 @@ export function createPainter(context: vscode.ExtensionContext) {
         .filter(({ mark, stale }) => (stale ? "stale" : mark.status) === name)
         .map(({ mark, line: { range }, stale }) => ({
           range: new vscode.Range(range.end, range.end),
-          renderOptions: { after: { contentText: stale ? `was ${mark.text}` : mark.text } },
+          renderOptions: {
+            after: {
+              contentText: stale ? `was ${mark.text}` : mark.text,
+              ...(mark.record?.blamed.length ? PAST_BADGE : {}),
+            },
+          },
         }));
       editor.setDecorations(type, decorations);
     }

@@ -54,7 +54,11 @@ export async function askForChange(filter: Filter, entries: Listed[]): Promise<F
       text,
       async () => {
         const prompt = "Words of a policy, task, seed or cause. Leave it empty for all runs.";
-        const given = await vscode.window.showInputBox({ prompt, value: text });
+        const given = await vscode.window.showInputBox({
+          prompt,
+          value: text,
+          ignoreFocusOut: true,
+        });
         return given === undefined ? undefined : { text: given.trim() };
       },
     ],

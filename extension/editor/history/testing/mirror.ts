@@ -12,10 +12,10 @@ export const trialsOfItems = new WeakMap<vscode.TestItem, Trial>();
 function messageOf(job: Evaluation, { seed, outcome, diagnosis }: Trial): vscode.TestMessage {
   if (!diagnosis) return new vscode.TestMessage(`Seed ${seed}: ${outcome}`);
   const { cause, message, truth, file, line } = diagnosis;
-  // The editor repeats the first line beside the code.
+  // The first line becomes a badge beside the code, where only a short one has room.
   const lines = [
-    `Seed ${seed}: ${cause}`,
-    message,
+    `Seed ${seed}`,
+    `${cause}: ${message}`,
     ...(truth ? [`In the simulator: ${truth}`] : []),
   ];
   const failure = new vscode.TestMessage(withoutIcons(lines.join("\n")));
