@@ -6,7 +6,7 @@ import { liftPolicy } from "./support/policies";
 
 test("F5 debugs a policy: a breakpoint, Step Back, the console, edit and continue, a trace", async () => {
   const editor = await openEditor({
-    files: { "lift.ts": liftPolicy(0.06), "plain.ts": "export const plain = 1;\n" },
+    files: { "lift.ts": liftPolicy(0.06) },
     open: "lift.ts",
     settings: { "files.autoSave": "off" },
   });
@@ -23,7 +23,7 @@ test("F5 debugs a policy: a breakpoint, Step Back, the console, edit and continu
     await page.keyboard.press("Enter");
   };
 
-  await editor.lens(/Run$/).waitFor();
+  await editor.lens(/Debug$/).waitFor();
   await editor.goToLine(6);
   await page.keyboard.press("F9");
   await page.keyboard.press("F5");
@@ -84,11 +84,17 @@ test("F5 debugs a policy: a breakpoint, Step Back, the console, edit and continu
   await expect.poll(variables).toContain("cube");
   await page.locator(".debug-variables").getByText("Robot", { exact: true }).click();
   await expect.poll(variables).toMatch(/joints.*tool.*gripper/);
-  await editor.screenshot("debugger on a recording");
-  await page.keyboard.press("Shift+F5");
+
+  await editor.command("Debug: Stop");
   await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
 
-  await editor.openFile("plain.ts");
-  await page.keyboard.press("F5");
-  await page.locator(".quick-input-list").getByText("Node.js", { exact: true }).waitFor();
+  await editor.command("View: Toggle Panel Visibility");
+  await editor.command("Etude: Open Trace");
+  const calls = editor.webview().getByRole("listbox", { name: "Calls" });
+  await calls.getByRole("option").filter({ hasText: "planGrasps" }).click();
+  await editor.webview().getByText("Debug", { exact: true }).click();
+  await stoppedAt(5);
+  await calls.getByRole("option").filter({ hasText: "closeGripper" }).click();
+  await stoppedAt(9);
+  await editor.screenshot("debugger on a recording");
 });

@@ -8,6 +8,8 @@ import { requireTrust } from "./configuration";
 const SOURCE = "debugger";
 /** A cursor that is played or dragged is followed once it rests. */
 const FOLLOW_AFTER_MS = 200;
+/** The editor may take the focus more than once as it shows a stop. */
+const STOP_SETTLES_MS = 500;
 const GROUPS = ["First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth"];
 
 function unsaved(): Record<string, string> {
@@ -26,6 +28,7 @@ export class Sessions implements vscode.DebugAdapterDescriptorFactory, vscode.Di
   readonly #adapters = new Map<vscode.DebugSession, EtudeDebugAdapter>();
   readonly #listeners: vscode.Disposable[];
   #followTimer?: NodeJS.Timeout;
+  #focusTimer?: NodeJS.Timeout;
   /** The frame that the cursor was last moved for. A stop moves it for frame 0. */
   #pointedFrame = 0;
   /** The editor group to give the focus back to, which a stop takes. */
@@ -35,6 +38,7 @@ export class Sessions implements vscode.DebugAdapterDescriptorFactory, vscode.Di
     this.#listeners = [
       vscode.debug.onDidTerminateDebugSession((session) => this.#adapters.delete(session)),
       vscode.debug.onDidChangeActiveStackItem((item) => this.#frameChosen(item)),
+      vscode.window.tabGroups.onDidChangeTabGroups(() => this.#returnFocus()),
       onDidMoveCursor((cursor) => {
         clearTimeout(this.#followTimer);
         // A stop moves the caret, so following the caret would fight whoever is editing.
@@ -67,6 +71,7 @@ export class Sessions implements vscode.DebugAdapterDescriptorFactory, vscode.Di
   }
 
   dispose(): void {
+    clearTimeout(this.#focusTimer);
     clearTimeout(this.#followTimer);
     for (const each of [...this.#listeners, ...this.#adapters.values()]) each.dispose();
   }
@@ -76,6 +81,8 @@ export class Sessions implements vscode.DebugAdapterDescriptorFactory, vscode.Di
     const { activeTab, viewColumn } = vscode.window.tabGroups.activeTabGroup;
     this.#returnTo = activeTab?.input instanceof vscode.TabInputText ? undefined : viewColumn;
     this.#pointedFrame = 0;
+    clearTimeout(this.#focusTimer);
+    this.#focusTimer = setTimeout(() => (this.#returnTo = undefined), 4 * STOP_SETTLES_MS);
   }
 
   #frameChosen(item: vscode.DebugThread | vscode.DebugStackFrame | undefined): void {
@@ -85,8 +92,15 @@ export class Sessions implements vscode.DebugAdapterDescriptorFactory, vscode.Di
     const frame = item.frameId - 1;
     if (frame !== this.#pointedFrame) controller.point(frame);
     this.#pointedFrame = frame;
+    if (this.#returnTo === undefined) return;
+    this.#returnFocus();
+    clearTimeout(this.#focusTimer);
+    this.#focusTimer = setTimeout(() => (this.#returnTo = undefined), STOP_SETTLES_MS);
+  }
+
+  #returnFocus(): void {
     const group = this.#returnTo && GROUPS[this.#returnTo - 1];
-    this.#returnTo = undefined;
-    if (group) void vscode.commands.executeCommand(`workbench.action.focus${group}EditorGroup`);
+    if (group && vscode.window.tabGroups.activeTabGroup.viewColumn !== this.#returnTo)
+      void vscode.commands.executeCommand(`workbench.action.focus${group}EditorGroup`);
   }
 }
