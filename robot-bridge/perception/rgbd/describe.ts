@@ -6,6 +6,7 @@ import { colorNames } from "./colors";
 
 /** What words can be about. Lengths are in metres, with `length` ≥ `width`. */
 export interface Blob {
+  pixels: number[];
   mask: MaskRuns;
   colors: string[];
   kind: WholeShape["kind"];
@@ -53,5 +54,15 @@ export function describe(frame: Frame, pixels: number[]): Blob | undefined {
     kind !== "rod" &&
     width > 0.025 &&
     surface.view.seesPast(center[0], center[1], center[2] + height / 2, 2 * sinking);
-  return { mask, colors: colorsOf(frame, pixels), kind, center, length, width, height, hollow };
+  return {
+    pixels,
+    mask,
+    colors: colorsOf(frame, pixels),
+    kind,
+    center,
+    length,
+    width,
+    height,
+    hollow,
+  };
 }

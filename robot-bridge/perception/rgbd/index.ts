@@ -1,7 +1,7 @@
-import { forEachPixel } from "../../math/mask";
 import type { Frame } from "../../protocol/image";
 import type { PerceptionProvider, RobotMasks } from "../provider";
 import { describe, type Blob } from "./describe";
+import { isSpeck, joinPieces } from "./join";
 import { RegionMap } from "./regions";
 import { match, nameOf } from "./vocabulary";
 
@@ -11,18 +11,13 @@ const MOST_METERS = 0.6;
 const MOST_BLOBS = 80;
 
 function blobsOf(frame: Frame, robotMask: Uint8Array | undefined): Blob[] {
-  return new RegionMap(frame, robotMask)
+  const pieces = new RegionMap(frame, robotMask)
     .regions(LEAST_PIXELS)
     .sort((a, b) => b.length - a.length)
     .slice(0, MOST_BLOBS)
     .flatMap((pixels) => describe(frame, pixels) ?? [])
     .filter((blob) => Math.max(blob.length, blob.height) < MOST_METERS);
-}
-
-function covers({ mask }: Blob, wanted: number): boolean {
-  let found = false;
-  forEachPixel(mask, (pixel) => (found ||= pixel === wanted));
-  return found;
+  return joinPieces(frame, pieces).filter((blob) => !isSpeck(blob));
 }
 
 /** Finds things from colour and depth alone: what stands on a support, in regions of one colour. */
@@ -41,7 +36,7 @@ export function rgbdProvider(robotMasks: RobotMasks): PerceptionProvider {
       const chosen =
         "pixel" in query
           ? blobs.filter((blob) =>
-              covers(blob, query.pixel[1] * frame.intrinsics.width + query.pixel[0]),
+              blob.pixels.includes(query.pixel[1] * frame.intrinsics.width + query.pixel[0]),
             )
           : blobs;
       return chosen.map((blob) => ({ label: nameOf(blob), score: 1, mask: blob.mask }));

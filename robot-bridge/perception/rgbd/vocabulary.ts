@@ -64,7 +64,11 @@ const SHAPES: [string[], (blob: Blob) => number][] = [
   ],
   [
     ["handle", "bar", "rod", "stick"],
-    (b) => about(long(b), 2, 50) * about(b.width, 0.004, 0.045) * about(b.height, 0, 0.035),
+    (b) =>
+      about(long(b), 1.3, 50) *
+      about(b.width, 0.004, 0.08) *
+      about(b.height, 0.005, 0.027) *
+      about(b.length, 0.06, 0.4),
   ],
   [["nut", "ring"], (b) => about(b.height, 0.008, 0.03) * about(b.width, 0.04, 0.11)],
   [
