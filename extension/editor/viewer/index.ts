@@ -25,7 +25,9 @@ function traceFor({ runs }: EditorServices, given: unknown): string {
   const isFile = tab instanceof vscode.TabInputCustom || tab instanceof vscode.TabInputText;
   const path = (given instanceof vscode.Uri ? given : isFile ? tab.uri : undefined)?.fsPath;
   if (path?.endsWith(".mcap")) return path;
-  const ownJob = path === undefined ? undefined : runs.latestFor(path);
+  // What is being debugged need not be the policy's latest run.
+  const isDebugging = vscode.debug.activeDebugSession?.type === "etude";
+  const ownJob = path === undefined || isDebugging ? undefined : runs.latestFor(path);
   const trace = ownJob ? traceOfJob(ownJob) : (currentCursor()?.trace ?? traceOfJob(runs.jobs[0]));
   if (trace) return trace;
   throw new EtudeError("BAD_INPUT", "There is no trace to show yet.", {
