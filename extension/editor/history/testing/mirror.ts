@@ -70,7 +70,8 @@ export class Mirror {
       const trial = job.trials[this.#told]!;
       const item = this.#items.get(trial.seed)!;
       trialsOfItems.set(item, trial);
-      item.description = trial.diagnosis?.cause;
+      // The view keeps the old text when it is given `undefined`.
+      item.description = trial.diagnosis?.cause ?? "";
       if (trial.outcome === "success") this.#run!.passed(item);
       else this.#run!.failed(item, messageOf(job, trial));
     }
