@@ -38,10 +38,19 @@ export const INPUT_ERROR_CODES = [
   "BAD_ROBOT",
   "BAD_TRACE",
   "NO_MODEL",
+  "BAD_TARGET",
+  "NOT_ARMED",
+  "TARGET_BUSY",
 ] as const;
 
 /** The machinery failed. Exit code 3, and never counted as a task failure. */
-export const FAULT_CODES = ["FAULT", "BRIDGE_DIED", "MODEL_ERROR", "PROVIDER_DOWN"] as const;
+export const FAULT_CODES = [
+  "FAULT",
+  "BRIDGE_DIED",
+  "MODEL_ERROR",
+  "PROVIDER_DOWN",
+  "TARGET_FAULT",
+] as const;
 
 export const ErrorCode = z.enum([
   ...CALL_ERROR_CODES,

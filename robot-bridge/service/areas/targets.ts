@@ -1,6 +1,6 @@
 import type { targetsRequests } from "../../protocol/areas/targets";
 import type { Handlers } from "../handler";
 
-export const targetsHandlers: Handlers<keyof typeof targetsRequests> = {};
+export const targetsHandlers = {} as Handlers<keyof typeof targetsRequests>;
 
 export const targetsJobs = {};
