@@ -14,6 +14,15 @@ test("a failed run is shown on its lines, follows edits, and passes once repaire
       8: expect.stringMatching(/^✗ closed on air/),
     });
   expect(await editor.status()).toContain("lift.ts: Failure");
+  const failedMarks = () =>
+    page
+      .locator(".glyph-margin-widgets > div")
+      .evaluateAll(
+        (marks) =>
+          marks.filter((mark) => getComputedStyle(mark).backgroundImage.includes("failed-dark"))
+            .length,
+      );
+  await expect.poll(failedMarks).toBe(1);
 
   const hover = await editor.hover(8);
   await expect

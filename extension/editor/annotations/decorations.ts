@@ -14,7 +14,6 @@ const PAST_BADGE = { margin: "0 0 0 15ch" };
 
 type Look = { color: string; background?: string; fontStyle?: string };
 
-/** No gutter icon: the editor sets no breakpoint on a click where an extension has drawn one. */
 function createType({ color, background, fontStyle }: Look) {
   return vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
@@ -27,19 +26,44 @@ function createType({ color, background, fontStyle }: Look) {
   });
 }
 
+const GUTTER_ICONS: Record<string, string> = {
+  ok: "passed",
+  failed: "failed",
+  running: "running",
+  stale: "stale",
+};
+
+function createGutterType({ extensionUri }: vscode.ExtensionContext, icon: string) {
+  const drawn = (theme: string) => ({
+    gutterIconPath: vscode.Uri.joinPath(extensionUri, "media", "gutter", `${icon}-${theme}.svg`),
+  });
+  return vscode.window.createTextEditorDecorationType({
+    light: drawn("light"),
+    dark: drawn("dark"),
+  });
+}
+
+/** The editor sets no breakpoint on a click where an icon is drawn, so icons give way to debugging. */
+const isDebugging = (): boolean =>
+  vscode.debug.activeDebugSession !== undefined || vscode.debug.breakpoints.length > 0;
+
 /** Returns the function that draws an editor's marks. */
 export function createPainter(context: vscode.ExtensionContext) {
   const types = Object.entries(LOOKS).map(([name, look]) => ({
     name,
     type: createType(look),
+    gutter:
+      GUTTER_ICONS[name] === undefined ? undefined : createGutterType(context, GUTTER_ICONS[name]),
   }));
-  context.subscriptions.push(...types.map(({ type }) => type));
+  context.subscriptions.push(
+    ...types.flatMap(({ type, gutter }) => (gutter ? [type, gutter] : [type])),
+  );
   const painted = new WeakSet<vscode.TextEditor>();
 
   return (editor: vscode.TextEditor, placed: PlacedMark[]): void => {
     if (placed.length > 0) painted.add(editor);
     else if (!painted.delete(editor)) return;
-    for (const { name, type } of types) {
+    for (const { name, type, gutter } of types) {
       const decorations = placed
         .filter(({ mark, stale }) => (stale ? "stale" : mark.status) === name)
         .map(({ mark, line: { range }, stale }) => ({
@@ -52,6 +76,8 @@ export function createPainter(context: vscode.ExtensionContext) {
           },
         }));
       editor.setDecorations(type, decorations);
+      if (gutter)
+        editor.setDecorations(gutter, isDebugging() ? [] : decorations.map(({ range }) => range));
     }
   };
 }

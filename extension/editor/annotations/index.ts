@@ -21,6 +21,8 @@ export function registerAnnotations(services: EditorServices): void {
   context.subscriptions.push(
     problems,
     runs.onDidChange(redraw),
+    vscode.debug.onDidChangeBreakpoints(redraw),
+    vscode.debug.onDidChangeActiveDebugSession(redraw),
     vscode.window.onDidChangeVisibleTextEditors(() => runs.jobs.length > 0 && redraw()),
     vscode.workspace.onDidOpenTextDocument(redrawIfRan),
     vscode.workspace.onDidChangeTextDocument(({ document }) => redrawIfRan(document)),
