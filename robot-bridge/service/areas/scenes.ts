@@ -4,6 +4,7 @@ import type { Handlers } from "../handler";
 
 export const scenesHandlers: Handlers<keyof typeof scenesRequests> = {
   checkTasks: async () => (await import("../check-tasks")).checkTasks,
+  identify: async () => (await import("../identify")).identify,
   inspectTask: async () => (await import("../inspect-task")).inspectTask,
 };
 
