@@ -43,12 +43,19 @@ export function isInside(folder: string, path: string): boolean {
   return way !== "" && way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
+/** A project's folders that say what the task and the robot are. Agents neither read nor write there. */
+export const PEOPLES_FOLDERS = ["tasks", "robots", "targets"];
+/** Skills enter the library through its gate. */
+const UNWRITABLE = [...PEOPLES_FOLDERS, "skills", "examples", "types"];
+
 /** The path of a .ts file in the folder, reached through no link. Anything else is refused. */
 export async function confine(folder: string, name: string): Promise<string> {
   const path = resolve(folder, name);
   const refuse = (why: string) => new EtudeError("BAD_INPUT", `${JSON.stringify(name)} ${why}.`);
   if (!isInside(folder, path)) throw refuse("is outside the policy folder");
   if (!/(?<!\.d)\.ts$/.test(path)) throw refuse("is not a .ts file");
+  const [top = ""] = relative(folder, path).toLowerCase().split(sep);
+  if (UNWRITABLE.includes(top)) throw refuse(`is in ${top}/, which is not yours`);
   let current = folder;
   for (const part of relative(folder, path).split(sep)) {
     if (/^\.|^node_modules$|[\p{Cc}:]/u.test(part)) throw refuse("is not a name for a policy file");
@@ -72,7 +79,12 @@ export async function freePath(files: Files, folder: string, name: string): Prom
 export async function defaultFolder(project: string): Promise<string> {
   const folder = join(project, "policies");
   const real = await realpath(folder).catch(() => undefined);
-  if (real !== undefined && !isInside(await realpath(project), real))
+  if (real === undefined) return folder;
+  const root = await realpath(project);
+  if (!isInside(root, real))
     throw new EtudeError("BAD_INPUT", "policies/ is a link that leads out of the project.");
+  const [top = ""] = relative(root, real).toLowerCase().split(sep);
+  if (UNWRITABLE.includes(top) || top.startsWith("."))
+    throw new EtudeError("BAD_INPUT", `policies/ is a link that leads into ${top}/.`);
   return folder;
 }

@@ -1,6 +1,8 @@
 // All that a model learns of a run is worded here, field by field, so that nothing tagged
 // `truth` and nothing of the task file reaches it by being part of a larger object.
+import type { BlockResult } from "../../robot-bridge/protocol/areas/live";
 import { formatError } from "../../robot-bridge/protocol/errors";
+import type { Pause } from "../../robot-bridge/protocol/events";
 import type { Evidence } from "../../robot-bridge/protocol/evidence";
 import type { ProgramSource, TypeProblem } from "../../robot-bridge/protocol/program";
 import type { EvalReport, RunReport, Step } from "../../robot-bridge/protocol/reports";
@@ -10,9 +12,12 @@ import type { CallRecord, Verdict } from "../../robot-bridge/protocol/trace";
 import type { Snapshot } from "./versions";
 import { seedList, type Job } from "./workbench";
 
+export const PICTURE_WIDTH = 512;
+
 const MAX_GROUPS = 5;
 const MAX_STEPS = 24;
 const MAX_LOGS = 12;
+const LOG_CHARACTERS = 2400;
 const MAX_PROBLEMS = 8;
 const MAX_THINGS = 30;
 const MAX_ITEMS = 8;
@@ -21,11 +26,11 @@ export const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1)}…` : text;
 
 /** JSON with millimetre precision and short lists. */
-function brief(value: unknown, length: number): string {
+function brief(value: unknown, length: number, items = MAX_ITEMS): string {
   const text = JSON.stringify(value ?? null, (_key, item: unknown) => {
     if (typeof item === "number") return Number(item.toFixed(3));
-    if (!Array.isArray(item) || item.length <= MAX_ITEMS) return item;
-    return [...(item as unknown[]).slice(0, MAX_ITEMS), `${item.length - MAX_ITEMS} more`];
+    if (!Array.isArray(item) || item.length <= items) return item;
+    return [...(item as unknown[]).slice(0, items), `${item.length - items} more`];
   });
   return clip(text, length);
 }
@@ -78,8 +83,8 @@ const describeVerdict = ({ checks }: Verdict): string[] =>
   });
 
 /** The steps around the one to blame, or else the last. */
-function describeSteps(steps: Step[], blamed: number | undefined): string[] {
-  const centre = blamed ?? steps.length;
+function describeSteps(steps: Omit<Step, "file">[], blamed: number | undefined): string[] {
+  const centre = blamed === undefined ? steps.length : blamed - steps[0]!.index;
   const start = Math.max(0, Math.min(centre - MAX_STEPS / 2, steps.length - MAX_STEPS));
   const shown = steps.slice(start, start + MAX_STEPS);
   return [
@@ -102,12 +107,61 @@ export function describeRun(report: RunReport, program: ProgramSource): string {
   if (error) lines.push(`Error: ${clip(formatError(error), 400)}`);
   if (verdict) lines.push(...describeVerdict(verdict));
   if (steps.length > 0) lines.push(...describeSteps(steps, diagnosis?.step));
-  if (logs.length > 0) {
-    lines.push(logs.length > MAX_LOGS ? `Last ${MAX_LOGS} of ${logs.length} logs:` : "Logs:");
-    lines.push(...logs.slice(-MAX_LOGS).map((log) => clip(log, 200)));
-  }
-  return lines.join("\n");
+  return [...lines, ...describeLogs(logs)].join("\n");
 }
+
+function describeLogs(logs: string[]): string[] {
+  if (logs.length === 0) return [];
+  const shown = logs.slice(-MAX_LOGS);
+  // A few logs may each be long.
+  const length = Math.min(1200, Math.floor(LOG_CHARACTERS / shown.length));
+  const heading = logs.length > MAX_LOGS ? `Last ${MAX_LOGS} of ${logs.length} logs:` : "Logs:";
+  return [heading, ...shown.map((log) => clip(log, length))];
+}
+
+/** A run without its trace: what a terminal would have shown. */
+export const describeOutcome = ({ seed, outcome, error, logs }: RunReport): string =>
+  [
+    `Seed ${seed}: ${outcome}.`,
+    ...(error ? [`Error: ${clip(formatError(error), 400)}`] : []),
+    ...describeLogs(logs),
+  ].join("\n");
+
+/** An evaluation without its traces. */
+export function describeTally({ successes, trials, results }: EvalReport): string {
+  const failed = results.filter(({ outcome }) => outcome !== "success").map(({ seed }) => seed);
+  const failures = failed.length > 0 ? ` Failed: ${seedList(failed)}.` : "";
+  return `${successes}/${trials} debug seeds passed.${failures}`;
+}
+
+export const describeRobot = ({ robot, timeSeconds }: Pause): string =>
+  Object.entries(robot)
+    .map(
+      ([arm, { tool, gripper, force }]) =>
+        `At ${timeSeconds.toFixed(1)} s, ${arm}: ${brief({ tool, gripper, force }, 300)}`,
+    )
+    .join("\n");
+
+export function describeBlock(number: number, result: BlockResult): string {
+  const { calls, logs, error, value, pause } = result;
+  const steps = calls.map((call) => ({ ...call, line: call.stack.at(-1)!.line }));
+  const failed = calls.findLast(({ status }) => status !== "ok");
+  return [
+    error
+      ? `Block ${number} threw: ${clip(formatError(error), 400)}`
+      : `Block ${number} ran${failed ? `, but step ${failed.index} failed` : ""}.`,
+    ...(steps.length > 0 ? describeSteps(steps, failed?.index) : []),
+    ...describeLogs(logs.map(({ text }) => text)),
+    ...(value === undefined ? [] : [`Value: ${brief(value, 1500, MAX_THINGS)}`]),
+    ...(calls.some((call) => call.endSeconds > call.startSeconds) ? [describeRobot(pause)] : []),
+  ].join("\n");
+}
+
+export const describeEnding = ({ seed, outcome, simSeconds, verdict }: RunReport): string =>
+  [
+    `Seed ${seed}: ${outcome} after ${simSeconds.toFixed(1)} s.`,
+    ...(verdict ? describeVerdict(verdict) : []),
+  ].join("\n");
 
 export function describeEvaluation(report: EvalReport, program: ProgramSource): string {
   const groups = listed(report.failures, MAX_GROUPS, (group) => {

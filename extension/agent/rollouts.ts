@@ -1,11 +1,10 @@
-import { readFile } from "node:fs/promises";
-import { basename } from "node:path";
-import { EtudeError, isFault } from "../../robot-bridge/protocol/errors";
+import { EtudeError, isFault, isInputError } from "../../robot-bridge/protocol/errors";
 import type { ProgramSource, TypeProblem } from "../../robot-bridge/protocol/program";
 import type { EvalReport, RunReport, Trial } from "../../robot-bridge/protocol/reports";
 import type { Score } from "../protocol/session";
+import { vetVersion } from "./imports";
 import type { Version } from "./versions";
-import type { Job, Workbench } from "./workbench";
+import { seedList, type Job, type Workbench } from "./workbench";
 
 export const scoreOf = ({ trials, successes, rate, interval }: Score): Score => ({
   trials,
@@ -21,33 +20,23 @@ export const policyOf = (bench: Workbench, { draft }: Job, version: Version) => 
   overlay: draft.overlayOf(version),
 });
 
-export function typeProblems(
+/** Refuses a version that imports what an agent may not read, since a type error can quote it. */
+export async function typeProblems(
   bench: Workbench,
   job: Job,
   version: Version,
   signal: AbortSignal,
 ): Promise<TypeProblem[]> {
+  await vetVersion(bench, job, version, signal);
   return bench.bridge.request("check", policyOf(bench, job, version), { signal });
 }
 
-/** Watches for a program that imports a reference policy, or a copy of one, and stops it. */
-async function referenceGuard(bench: Workbench, outer: AbortSignal) {
-  const tasks = await bench.bridge.request("tasks", { project: bench.project });
-  const paths = tasks.flatMap(({ example }) => example ?? []);
-  const texts = await Promise.all(paths.map((path) => readFile(path, "utf8").catch(() => null)));
-  const refusal = new AbortController();
-  const signal = AbortSignal.any([outer, refusal.signal]);
-  return {
-    signal,
-    inspect({ files, entry }: ProgramSource): void {
-      const found = files.find(({ path, text }) => path !== entry && texts.includes(text));
-      if (!found) return;
-      const name = basename(found.path);
-      refusal.abort(new EtudeError("BAD_INPUT", `${name} is a reference policy: write your own.`));
-    },
-    /** A stopped request may resolve or reject; either way the reason for stopping wins. */
-    watch: <T>(request: Promise<T>): Promise<T> => request.finally(() => signal.throwIfAborted()),
-  };
+/** The report of a run that came to its own end. Errors of the task or of Etude are not the agent's. */
+export function concluded(report: RunReport): RunReport {
+  const { outcome, error } = report;
+  if (outcome === "interrupted") throw new EtudeError("CANCELLED", "The run was stopped.");
+  if (error && (isFault(error.code) || isInputError(error.code))) throw EtudeError.from(error);
+  return report;
 }
 
 export async function runSeed(
@@ -58,25 +47,23 @@ export async function runSeed(
 ): Promise<{ report: RunReport; program: ProgramSource }> {
   const { job } = bench;
   bench.requireRollouts(1);
-  const guard = await referenceGuard(bench, signal);
+  await bench.debugSeed(seed);
+  await vetVersion(bench, job, version, signal);
+  await bench.closeEpisode();
   let program!: ProgramSource;
-  const report = await guard.watch(
-    bench.bridge.request(
-      "run",
-      { ...bench.sceneOf(job), ...policyOf(bench, job, version), seed },
-      {
-        signal: guard.signal,
-        onEvent(event) {
-          if (event.type !== "started") return;
-          bench.rolloutsRun++;
-          guard.inspect((program = event.header.program));
-        },
+  const report = await bench.bridge.request(
+    "run",
+    { ...bench.sceneOf(job), ...policyOf(bench, job, version), seed },
+    {
+      signal,
+      onEvent(event) {
+        if (event.type !== "started") return;
+        bench.rolloutsRun++;
+        program = event.header.program;
       },
-    ),
+    },
   );
-  if (report.outcome === "interrupted") throw new EtudeError("CANCELLED", "The run was stopped.");
-  if (report.error && isFault(report.error.code)) throw EtudeError.from(report.error);
-  job.traces.set(seed, report.trace);
+  job.traces.set(seed, concluded(report).trace);
   return { report, program };
 }
 
@@ -88,22 +75,27 @@ export async function evaluateVersion(
   seeds: "debug" | "validation",
   { signal, onTrial }: { signal: AbortSignal; onTrial?: (trial: Trial) => void },
 ): Promise<{ report: EvalReport; program: ProgramSource }> {
-  bench.requireRollouts(job.task.seeds[seeds].length);
-  const guard = await referenceGuard(bench, signal);
+  const { all, open } = await bench.seedsOf(job, seeds);
+  if (open.length < all.length) {
+    const closed = seedList(all.filter((seed) => !open.includes(seed)));
+    const message = `Of the ${seeds} seeds, a related task holds out ${closed}.`;
+    throw new EtudeError("BAD_INPUT", message, { hint: "Tell the person." });
+  }
+  bench.requireRollouts(all.length);
+  await vetVersion(bench, job, version, signal);
+  await bench.closeEpisode();
   let program!: ProgramSource;
-  const report = await guard.watch(
-    bench.bridge.request(
-      "evaluate",
-      { ...bench.sceneOf(job), ...policyOf(bench, job, version), seeds },
-      {
-        signal: guard.signal,
-        onEvent(event) {
-          if (event.type === "started") return guard.inspect((program = event.program));
-          bench.rolloutsRun++;
-          onTrial?.(event.trial);
-        },
+  const report = await bench.bridge.request(
+    "evaluate",
+    { ...bench.sceneOf(job), ...policyOf(bench, job, version), seeds },
+    {
+      signal,
+      onEvent(event) {
+        if (event.type === "started") return void (program = event.program);
+        bench.rolloutsRun++;
+        onTrial?.(event.trial);
       },
-    ),
+    },
   );
   if (seeds === "debug") for (const { seed, trace } of report.results) job.traces.set(seed, trace);
   await job.draft.versions.score(version, seeds, scoreOf(report));

@@ -1,6 +1,7 @@
 import type { ToolResult } from "../protocol/session";
 import { evaluateVersion, typeProblems } from "./rollouts";
 import type { Session } from "./session";
+import { isMistake } from "./tools/define";
 import { describeVersion, type Version } from "./versions";
 import type { Job, Workbench } from "./workbench";
 
@@ -17,7 +18,11 @@ export async function scoreLeftovers(
   const { draft, task } = job;
   const score = async (version: Version): Promise<void> => {
     if (version.scores.debug || bench.rolloutsLeft < task.seeds.debug.length) return;
-    if ((await typeProblems(bench, job, version, signal)).length > 0) return;
+    const problems = await typeProblems(bench, job, version, signal).catch((error: unknown) => {
+      if (isMistake(error)) return [error];
+      throw error;
+    });
+    if (problems.length > 0) return;
     const title = "Evaluate";
     const name = `v${version.number}`;
     session.show({ type: "tool", title, card: { status: "running", summary: name } });

@@ -5,6 +5,7 @@ import type { TaskSummary } from "../../robot-bridge/protocol/reports";
 import type { Bridge } from "../../robot-bridge/protocol/requests";
 import { plural } from "../../robot-bridge/protocol/text";
 import { Draft } from "./draft";
+import type { LiveEpisode } from "./episode";
 import { confine, defaultFolder, freePath, slashed, type Files } from "./files";
 import type { Toolkit } from "./tools/define";
 import { VersionStore } from "./versions";
@@ -40,6 +41,10 @@ export class Workbench {
   pinned = false;
   rolloutsRun = 0;
   rolloutLimit = Infinity;
+  /** The latest live episode, which may be over. */
+  episode: LiveEpisode | undefined;
+  /** A live episode that gets no call for this long is stopped. */
+  episodeIdleSeconds = 600;
   private active: Job | undefined;
 
   constructor(private readonly options: WorkbenchOptions) {
@@ -64,6 +69,8 @@ export class Workbench {
   async open(reference: string, policy?: string): Promise<Job> {
     const { project, bridge, files } = this.options;
     const task = await bridge.request("task", { project, task: reference });
+    if (this.episode && this.episode.job.task.reference !== task.reference)
+      await this.closeEpisode();
     const known = this.jobs.findLast(
       (job) =>
         job.task.reference === task.reference && (policy ?? job.draft.path) === job.draft.path,
@@ -101,15 +108,30 @@ export class Workbench {
     throw new EtudeError("BAD_INPUT", `The budget has ${left} left, and this takes ${count}.`);
   }
 
-  /** Seeds that the agent may look at, run and inspect. */
-  debugSeed(seed?: number): number {
-    const { debug, heldout, validation } = this.job.task.seeds;
-    const allowed = debug.filter((each) => !heldout.includes(each) && !validation.includes(each));
-    const chosen = seed ?? allowed[0];
-    if (chosen !== undefined && allowed.includes(chosen)) return chosen;
-    throw new EtudeError("BAD_INPUT", `Seed ${seed} is not a debug seed.`, {
-      hint: `Choose from ${seedList(allowed)}.`,
+  /** The seeds of a set, as the task stands now, and those of them that an agent may use. */
+  async seedsOf(job: Job, set: "debug" | "validation"): Promise<{ all: number[]; open: number[] }> {
+    const { project, bridge } = this;
+    job.task = await bridge.request("task", { project, task: job.task.reference });
+    const { heldoutAmongKin } = await import("../../robot-bridge/tasks/kin");
+    const heldout = await heldoutAmongKin(project, job.task.reference);
+    const all = job.task.seeds[set];
+    return { all, open: all.filter((seed) => !heldout.has(seed)) };
+  }
+
+  /** A seed that the agent may look at, run and inspect; the first if none is given. */
+  async debugSeed(seed?: number, job = this.job): Promise<number> {
+    const { all, open } = await this.seedsOf(job, "debug");
+    const chosen = seed ?? open[0] ?? all[0];
+    if (chosen !== undefined && open.includes(chosen)) return chosen;
+    const why = all.includes(chosen!) ? "is held out by a related task" : "is not a debug seed";
+    throw new EtudeError("BAD_INPUT", `Seed ${chosen} ${why}.`, {
+      hint: open.length > 0 ? `Choose from ${seedList(open)}.` : "Tell the person.",
     });
+  }
+
+  /** Stops the live episode, if one is under way. */
+  async closeEpisode(): Promise<void> {
+    await this.episode?.abandon("It was stopped.");
   }
 
   /** A path as people and models are shown it. */

@@ -19,6 +19,9 @@ export const Step = z.object({
 });
 export type Step = z.infer<typeof Step>;
 
+/** With held-out seeds: how many runs and evaluations on those the project logged before it. */
+const heldoutBefore = z.int().optional();
+
 /** The JSON of `etude run` and `etude trace`. */
 export const RunReport = RunEnd.extend({
   /** Absolute path. */
@@ -28,6 +31,7 @@ export const RunReport = RunEnd.extend({
   perception: TraceHeader.shape.perception,
   steps: z.array(Step),
   logs: z.array(z.string()),
+  heldoutBefore,
 });
 export type RunReport = z.infer<typeof RunReport>;
 
@@ -88,6 +92,7 @@ export const EvalReport = z.object({
   failures: z.array(FailureGroup),
   /** In order of seed. */
   results: z.array(Trial),
+  heldoutBefore,
 });
 export type EvalReport = z.infer<typeof EvalReport>;
 

@@ -11,6 +11,7 @@ import { viewerHandlers } from "./areas/viewer";
 import { historyHandlers } from "./areas/history";
 import { robotsHandlers } from "./areas/robots";
 import { scenesHandlers } from "./areas/scenes";
+import { loggingHeldout } from "./heldout";
 import type { Handler, Handlers } from "./handler";
 
 const handlers: Handlers<Method> = {
@@ -87,7 +88,7 @@ export class LocalBridge implements Bridge {
     const { threads, gate } = this.chores;
     const handler: Handler<M> = await handlers[method]();
     return handler(params, {
-      pool: this.pool,
+      pool: "project" in params ? loggingHeldout(this.pool, params.project as string) : this.pool,
       offload: (name, input) => gate.pass(1, signal, () => threads.do(name, input, { signal })),
       onEvent,
       signal,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { EtudeError, errorInfoOf } from "../../../robot-bridge/protocol/errors";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { Card, ToolResult } from "../../protocol/session";
 import type { ToolSpec } from "../model/client";
 import type { Workbench } from "../workbench";
@@ -46,6 +46,10 @@ export const refusal = (text: string): ToolResult => ({
   card: { status: "failed", summary: text },
 });
 
+export const isMistake = (error: unknown): error is EtudeError =>
+  error instanceof EtudeError &&
+  ["BAD_INPUT", "BAD_ARGUMENT", "FILE_NOT_FOUND"].includes(error.code);
+
 /**
  * A mistake of the agent's comes back as a result. Anything else rejects and is for the person
  * only: the message about a broken task file quotes that file.
@@ -54,16 +58,14 @@ export async function callTool(tool: Tool, input: object, context: ToolContext) 
   if (tool.readsTraces && !context.bench.showsTraces) return refusal("This tool is withheld.");
   // Some models send null for an argument that they mean to leave out.
   const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
-  const parsed = tool.input.safeParse(given);
+  // An argument that is dropped in silence would let the agent believe that it took effect.
+  const parsed = tool.input.strict().safeParse(given);
   if (!parsed.success) return refusal(`Bad arguments:\n${z.prettifyError(parsed.error)}`);
   try {
     return await tool.run(parsed.data, context);
   } catch (error) {
-    const isMistake =
-      error instanceof EtudeError &&
-      ["BAD_INPUT", "BAD_ARGUMENT", "FILE_NOT_FOUND"].includes(error.code);
-    if (!isMistake) throw error;
-    const { message, hint } = errorInfoOf(error);
+    if (!isMistake(error)) throw error;
+    const { message, hint } = error.info;
     return refusal(hint ? `${message} ${hint}` : message);
   }
 }

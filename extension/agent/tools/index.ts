@@ -1,5 +1,6 @@
 import type { Workbench } from "../workbench";
 import type { Tool, Toolkit } from "./define";
+import { stepByStep } from "./live";
 import { editPolicy, readPolicy, writePolicy } from "./policy";
 import { evaluate, inspect, run } from "./runs";
 import { chooseTask, listTasks, look } from "./scene";
@@ -9,12 +10,14 @@ const core: Toolkit = {
 };
 
 /** What every agent gets, built in or outside. A feature adds its toolkit here. */
-const TOOLKITS: readonly Toolkit[] = [core];
+const TOOLKITS: readonly Toolkit[] = [core, stepByStep];
 
 export const TOOLS: readonly Tool[] = TOOLKITS.flatMap(({ tools }) => tools);
 
 export const toolkitsOf = (bench?: Workbench): Toolkit[] =>
-  [...TOOLKITS, ...(bench?.toolkits ?? [])].filter((kit) => !bench || (kit.offered?.(bench) ?? true));
+  [...TOOLKITS, ...(bench?.toolkits ?? [])].filter(
+    (kit) => !bench || (kit.offered?.(bench) ?? true),
+  );
 
 export const toolsOf = (bench: Workbench): Tool[] =>
   toolkitsOf(bench)

@@ -10,7 +10,7 @@ import { isInside, slashed } from "../files";
 import { describeProblems } from "../reports";
 import { typeProblems } from "../rollouts";
 import type { Workbench } from "../workbench";
-import { defineTool, type ToolContext } from "./define";
+import { defineTool, isMistake, refusal, type ToolContext } from "./define";
 
 const file = z
   .string()
@@ -40,7 +40,8 @@ function withDirective({ project, job: { task, draft } }: Workbench, text: strin
   return `// @task ${name}\n${text.replace(/^[ \t]*\/\/[ \t]*@task\b.*\r?\n?/m, "")}`;
 }
 
-async function change(
+/** Every write of an agent's goes through here. */
+export async function change(
   { bench, signal }: ToolContext,
   given: string | undefined,
   edit: (before: string | undefined) => string,
@@ -52,12 +53,18 @@ async function change(
     isEntry ? withDirective(bench, edit(text)) : edit(text),
   );
   const version = await job.draft.current();
-  const problems = version ? await typeProblems(bench, job, version, signal) : [];
+  const wrote = `Wrote ${basename(path)}${version ? ` as v${version.number}` : ""}`;
+  let problems: TypeProblem[];
+  try {
+    problems = version ? await typeProblems(bench, job, version, signal) : [];
+  } catch (error) {
+    if (!isMistake(error)) throw error;
+    return refusal(`${wrote}, but it cannot run. ${error.message}`);
+  }
 
   const { hunks } = structuredPatch("", "", before, after, "", "", { context: 0 });
   const diff = hunks.flatMap((hunk) => hunk.lines).filter((line) => /^[+-]/.test(line));
   const added = diff.filter((line) => line.startsWith("+")).length;
-  const wrote = `Wrote ${basename(path)}${version ? ` as v${version.number}` : ""}`;
   const errors = plural(problems.length, "type error");
   return {
     text: problems.length

@@ -4,14 +4,20 @@ import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { Trial } from "../../../robot-bridge/protocol/reports";
 import { plural } from "../../../robot-bridge/protocol/text";
 import type { Place, SeedResult, ToolResult } from "../../protocol/session";
-import { describeCall, describeEvaluation, describeProblems, describeRun } from "../reports";
+import {
+  describeCall,
+  describeEvaluation,
+  describeOutcome,
+  describeProblems,
+  describeRun,
+  describeTally,
+  PICTURE_WIDTH,
+} from "../reports";
 import { evaluateVersion, runSeed, typeProblems } from "../rollouts";
 import { describeVersion, type Version } from "../versions";
 import { defineTool, type ToolContext } from "./define";
 import { problemFindings } from "./policy";
 import { debugSeed } from "./scene";
-
-const PICTURE_WIDTH = 512;
 
 const placeIn = (root: string, { file, line }: { file: string; line: number }): Place => ({
   path: resolve(root, file),
@@ -47,12 +53,12 @@ export const run = defineTool({
   run: (input, context) =>
     checked(context, async (version) => {
       const { bench, signal, onProgress } = context;
-      const seed = bench.debugSeed(input.seed);
+      const seed = await bench.debugSeed(input.seed);
       onProgress?.({ status: "running", summary: `seed ${seed}` });
       const { report, program } = await runSeed(bench, version, seed, signal);
       const { outcome, diagnosis, simSeconds } = report;
       return {
-        text: describeRun(report, program),
+        text: bench.showsTraces ? describeRun(report, program) : describeOutcome(report),
         card: {
           status: outcome === "success" || outcome === "unjudged" ? "ok" : "failed",
           summary: `seed ${seed} · ${diagnosis?.cause ?? outcome} · ${simSeconds.toFixed(1)} s`,
@@ -101,7 +107,10 @@ export const evaluate = defineTool({
       });
 
       const score = `${report.successes}/${report.trials} ${set} seeds passed`;
-      const result = set === "debug" ? describeEvaluation(report, program) : `${score}.`;
+      const details = bench.showsTraces
+        ? describeEvaluation(report, program)
+        : describeTally(report);
+      const result = set === "debug" ? details : `${score}.`;
       const best = describeVersion(job.draft.best ?? version);
       const left = Number.isFinite(bench.rolloutsLeft)
         ? ` Rollouts left: ${bench.rolloutsLeft}.`
@@ -139,7 +148,7 @@ export const inspect = defineTool({
     camera: z.string().optional(),
   }),
   async run({ when, camera, ...input }, { bench, signal }) {
-    const seed = bench.debugSeed(input.seed);
+    const seed = await bench.debugSeed(input.seed);
     const trace = bench.job.traces.get(seed);
     if (!trace) throw new EtudeError("BAD_INPUT", `Seed ${seed} has not run yet.`);
     const { header, calls, end } = await bench.bridge.request("readTrace", { trace }, { signal });

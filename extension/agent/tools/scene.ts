@@ -12,6 +12,14 @@ export const debugSeed = z.number().optional().describe("A debug seed; the first
 const idOf = (bench: Workbench, { reference }: TaskSummary): string =>
   isAbsolute(reference) ? bench.nameOf(reference) : reference;
 
+/** A variation is described only by how its instruction differs. */
+function describeTask(bench: Workbench, task: TaskSummary, tasks: TaskSummary[]): string {
+  const base = tasks.find(({ reference }) => task.reference.startsWith(`${reference}:`));
+  if (!base) return `${idOf(bench, task)} (${task.robot}): ${task.instruction}`;
+  const change = base.instruction === task.instruction ? "things trade places" : task.instruction;
+  return `  ${idOf(bench, task)}: ${change}`;
+}
+
 export const listTasks = defineTool({
   name: "list_tasks",
   title: "List tasks",
@@ -21,9 +29,7 @@ export const listTasks = defineTool({
   async run(_input, { bench, signal }) {
     const tasks = await bench.bridge.request("tasks", { project: bench.project }, { signal });
     return {
-      text: tasks
-        .map((task) => `${idOf(bench, task)} (${task.robot}): ${task.instruction}`)
-        .join("\n"),
+      text: tasks.map((task) => describeTask(bench, task, tasks)).join("\n"),
       card: { status: "ok", summary: plural(tasks.length, "task") },
     };
   },
@@ -63,7 +69,7 @@ export const look = defineTool({
     camera: z.string().optional(),
   }),
   async run({ seed, prompt, camera }, { bench, signal }) {
-    const scene = { ...bench.sceneOf(bench.job), seed: bench.debugSeed(seed) };
+    const scene = { ...bench.sceneOf(bench.job), seed: await bench.debugSeed(seed) };
     const query = { prompt: prompt || undefined, camera: camera || undefined };
     const result = await bench.bridge.request("look", { ...scene, ...query }, { signal });
     const labels = result.things.map(({ label }) => label).join(", ") || "nothing found";

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import ts from "typescript";
 import { installedPath } from "../../installation";
 import { EtudeError } from "../../protocol/errors";
-import type { TypeProblem } from "../../protocol/program";
+import type { SourceFile, TypeProblem } from "../../protocol/program";
 import { SourceTree, type PolicyFiles } from "./files";
 import { LIBRARY_FOLDER, ROOT_LIBRARY } from "./libraries";
 import { locationAt } from "./syntax";
@@ -70,8 +70,7 @@ function createHost(tree: SourceTree): ts.CompilerHost {
   };
 }
 
-/** The syntax and type errors of a policy and of the files that it imports. */
-export function checkProgram(input: PolicyFiles): TypeProblem[] {
+function programOf(input: PolicyFiles) {
   const tree = new SourceTree(input);
   const declarations = [`${DIST}etude.d.ts`, `${DIST}etude-globals.d.ts`];
   const program = ts.createProgram(
@@ -79,15 +78,25 @@ export function checkProgram(input: PolicyFiles): TypeProblem[] {
     OPTIONS,
     createHost(tree),
   );
-  return program
-    .getSourceFiles()
-    .filter(({ fileName }) => fileName.startsWith(PROJECT))
-    .flatMap((source) => {
-      const broken = program.getSyntacticDiagnostics(source);
-      const diagnostics = broken.length > 0 ? broken : program.getSemanticDiagnostics(source);
-      return diagnostics.map(({ start = 0, messageText }) => ({
-        ...locationAt(source, source.fileName.slice(PROJECT.length), start),
-        message: ts.flattenDiagnosticMessageText(messageText, "\n"),
-      }));
-    });
+  const sources = program.getSourceFiles().filter(({ fileName }) => fileName.startsWith(PROJECT));
+  return { program, sources };
+}
+
+export const typeCheckedFiles = (input: PolicyFiles): SourceFile[] =>
+  programOf(input).sources.map(({ fileName, text }) => ({
+    path: fileName.slice(PROJECT.length),
+    text,
+  }));
+
+/** The syntax and type errors of a policy and of the files that it imports. */
+export function checkProgram(input: PolicyFiles): TypeProblem[] {
+  const { program, sources } = programOf(input);
+  return sources.flatMap((source) => {
+    const broken = program.getSyntacticDiagnostics(source);
+    const diagnostics = broken.length > 0 ? broken : program.getSemanticDiagnostics(source);
+    return diagnostics.map(({ start = 0, messageText }) => ({
+      ...locationAt(source, source.fileName.slice(PROJECT.length), start),
+      message: ts.flattenDiagnosticMessageText(messageText, "\n"),
+    }));
+  });
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { ErrorInfo } from "../errors";
 import { LiveEvent, Pause } from "../events";
 import { none, PolicyParams, SceneParams, seed } from "../params";
+import { SourceFile } from "../program";
 import { RunReport } from "../reports";
 import { CallRecord, LogRecord } from "../trace";
 
@@ -63,6 +64,18 @@ export const liveRequests = {
     }),
     event: none,
     result: BlockResult,
+  },
+  /** The files that a policy or a block reaches, for its types too. Nothing runs. */
+  imports: {
+    params: SceneParams.pick({ project: true, task: true }).extend({
+      code: z.union([PolicyParams.omit({ project: true }), z.object({ block: code })]),
+    }),
+    event: none,
+    result: z.object({
+      root: z.string(),
+      /** `judges` is true of a file that the task's `function` predicates are made of. */
+      files: z.array(SourceFile.extend({ judges: z.boolean() })),
+    }),
   },
   /** An expression over the given variables, with the pose maths but no robot. Needs no run. */
   evaluateExpression: {

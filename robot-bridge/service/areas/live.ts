@@ -11,12 +11,19 @@ export const liveHandlers: Handlers<keyof typeof liveRequests> = {
     async () =>
     (params, { offload }) =>
       offload("evaluateExpression", params),
+  imports:
+    async () =>
+    (params, { offload }) =>
+      offload("imports", params),
   fork: async () => (await import("../fork")).fork,
 };
 
 export const liveJobs = {
   async compileBlock(source: BlockSource) {
     return (await import("../../policy/typescript/block")).compileBlock(source);
+  },
+  async imports(params: Params<"imports">) {
+    return (await import("../../policy/typescript/reach")).importsOf(params);
   },
   async evaluateExpression(
     params: Params<"evaluateExpression">,

@@ -1,0 +1,129 @@
+// Turns the blocks of a live episode into the text of a policy.
+import { parse } from "@babel/parser";
+import { posix } from "node:path";
+
+type Statement = ReturnType<typeof parse>["program"]["body"][number];
+type Import = Extract<Statement, { type: "ImportDeclaration" }>;
+interface Node {
+  type: string;
+  start?: number | null;
+  end?: number | null;
+}
+
+/** A block may declare a name twice or assign one of another's, which is no concern here. */
+const statementsOf = (code: string): Statement[] =>
+  parse(code, { sourceType: "module", plugins: ["typescript"], errorRecovery: true }).program.body;
+
+/** A block such as `{ a: 1, b: 2 }` parses only as a value. */
+function parseBlock(code: string): { code: string; statements: Statement[] } | undefined {
+  const asValue = code.trimStart().startsWith("{") ? [`(${code.replace(/;\s*$/, "")}\n)`] : [];
+  for (const attempt of [...asValue, code]) {
+    try {
+      return { code: attempt, statements: statementsOf(attempt) };
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) throw error;
+    }
+  }
+  return undefined;
+}
+
+function* nodesIn(value: unknown): Generator<Node & Record<string, unknown>> {
+  if (typeof value !== "object" || value === null) return;
+  const node = value as Node & Record<string, unknown>;
+  if (typeof node.type === "string") yield node;
+  for (const [key, child] of Object.entries(node)) {
+    const isLabel = (key === "key" || key === "property") && !node.computed;
+    if (!isLabel) yield* nodesIn(child);
+  }
+}
+
+const namesIn = (value: unknown): string[] =>
+  [...nodesIn(value)].flatMap(({ type, name }) => (type === "Identifier" ? [name as string] : []));
+
+function boundBy(pattern: unknown): string[] {
+  const node = (pattern ?? {}) as Record<string, unknown>;
+  if (node.type === "Identifier") return [node.name as string];
+  const parts = node.elements ?? node.properties ?? node.left ?? node.argument ?? node.value;
+  return parts ? [parts].flat().flatMap(boundBy) : [];
+}
+
+function declaredBy(node: Statement): string[] {
+  if (node.type === "VariableDeclaration")
+    return node.declarations.flatMap(({ id }) => boundBy(id));
+  return "id" in node ? boundBy(node.id) : [];
+}
+
+/** An expression that was there only to be shown. */
+const isIdle = (node: Statement): boolean =>
+  node.type === "ExpressionStatement" &&
+  ![...nodesIn(node)].some(
+    ({ type, operator }) =>
+      /Call|Await|Assignment|Update|New|Tagged/.test(type) || operator === "delete",
+  );
+
+function importLines({ specifiers, source, importKind }: Import, code: string): string[] {
+  const from = JSON.stringify(source.value);
+  if (specifiers.length === 0) return [`import ${from};`];
+  return specifiers.flatMap((specifier) => {
+    const text = code.slice(specifier.start!, specifier.end!);
+    const isNamed = specifier.type === "ImportSpecifier";
+    if (isNamed && source.value === "etude" && !/\sas\s/.test(text)) return [];
+    const kind = importKind === "type" ? "type " : "";
+    return [`import ${kind}${isNamed ? `{ ${text} }` : text} from ${from};`];
+  });
+}
+
+/** `api` is every name that "etude" exports. A name that blocks declare again becomes a `var`. */
+export function policyOfBlocks(blocks: readonly string[], api: readonly string[]): string {
+  const parsed = blocks.flatMap((block) => parseBlock(block) ?? []);
+  const all = parsed.flatMap(({ statements }) => statements);
+  const declared = all.flatMap(declaredBy);
+  const isRepeated = (name: string) => declared.indexOf(name) !== declared.lastIndexOf(name);
+  const imports = new Set<string>();
+  const used = new Set<string>();
+
+  function rewrite(node: Statement, code: string): string {
+    if (node.type === "ImportDeclaration") {
+      for (const line of importLines(node, code)) imports.add(line);
+      return "";
+    }
+    if (isIdle(node)) return "";
+    for (const name of namesIn(node)) used.add(name);
+    const text = code.slice(node.start!, node.end!);
+    const repeated = declaredBy(node).find(isRepeated);
+    if (node.type === "FunctionDeclaration" || node.type === "ClassDeclaration")
+      return repeated ? `var ${repeated} = ${text};` : text;
+    // Without its semicolon, a statement could run on into the next block.
+    const isOpen = !/[;}]$/.test(text) || /^(Expression|Variable)/.test(node.type);
+    const closed = isOpen ? text.replace(/;?$/, ";") : text;
+    return repeated ? closed.replace(/^(const|let)\b/, "var") : closed;
+  }
+
+  const bodies = parsed.map(({ code, statements }) => {
+    let [text, from] = ["", 0];
+    for (const node of statements) {
+      text += code.slice(from, node.start!) + rewrite(node, code);
+      from = node.end!;
+    }
+    return (text + code.slice(from)).trim();
+  });
+  const needed = api.filter((name) => used.has(name) && !declared.includes(name)).sort();
+  const head = [...(needed.length > 0 ? [`import { ${needed.join(", ")} } from "etude";`] : [])];
+  return `${[[...head, ...imports].join("\n"), ...bodies].filter(Boolean).join("\n\n")}\n`;
+}
+
+/** Blocks import as the policy would, from `folder`; the console's imports start at the project. */
+export function importingFrom(folder: string, block: string): string {
+  const parsed = parseBlock(block);
+  const sources = [...nodesIn(parsed?.statements)].flatMap((node) => {
+    const isCall = (node.callee as Node | undefined)?.type === "Import";
+    const source = isCall ? (node.arguments as unknown[])[0] : node.source;
+    const literal = source as (Node & { value?: unknown }) | null | undefined;
+    return literal && /^\.\.?\//.test(String(literal.value)) ? [literal] : [];
+  });
+  if (!parsed || sources.length === 0) return block;
+  return sources.reduceRight((code, { start, end, value }) => {
+    const path = JSON.stringify(`./${posix.join(folder, String(value))}`);
+    return code.slice(0, start!) + path + code.slice(end!);
+  }, parsed.code);
+}
