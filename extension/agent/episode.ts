@@ -69,6 +69,7 @@ export class LiveEpisode {
     await vetBlock(this.bench, this.job, runnable, signal);
     const before = this.pause.timeSeconds;
     const result = await this.send(runnable, signal);
+    this.job.traces.set(this.seed, this.trace);
     const moved = result.pause.timeSeconds > before;
     this.blocks.push({ number: this.sent, code, finished: !result.error, moved });
     return result;

@@ -39,6 +39,11 @@ export function concluded(report: RunReport): RunReport {
   return report;
 }
 
+/** Simulations run side by side, but there is only one of any other target. */
+async function freeRobot(bench: Workbench): Promise<void> {
+  if (bench.episode?.header.target !== "sim") await bench.closeEpisode();
+}
+
 export async function runSeed(
   bench: Workbench,
   version: Version,
@@ -49,7 +54,7 @@ export async function runSeed(
   bench.requireRollouts(1);
   await bench.debugSeed(seed);
   await vetVersion(bench, job, version, signal);
-  await bench.closeEpisode();
+  await freeRobot(bench);
   let program!: ProgramSource;
   const report = await bench.bridge.request(
     "run",
@@ -83,7 +88,7 @@ export async function evaluateVersion(
   }
   bench.requireRollouts(all.length);
   await vetVersion(bench, job, version, signal);
-  await bench.closeEpisode();
+  await freeRobot(bench);
   let program!: ProgramSource;
   const report = await bench.bridge.request(
     "evaluate",

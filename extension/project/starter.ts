@@ -70,6 +70,19 @@ from \`"etude"\`, which \`types/etude.d.ts\` documents, and from other files of 
 
 Units are metres, radians and seconds, with z up and the table top at z = 0. Await every robot call.
 
+## With Etude's tools
+
+Prefer the MCP server, \`etude mcp\`: it gives pictures and short diagnoses, and can act one block at
+a time. Call its \`guide\` tool first. VS Code's agents get it from the Etude extension. For others:
+
+- Claude Code (\`.mcp.json\`) and Cursor (\`.cursor/mcp.json\`):
+  \`{ "mcpServers": { "etude": { "command": "etude", "args": ["mcp"] } } }\`
+- Codex: \`codex mcp add etude -- etude mcp\`
+
+Add \`--project FOLDER\` if the agent starts it in another folder.
+
+## From a shell
+
 | To | Run |
 | --- | --- |
 | list the tasks | \`etude tasks\` |
@@ -85,7 +98,7 @@ fault in Etude.
 - After a failure, read the diagnosis, then the call that it names. Repair one cause at a time.
 - Find things with \`locate\`. Positions change with the seed, so do not copy them into a policy.
 - Leave the held-out seeds and \`.etude/heldout/\` alone: a score on them counts only if the policy
-  was written without them.
+  was written without them. Each run on them is logged, and a score shows how many came before it.
 - Do not edit a task to make a policy pass.
 `;
 

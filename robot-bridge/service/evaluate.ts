@@ -67,6 +67,7 @@ async function evaluateSeeds(
   };
 
   return keep({ project, name, summaryFile: `${folder}.json`, traces, describe }, async () => {
+    let heldoutBefore: number | undefined;
     let provider!: EvalReport["perception"];
     onEvent?.({ type: "started", seeds, program: program.source });
     await pool.runBatch(jobs, {
@@ -76,6 +77,7 @@ async function evaluateSeeds(
         const trial = trialOf(report);
         trials.push(trial);
         provider = report.perception;
+        heldoutBefore = report.heldoutBefore;
         onEvent?.({ type: "trial", trial });
       },
     });
@@ -86,6 +88,7 @@ async function evaluateSeeds(
       programHash: program.source.hash,
       seeds: seedsText,
       perception: provider,
+      heldoutBefore,
       ...summarize(trials),
     };
     mkdirSync(folder, { recursive: true });

@@ -1,7 +1,7 @@
 import type { Result } from "../../../robot-bridge/protocol/requests";
 import { plural } from "../../../robot-bridge/protocol/text";
 import { displayPath, hanging, printableLine, wrap, type Terminal } from "../terminal";
-import { heading, pathField, perceptionField, traceCommand } from "./fields";
+import { field, heading, pathField, perceptionField, traceCommand } from "./fields";
 
 /** Never rounds up to 100% or down to 0%. */
 function percent(rate: number): string {
@@ -25,7 +25,7 @@ export function showEvaluation(
   terminal: Terminal,
 ): string[] {
   const { colors, columns } = terminal;
-  const { successes, trials, rate, interval, failures, results, reportFile } = report;
+  const { successes, trials, rate, interval, failures, results, reportFile, heldoutBefore } = report;
   const marks = results.map(({ outcome }, i) => {
     const mark = outcome === "success" ? colors.green("✓") : colors.red("✗");
     return i % 10 === 9 ? `${mark} ` : mark;
@@ -53,6 +53,7 @@ export function showEvaluation(
       ),
       "",
     ]),
+    ...(heldoutBefore === undefined ? [] : field("Held out", `${plural(heldoutBefore, "earlier use")} of these seeds`, terminal)),
     ...perceptionField(report.perception, terminal),
     ...(reportFile ? pathField("Report", displayPath(reportFile), terminal) : []),
     ...(worst ? pathField("A failure", traceCommand(displayPath(worst.trace)), terminal) : []),
