@@ -25,7 +25,8 @@ export function showEvaluation(
   terminal: Terminal,
 ): string[] {
   const { colors, columns } = terminal;
-  const { successes, trials, rate, interval, failures, results, reportFile, heldoutBefore } = report;
+  const { successes, trials, rate, interval, failures, results, reportFile, heldoutBefore } =
+    report;
   const marks = results.map(({ outcome }, i) => {
     const mark = outcome === "success" ? colors.green("✓") : colors.red("✗");
     return i % 10 === 9 ? `${mark} ` : mark;
@@ -53,7 +54,9 @@ export function showEvaluation(
       ),
       "",
     ]),
-    ...(heldoutBefore === undefined ? [] : field("Held out", `${plural(heldoutBefore, "earlier use")} of these seeds`, terminal)),
+    ...(heldoutBefore === undefined
+      ? []
+      : field("Held out", `${plural(heldoutBefore, "earlier use")} of these seeds`, terminal)),
     ...perceptionField(report.perception, terminal),
     ...(reportFile ? pathField("Report", displayPath(reportFile), terminal) : []),
     ...(worst ? pathField("A failure", traceCommand(displayPath(worst.trace)), terminal) : []),

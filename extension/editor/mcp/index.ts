@@ -28,14 +28,14 @@ export function registerMcp({ context }: EditorServices): void {
     workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("etude.perception")) changes.fire();
     }),
-    lm.registerMcpServerDefinitionProvider<vscode.McpStdioServerDefinition>("etude", {
+    lm.registerMcpServerDefinitionProvider("etude", {
       onDidChangeMcpServerDefinitions: changes.event,
       provideMcpServerDefinitions() {
         const folders = workspace.isTrusted ? (workspace.workspaceFolders ?? []) : [];
         return folders.map((folder) => serverFor(folder, folders.length === 1));
       },
       // The editor stores definitions, so a key is added only as the server starts.
-      async resolveMcpServerDefinition(server) {
+      async resolveMcpServerDefinition(server: vscode.McpStdioServerDefinition) {
         Object.assign(server.env, await perceptionEnvironment(context.secrets));
         return server;
       },

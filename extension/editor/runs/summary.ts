@@ -98,7 +98,9 @@ function summarizeEvaluation(job: Evaluation): Summary {
     facts: [
       `${percent(report.rate)}% (95% interval ${low}–${high}%)`,
       `seeds ${report.seeds}`,
-      ...(report.heldoutBefore === undefined ? [] : [plural(report.heldoutBefore, "earlier held-out use")]),
+      ...(report.heldoutBefore === undefined
+        ? []
+        : [plural(report.heldoutBefore, "earlier held-out use")]),
       perception.fact,
       ...shown,
     ],

@@ -74,8 +74,16 @@ test("no tool reaches held-out seeds, references, truth, other folders or hardwa
     expect(await call(name, { target: "arm", trace: "x.mcap" })).toContain("Bad arguments");
   }
   expect(await call("evaluate", { seeds: "heldout" })).toContain("Bad arguments");
-  for (const file of ["../tasks/judge.ts", "link/judge.ts", "../robots/a.ts", "../tasks/hoist.yaml"])
-    for (const [name, rest] of [["write_policy", { code: "1" }], ["read_policy", {}]] as const)
+  for (const file of [
+    "../tasks/judge.ts",
+    "link/judge.ts",
+    "../robots/a.ts",
+    "../tasks/hoist.yaml",
+  ])
+    for (const [name, rest] of [
+      ["write_policy", { code: "1" }],
+      ["read_policy", {}],
+    ] as const)
       expect(await call(name, { file, ...rest })).toMatch(/outside|symbolic link/);
 
   await call("start_episode");
