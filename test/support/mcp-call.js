@@ -128,7 +128,8 @@ async function readInput(given) {
 async function ask() {
   const [tool, json] = rest;
   if (command === "call" && !tool) fail(USAGE);
-  const request = command === "call" ? { command, tool, input: await readInput(json) } : { command };
+  const request =
+    command === "call" ? { command, tool, input: await readInput(json) } : { command };
   let socket = await dial();
   if (!socket && command === "stop") return console.log("It is not running.");
   if (!socket) {
