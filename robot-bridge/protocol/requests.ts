@@ -10,7 +10,7 @@ import { none, PolicyParams, project, SceneParams, seed } from "./params";
 import { EtudeError } from "./errors";
 import { Pose, Vec3 } from "./geometry";
 import { Picture } from "./image";
-import { ProgramSource, TypeProblem } from "./program";
+import { Program, ProgramSource, TypeProblem } from "./program";
 import { EvalReport, RunReport, TaskSummary, Trial } from "./reports";
 import { suggest } from "./text";
 import { RunRecord, TraceHeader } from "./trace";
@@ -57,6 +57,10 @@ export const requests = {
       /** "debug" (the default), "validation", "heldout", "A-B", or a list of these with commas. */
       seeds: z.string().optional(),
       workers: z.int().positive().optional(),
+      /** What `param()` returns in place of the policy's own values, by name. Only with `scratch`. */
+      params: z.record(z.string(), z.number()).optional(),
+      /** Keeps no trace or report, as suits a search's many small batches. No held-out seeds. */
+      scratch: z.boolean().optional(),
     }),
     event: EvalEvent,
     result: EvalReport.extend({
@@ -66,6 +70,8 @@ export const requests = {
   },
   /** Type-checks a policy and what it imports. */
   check: { params: PolicyParams, event: none, result: z.array(TypeProblem) },
+  /** A policy and the files that it imports. Nothing runs. */
+  source: { params: PolicyParams, event: none, result: Program.omit({ modules: true }) },
   /** The scene at reset. Without a prompt, everything the provider can find. */
   look: {
     params: SceneParams.extend({

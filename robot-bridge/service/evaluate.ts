@@ -1,4 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseSeeds } from "../evaluation/seeds";
 import { summarize } from "../evaluation/statistics";
@@ -34,24 +36,60 @@ async function evaluateSeeds(
   pool.prepare(seeds.length, workers);
   const program = await compiled;
 
-  const name = runName(params.policy, task.name, `eval-${seedsText}`);
   const heldout = new Set(task.seeds.heldout);
+  if (params.scratch && seeds.some((seed) => heldout.has(seed)))
+    throw new EtudeError("BAD_INPUT", "A search cannot run held-out seeds.");
+  // A stored score belongs to the program's hash, which knows nothing of overrides.
+  if (params.params && !params.scratch)
+    throw new EtudeError("BAD_INPUT", "Only a scratch evaluation can override parameters.");
+
+  const trials: Trial[] = [];
+  const runAll = async (order: number[], pathOf: (seed: number) => string): Promise<EvalReport> => {
+    let heldoutBefore: number | undefined;
+    let provider!: EvalReport["perception"];
+    onEvent?.({ type: "started", seeds, program: program.source });
+    const common = { task, target, perception, program, params: params.params };
+    const jobs = order.map((seed) => ({ ...common, seed, tracePath: pathOf(seed) }));
+    await pool.runBatch(jobs, {
+      workers,
+      signal,
+      onReport(report) {
+        const trial = trialOf(report);
+        trials.push(trial);
+        provider = report.perception;
+        heldoutBefore = report.heldoutBefore;
+        onEvent?.({ type: "trial", trial });
+      },
+    });
+    return {
+      task: task.name,
+      taskHash: task.hash,
+      programHash: program.source.hash,
+      seeds: seedsText,
+      perception: provider,
+      heldoutBefore,
+      ...summarize(trials),
+    };
+  };
+  if (params.scratch) {
+    const scratch = await mkdtemp(join(tmpdir(), "etude-scratch-"));
+    return runAll(seeds, (seed) => join(scratch, seedFile(seed))).finally(() =>
+      rm(scratch, { recursive: true, force: true, maxRetries: 3 }),
+    );
+  }
+
+  const name = runName(params.policy, task.name, `eval-${seedsText}`);
   const folders = new Map<boolean, string>();
   for (const isHeldout of new Set(seeds.map((seed) => heldout.has(seed)))) {
     folders.set(isHeldout, join(outputFolder(project, isHeldout ? "heldout" : "runs"), name));
   }
   const urgent = new Set(first);
-  const jobs = seeds
-    .toSorted((a, b) => Number(urgent.has(b)) - Number(urgent.has(a)))
-    .map((seed) => {
-      const tracePath = join(folders.get(heldout.has(seed))!, seedFile(seed));
-      return { task, seed, target, perception, program, tracePath };
-    });
+  const order = seeds.toSorted((a, b) => Number(urgent.has(b)) - Number(urgent.has(a)));
+  const pathOf = (seed: number) => join(folders.get(heldout.has(seed))!, seedFile(seed));
   // A report that tells of any held-out seed is itself held out.
   const folder = folders.get(true) ?? folders.get(false)!;
 
-  const traces = jobs.map(({ tracePath }) => tracePath);
-  const trials: Trial[] = [];
+  const traces = order.map(pathOf);
   const describe: Keeping["describe"] = async () => {
     if (!traces.some((trace) => existsSync(trace))) return undefined;
     const { successes, failures } = summarize(trials);
@@ -67,30 +105,7 @@ async function evaluateSeeds(
   };
 
   return keep({ project, name, summaryFile: `${folder}.json`, traces, describe }, async () => {
-    let heldoutBefore: number | undefined;
-    let provider!: EvalReport["perception"];
-    onEvent?.({ type: "started", seeds, program: program.source });
-    await pool.runBatch(jobs, {
-      workers,
-      signal,
-      onReport(report) {
-        const trial = trialOf(report);
-        trials.push(trial);
-        provider = report.perception;
-        heldoutBefore = report.heldoutBefore;
-        onEvent?.({ type: "trial", trial });
-      },
-    });
-
-    const report: EvalReport = {
-      task: task.name,
-      taskHash: task.hash,
-      programHash: program.source.hash,
-      seeds: seedsText,
-      perception: provider,
-      heldoutBefore,
-      ...summarize(trials),
-    };
+    const report = await runAll(order, pathOf);
     mkdirSync(folder, { recursive: true });
     const formatVersion = REPORT_FORMAT_VERSION;
     const reportFile = join(folder, REPORT_FILE);

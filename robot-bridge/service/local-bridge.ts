@@ -28,6 +28,12 @@ const handlers: Handlers<Method> = {
     async () =>
     (params, { offload }) =>
       offload("check", params),
+  source:
+    async () =>
+    async (params, { offload }) => {
+      const { source, error } = await offload("compile", params);
+      return { source, error };
+    },
   look: async () => (await import("./look")).look,
   tasks: async () => (await import("./tasks")).tasks,
   task: async () => (await import("./tasks")).task,

@@ -141,7 +141,8 @@ export class RunStore implements vscode.Disposable {
 
   /** Undefined for a request that makes no job. */
   #intercept(method: Method, params: never, options: never): Promise<unknown> | undefined {
-    const { policy, run } = params as { policy?: string; run?: string };
+    const { policy, run, scratch } = params as { policy?: string; run?: string; scratch?: boolean };
+    if (scratch) return undefined;
     if (method === "evaluate" || method === "reevaluate")
       return this.#evaluate(method, params, options);
     // A live run without a policy has no lines to show.

@@ -1,0 +1,84 @@
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import type { FailureGroup } from "../../../robot-bridge/protocol/reports";
+import type { Candidate } from "../../protocol/search";
+import type { Budget } from "../../protocol/session";
+import type { ModelClient } from "../model/client";
+import { CANDIDATES, EVOLVE_BUDGET, ROUNDS } from "./defaults";
+import { findMarks } from "./marks";
+import { proposeRound } from "./propose";
+import { Search, type SearchOptions } from "./search";
+import { ownFiles, tuneCandidate } from "./tune";
+
+const PARENTS = 3;
+/** For each new leader, so that tuning cannot starve the later rounds. */
+const TUNING_ROLLOUTS = 80;
+
+export interface EvolveOptions extends SearchOptions {
+  model: ModelClient;
+  /** Rollouts are on debug and validation seeds together; the bench's own limit holds too. */
+  budget?: Partial<Budget>;
+  candidates?: number;
+  rounds?: number;
+  /** What the library has on the parents' failures, as text for the prompt. None if absent. */
+  skills?(failures: FailureGroup[]): Promise<string>;
+}
+
+/**
+ * ASPIRE's Algorithm 1, starting from the job's present version. Rejects only on bad input: a spent
+ * budget, a stop or an error ends it with the best so far, which is `search.best`, and says so in
+ * `search.state.ended`. `keepWinner` puts that in the job's files.
+ */
+export async function evolve(options: EvolveOptions): Promise<Search> {
+  const { bench, model, candidates: count = CANDIDATES, rounds = ROUNDS } = options;
+  const budget = { ...EVOLVE_BUDGET, ...options.budget };
+  const search = await Search.open("evolve", options, budget.rollouts);
+  const { state } = search;
+  findMarks(ownFiles(search, search.best));
+  state.model = model.name;
+
+  const tuned = new Set<Candidate>();
+  const tuneBest = async () => {
+    const { best } = search;
+    if (search.isAtTarget || best.author === "tuner" || tuned.has(best)) return;
+    tuned.add(best);
+    const rollouts = Math.min(TUNING_ROLLOUTS, search.rolloutsLeft / 4);
+    await tuneCandidate(search, best, ownFiles(search, best), { rollouts });
+  };
+
+  return search.conduct(async () => {
+    await tuneBest();
+    while (!search.isAtTarget && state.round < rounds) {
+      state.round++;
+      const parents = search.ranking.slice(0, PARENTS);
+      const failures = parents.flatMap((parent) => search.reportOf(parent).report.failures);
+      const skills = (await options.skills?.(bench.showsTraces ? failures : [])) ?? "";
+      const before = state.candidates.length;
+      await proposeRound(search, { model, budget, count, parents, skills });
+      if (state.candidates.length === before) {
+        throw new EtudeError("MODEL_ERROR", `${model.name} proposed no program.`, {
+          hint: "Use a model that can call tools.",
+        });
+      }
+      search.tell("Racing on debug seeds");
+      await search.compete();
+      await tuneBest();
+    }
+    return search.isAtTarget ? "target" : "rounds";
+  });
+}
+
+/** Writes the winner to the job's files as an agent would, with the scores that it has in full. */
+export async function keepWinner(search: Search): Promise<void> {
+  const { best, job } = search;
+  const { draft, task } = job;
+  if ((await draft.current()) !== search.version)
+    throw new EtudeError("BAD_INPUT", `${draft.entry} was edited during the search, so it stays.`);
+  // The search has read the person's text, even if no agent has.
+  await draft.takeUnseen();
+  for (const [name, text] of Object.entries(best.changes)) await draft.write(name, () => text);
+  const version = (await draft.current())!;
+  for (const set of ["debug", "validation"] as const) {
+    const score = best.scores[set];
+    if (score?.trials === task.seeds[set].length) await draft.versions.score(version, set, score);
+  }
+}

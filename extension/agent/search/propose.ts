@@ -1,0 +1,147 @@
+import { z } from "zod";
+import { EtudeError, errorInfoOf } from "../../../robot-bridge/protocol/errors";
+import type { Candidate } from "../../protocol/search";
+import type { Budget, ToolCall } from "../../protocol/session";
+import { estimatePrompt, estimateTokens, parseArguments } from "../model/client";
+import type { ModelClient, Prompt } from "../model/client";
+import { clip, describeProblems } from "../reports";
+import { typeProblems } from "../rollouts";
+import { describeRound, searchPrompt, type Brief } from "./brief";
+import { findMarks } from "./marks";
+import { Exhausted, type Search } from "./search";
+import { ownFiles } from "./tune";
+
+/** The share of the context window that a prompt may take. */
+const FULL = 0.8;
+/** Replies in a row that bring no new candidate, after which the round goes on with what it has. */
+const PATIENCE = 3;
+
+const Proposal = z.object({
+  parent: z.int().describe("The number of the parent that it starts from."),
+  hypothesis: z.string().trim().min(1).describe("The cause and the change, in a sentence or two."),
+  edits: z
+    .array(z.object({ find: z.string().min(1), replace: z.string() }))
+    .nullish()
+    .describe("Changes to the parent's policy file. Each `find` must occur exactly once."),
+  code: z.string().nullish().describe("In place of edits: the whole policy file."),
+});
+
+const { $schema, ...parameters } = z.toJSONSchema(Proposal, { io: "input" });
+const TOOLS = [{ name: "propose", description: "Enter one candidate program.", parameters }];
+
+const DIRECTIVE = /^\uFEFF?[ \t]*\/\/[ \t]*@task\b.*\r?\n?/m;
+
+function textOf(before: string, { code, edits }: z.infer<typeof Proposal>): string {
+  if (!code && !edits?.length) throw new EtudeError("BAD_INPUT", "It has neither edits nor code.");
+  const endings = (text: string) => text.replace(/\r?\n/g, before.includes("\r") ? "\r\n" : "\n");
+  let text = code ? endings(code.replace(/\n?$/, "\n")) : before;
+  for (const { find, replace } of code ? [] : edits!) {
+    const pieces = text.split(endings(find));
+    const message = `${JSON.stringify(clip(find, 80))} occurs ${pieces.length - 1} times, not once.`;
+    if (pieces.length !== 2) throw new EtudeError("BAD_INPUT", message);
+    text = pieces.join(endings(replace));
+  }
+  // Which task the file is for is not the model's to change.
+  const [directive = ""] = DIRECTIVE.exec(before) ?? [];
+  return directive && text.includes(directive) ? text : directive + text.replace(DIRECTIVE, "");
+}
+
+/** Enters a text for the policy file, as refused if it breaks the agent's rules or the types. */
+export async function enterChecked(
+  search: Search,
+  parent: Candidate,
+  about: { author: "model" | "person"; hypothesis: string },
+  write: (before: string) => string,
+): Promise<Candidate> {
+  const { job, state, options } = search;
+  const files = ownFiles(search, parent);
+  let refusal: string | undefined;
+  try {
+    files[state.entry] = write(files[state.entry]!);
+    const author = about.author === "person" ? "person" : "agent";
+    const version = await job.draft.versions.add({ ...files }, author);
+    const problems = await typeProblems(options.bench, job, version, options.signal);
+    if (problems.length > 0) refusal = `Type errors:\n${describeProblems(problems)}`;
+    else findMarks(files);
+  } catch (error) {
+    const { code, message } = errorInfoOf(error);
+    if (code !== "BAD_INPUT" && code !== "BAD_IMPORT") throw error;
+    refusal = message;
+  }
+  if (!search.isOpen) throw new EtudeError("BAD_INPUT", "The search takes no more candidates.");
+  const all = { ...parent.changes, ...files };
+  return search.enter({ ...about, parent: parent.id, files: all }, refusal);
+}
+
+/** A complaint, if the call is not a proposal at all. */
+async function take(search: Search, parents: Candidate[], call: ToolCall) {
+  if (call.name !== "propose") return `There is no tool "${clip(call.name, 40)}".`;
+  const { data, error } = Proposal.safeParse(parseArguments(call.arguments));
+  if (error) return `Bad arguments: ${z.prettifyError(error)}`;
+  const parent = parents.find(({ id }) => id === data.parent);
+  if (!parent) return `#${data.parent} is not among the parents.`;
+  const about = { author: "model", hypothesis: data.hypothesis } as const;
+  return enterChecked(search, parent, about, (before) => textOf(before, data));
+}
+
+/** Some servers silently cut a long prompt, so the skills and then the weaker parents give way. */
+async function fit(search: Search, brief: Brief, model: ModelClient): Promise<Prompt> {
+  const system = await searchPrompt();
+  const shorter = brief.parents.map((_, i) => {
+    return { ...brief, skills: "", parents: brief.parents.slice(0, brief.parents.length - i) };
+  });
+  let tokens = 0;
+  for (const each of [brief, ...shorter]) {
+    const text = describeRound(search, each);
+    const prompt: Prompt = { system, tools: TOOLS, messages: [{ role: "user", text }] };
+    tokens = Math.ceil(estimatePrompt(prompt) / FULL);
+    if (tokens <= model.contextTokens) return prompt;
+  }
+  const message = `The search needs a context of ${tokens} tokens, and the model has ${model.contextTokens}.`;
+  throw new EtudeError("BAD_INPUT", message);
+}
+
+/** Asks until `count` new candidates have entered, or the model brings no more. */
+export async function proposeRound(
+  search: Search,
+  round: {
+    model: ModelClient;
+    budget: Budget;
+    count: number;
+    parents: Candidate[];
+    skills: string;
+  },
+): Promise<void> {
+  const { model, budget, skills } = round;
+  const { spent, notes } = search.state;
+  const { signal } = search.options;
+  let complaints: string[] = [];
+  for (let wanted = round.count, idle = 0; wanted > 0 && idle < PATIENCE; idle++) {
+    const parents = round.parents.filter(({ status }) => status !== "dropped");
+    if (parents.length === 0) return;
+    if (spent.turns >= budget.turns) throw new Exhausted("turns");
+    const prompt = await fit(search, { parents, wanted, skills, complaints }, model);
+    if (spent.tokens + estimatePrompt(prompt) > budget.tokens) throw new Exhausted("tokens");
+    search.tell(`Waiting for ${model.name}`);
+    const onNotice = (text: string) => void (notes.includes(text) || notes.push(text));
+    const { text, calls, usage, truncated } = await model.reply(prompt, {
+      signal,
+      onText() {},
+      onNotice,
+    });
+    spent.turns++;
+    spent.tokens += usage
+      ? usage.inputTokens + usage.outputTokens
+      : estimatePrompt(prompt) + estimateTokens(text + JSON.stringify(calls));
+
+    complaints = [];
+    if (truncated) complaints.push("It was cut off. Propose fewer at once, or use edits.");
+    else if (calls.length === 0) complaints.push("It did not call propose.");
+    for (const call of truncated ? [] : calls) {
+      if (wanted === 0) break;
+      const taken = await take(search, parents, call);
+      if (typeof taken === "string") complaints.push(taken);
+      else if (taken.status === "racing") [wanted, idle] = [wanted - 1, -1];
+    }
+  }
+}

@@ -1,0 +1,372 @@
+import { join, posix } from "node:path";
+import { summarize } from "../../../robot-bridge/evaluation/statistics";
+import { EtudeError, errorInfoOf } from "../../../robot-bridge/protocol/errors";
+import type { ProgramSource } from "../../../robot-bridge/protocol/program";
+import type { EvalReport, Trial } from "../../../robot-bridge/protocol/reports";
+import { SEARCH_FORMAT_VERSION } from "../../protocol/search";
+import type { Candidate, SearchEnd, SearchState } from "../../protocol/search";
+import { scoreOf } from "../rollouts";
+import type { Snapshot, Version } from "../versions";
+import type { Job, Workbench } from "../workbench";
+import { race, seedOrder } from "./race";
+import { newSearchFile, saveSearch } from "./store";
+import { normalised } from "./syntax";
+
+const FINALISTS = 3;
+
+export interface SearchOptions {
+  bench: Workbench;
+  /** The bench's present job if absent. A search never writes to its files. */
+  job?: Job;
+  signal: AbortSignal;
+  /** Ends the search once this share of the debug seeds pass. 1 if absent. */
+  targetRate?: number;
+  /** Of the tuner's random numbers. */
+  seed?: number;
+  /** False leaves the held-out seeds alone. */
+  heldout?: boolean;
+  workers?: number;
+  /** Unsaved text of imported files, by absolute path. */
+  overlay?: Record<string, string>;
+  /** Gets the search before its first rollout, and after each change. */
+  onChange?(search: Search): void;
+}
+
+/** Ends a search with the best so far. */
+export class Exhausted extends Error {
+  constructor(readonly what: "turns" | "rollouts" | "tokens") {
+    super(`The budget of ${what} is spent.`);
+  }
+}
+
+type SeedSet = "debug" | "validation";
+type Proposal = Pick<Candidate, "author" | "hypothesis" | "parent"> & { files: Snapshot };
+
+/** What `evolve` and `tune` share: the candidates, their rollouts, and the choice of a winner. */
+export class Search {
+  readonly file: string;
+  /** Until the selection starts, a person may add and drop candidates. */
+  isOpen = true;
+  /** No rollout starts that would take `spent` beyond it. */
+  private limit: number;
+  private readonly trials = new Map<string, Trial[]>();
+  private readonly programs = new Map<Candidate, { program: ProgramSource; last: EvalReport }>();
+  private readonly forms = new Map<string, Candidate>();
+
+  private constructor(
+    readonly options: SearchOptions,
+    readonly job: Job,
+    /** The draft as the search found it. */
+    readonly version: Version,
+    readonly program: ProgramSource,
+    readonly state: SearchState,
+    private readonly seeds: Record<SeedSet, number[]>,
+    private readonly rollouts: number,
+  ) {
+    this.file = newSearchFile(options.bench.project, state);
+    const selection = (FINALISTS + 1) * seeds.validation.length;
+    this.limit = rollouts - Math.min(selection, Math.floor(rollouts / 3));
+    this.enter({ author: "start", hypothesis: "The policy as it was", files: state.files });
+  }
+
+  /** Rejects bad input. Nothing runs yet. */
+  static async open(
+    kind: SearchState["kind"],
+    options: SearchOptions,
+    rollouts: number,
+    inspect?: (files: Snapshot, program: ProgramSource) => void,
+  ) {
+    const { bench, job = bench.job, signal } = options;
+    const { draft } = job;
+    const version = await draft.current();
+    if (!version)
+      throw new EtudeError("FILE_NOT_FOUND", "There is no policy here.", { file: draft.path });
+    const overlay = { ...options.overlay, ...draft.overlayOf(version) };
+    const { source, error } = await bench.bridge.request(
+      "source",
+      { project: bench.project, policy: draft.path, overlay },
+      { signal },
+    );
+    if (error) throw EtudeError.from({ ...error, code: "BAD_INPUT" });
+    const folder = posix.dirname(`/${source.entry}`);
+    const files = Object.fromEntries(
+      source.files.map(({ path, text }) => [posix.relative(folder, `/${path}`), text]),
+    );
+    inspect?.(files, source);
+
+    const seeds = { debug: [] as number[], validation: [] as number[] };
+    for (const set of ["debug", "validation"] as const)
+      seeds[set] = (await bench.seedsOf(job, set)).open;
+    await bench.closeEpisode();
+    const budget = Math.min(rollouts, bench.rolloutsLeft);
+    if (seeds.debug.length === 0)
+      throw new EtudeError("BAD_INPUT", `The task "${job.task.name}" has no debug seeds to use.`);
+    const state: SearchState = {
+      formatVersion: SEARCH_FORMAT_VERSION,
+      kind,
+      startedAt: new Date().toISOString(),
+      task: job.task.name,
+      policy: bench.nameOf(draft.path),
+      entry: draft.entry,
+      files: { ...files, ...version.files },
+      debugSeeds: seeds.debug,
+      round: 0,
+      activity: "",
+      notes: [],
+      spent: { turns: 0, rollouts: 0, tokens: 0 },
+      candidates: [],
+      best: 0,
+    };
+    return new Search(options, job, version, source, state, seeds, budget);
+  }
+
+  get best(): Candidate {
+    return this.state.candidates[this.state.best]!;
+  }
+
+  get rolloutsLeft(): number {
+    return this.limit - this.state.spent.rollouts;
+  }
+
+  get isAtTarget(): boolean {
+    const { status, scores } = this.best;
+    return status === "scored" && scores.debug!.rate >= (this.options.targetRate ?? 1);
+  }
+
+  /** The leader, then the others that ran. A few lucky seeds count for less than many. */
+  get ranking(): Candidate[] {
+    const merit = ({ id, scores: { debug } }: Candidate) =>
+      id === this.state.best ? 1 : (debug!.successes + 0.5) / (debug!.trials + 2);
+    return this.field.filter(({ scores }) => scores.debug).sort((a, b) => merit(b) - merit(a));
+  }
+
+  filesOf({ changes }: Candidate): Snapshot {
+    return { ...this.state.files, ...changes };
+  }
+
+  /** Its debug seeds so far, with the program that ran. */
+  reportOf(candidate: Candidate): { report: EvalReport; program: ProgramSource } {
+    const { program, last } = this.programs.get(candidate)!;
+    return { report: { ...last, ...summarize(this.trialsOf(candidate, "debug")) }, program };
+  }
+
+  /** It joins the race at the next step, unless it was refused or has been seen before. */
+  enter({ files, ...rest }: Proposal, refusal?: string): Candidate {
+    const { candidates, round, files: start } = this.state;
+    const form = normalised({ ...start, ...files });
+    const twin = refusal === undefined ? this.forms.get(form) : undefined;
+    const candidate: Candidate = {
+      id: candidates.length,
+      round,
+      ...rest,
+      changes: Object.fromEntries(Object.entries(files).filter(([n, text]) => start[n] !== text)),
+      status: twin ? "duplicate" : refusal === undefined ? "racing" : "refused",
+      note: twin ? `The same program as #${twin.id}.` : refusal,
+      scores: {},
+      trials: [],
+    };
+    if (candidate.status === "racing") this.forms.set(form, candidate);
+    candidates.push(candidate);
+    if (candidate.id > 0) this.tell();
+    return candidate;
+  }
+
+  hasSeen(files: Snapshot): boolean {
+    return this.forms.has(normalised({ ...this.state.files, ...files }));
+  }
+
+  /** It runs no further, has no children and cannot win. The starting policy always competes. */
+  drop(id: number): void {
+    const candidate = this.field.find((each) => each.id === id && id > 0);
+    if (!candidate || !this.isOpen) return;
+    candidate.status = "dropped";
+    this.crown();
+    this.tell();
+  }
+
+  tell(activity = this.state.activity): void {
+    this.state.activity = activity;
+    saveSearch(this.file, this.state);
+    this.options.onChange?.(this);
+  }
+
+  /** Races everyone on the debug seeds. One that was beaten resumes if its better is dropped. */
+  async compete(): Promise<void> {
+    await race({
+      entrants: () => this.field,
+      seeds: seedOrder(this.seeds.debug, this.outcomesOf(this.best, "debug")),
+      outcomes: (candidate) => this.outcomesOf(candidate, "debug"),
+      run: (batches) => this.score("debug", batches),
+      dropsHopeless: true,
+    });
+    for (const candidate of this.field)
+      if (candidate.status === "racing") candidate.status = "beaten";
+    this.tell();
+  }
+
+  /** Runs a candidate with other values for its parameters. The trials count towards no score. */
+  async probe(candidate: Candidate, batches: { params: Record<string, number>; seed: number }[]) {
+    const reports = await this.spend(
+      batches.length,
+      batches.map(
+        ({ params, seed }) =>
+          () =>
+            this.evaluate(candidate, String(seed), params),
+      ),
+    );
+    this.tell();
+    return reports.map(({ report }) => report.results[0]!);
+  }
+
+  /** Scores the starting policy, does `work`, and picks the winner however that ends. */
+  async conduct(work: () => Promise<SearchEnd>): Promise<Search> {
+    const { state, options } = this;
+    let ended = await this.attempt(async () => {
+      this.tell("Scoring the policy as it is");
+      await this.compete();
+      const reason = await work();
+      // The person may have added one since the last race.
+      await this.compete();
+      return reason;
+    });
+    // Without a single rollout there is no best so far, only bad input.
+    if (state.error && !this.best.scores.debug) {
+      state.ended = ended;
+      this.tell("");
+      throw EtudeError.from(state.error);
+    }
+    this.limit = this.rollouts;
+    if (ended !== "stopped") {
+      const finish = await this.attempt(async () => {
+        // Those that were waiting when a budget ran out still get their chance, if any is left.
+        if (ended !== "rollouts") await this.attempt(() => this.compete().then(() => ended));
+        this.isOpen = false;
+        await this.select().catch((error: unknown) => {
+          if (!(error instanceof Exhausted)) throw error;
+          state.notes.push("The rollouts ran out before the finalists were fully scored.");
+        });
+        if (options.heldout ?? true) await this.scoreHeldout();
+        return ended;
+      });
+      ended = finish;
+    }
+    this.isOpen = false;
+    state.ended = ended;
+    this.tell("");
+    return this;
+  }
+
+  private get field(): Candidate[] {
+    return this.state.candidates.filter(({ status }) => /racing|scored|beaten/.test(status));
+  }
+
+  private async attempt(work: () => Promise<SearchEnd>): Promise<SearchEnd> {
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof Exhausted) return error.what;
+      const info = errorInfoOf(error);
+      if (this.options.signal.aborted || info.code === "CANCELLED") return "stopped";
+      this.state.error ??= info;
+      return "error";
+    }
+  }
+
+  private async select(): Promise<void> {
+    if (this.seeds.validation.length === 0) return;
+    const start = this.state.candidates[0]!;
+    const hopeful = this.ranking.filter(({ scores }) => scores.debug!.successes > 0);
+    const finalists = [...new Set([this.best, ...hopeful.slice(0, FINALISTS), start])];
+    this.tell("Selecting on validation seeds");
+    const winner = (await race({
+      entrants: () => finalists,
+      seeds: this.seeds.validation,
+      outcomes: (candidate) => this.outcomesOf(candidate, "validation"),
+      run: (batches) => this.score("validation", batches),
+    }))!;
+    this.state.best = winner.id;
+    const ran = this.outcomesOf(winner, "debug");
+    const seeds = this.seeds.debug.filter((seed) => !ran.has(seed));
+    if (seeds.length > 0) await this.score("debug", [{ entrant: winner, seeds }]);
+  }
+
+  /** The last thing that a search does, so no prompt and no choice can depend on it. */
+  private async scoreHeldout(): Promise<void> {
+    if (this.job.task.seeds.heldout.length === 0) return;
+    this.tell("Scoring the winner on held-out seeds");
+    this.best.scores.heldout = scoreOf((await this.evaluate(this.best, "heldout")).report);
+  }
+
+  private async score(set: SeedSet, batches: { entrant: Candidate; seeds: number[] }[]) {
+    const runs = batches.map(({ entrant, seeds }) => async () => {
+      const { report, program } = await this.evaluate(entrant, seeds.join(","));
+      const trials = this.trialsOf(entrant, set);
+      trials.push(...report.results);
+      entrant.scores[set] = scoreOf(summarize(trials));
+      if (set !== "debug") return;
+      this.programs.set(entrant, { program, last: report });
+      entrant.trials = trials.map(({ seed, outcome, diagnosis }) => {
+        return { seed, passed: outcome === "success", cause: diagnosis?.cause };
+      });
+      if (entrant.status !== "dropped")
+        entrant.status = trials.length === this.seeds.debug.length ? "scored" : "racing";
+    });
+    await this.spend(batches.flatMap(({ seeds }) => seeds).length, runs);
+    if (this.isOpen) this.crown();
+    this.tell();
+  }
+
+  /** The earlier keeps a tie, so nothing changes without a gain. */
+  private crown(): void {
+    const passed = ({ scores }: Candidate) => scores.debug!.successes;
+    const finished = this.field.filter(({ status }) => status === "scored");
+    this.state.best = finished.sort((a, b) => passed(b) - passed(a))[0]?.id ?? 0;
+  }
+
+  /** Settles only once none of the runs is under way. */
+  private async spend<T>(rollouts: number, runs: (() => Promise<T>)[]): Promise<T[]> {
+    this.options.signal.throwIfAborted();
+    if (rollouts > this.rolloutsLeft) throw new Exhausted("rollouts");
+    const results: T[] = [];
+    const width = this.options.workers ?? runs.length;
+    for (let first = 0; first < runs.length; first += width) {
+      const started = runs.slice(first, first + width).map((run) => run());
+      await Promise.allSettled(started);
+      results.push(...(await Promise.all(started)));
+    }
+    return results;
+  }
+
+  private async evaluate(candidate: Candidate, seeds: string, params?: Record<string, number>) {
+    const { bench, signal, workers } = this.options;
+    const { draft } = this.job;
+    const texts = Object.entries(this.filesOf(candidate));
+    const overlay = Object.fromEntries(
+      texts.map(([name, text]) => [join(draft.folder, name), text]),
+    );
+    const scratch = seeds !== "heldout";
+    let program = this.program;
+    const report = await bench.bridge.request(
+      "evaluate",
+      { ...bench.sceneOf(this.job), policy: draft.path, overlay, seeds, params, scratch, workers },
+      { signal, onEvent: (event) => void (event.type === "started" && (program = event.program)) },
+    );
+    if (scratch) {
+      bench.rolloutsRun += report.trials;
+      this.state.spent.rollouts += report.trials;
+    }
+    this.state.oracle = report.perception.oracle;
+    return { report, program };
+  }
+
+  private trialsOf({ id }: Candidate, set: SeedSet): Trial[] {
+    const key = `${set} ${id}`;
+    if (!this.trials.has(key)) this.trials.set(key, []);
+    return this.trials.get(key)!;
+  }
+
+  private outcomesOf(candidate: Candidate, set: SeedSet): Map<number, boolean> {
+    const trials = this.trialsOf(candidate, set);
+    return new Map(trials.map(({ seed, outcome }) => [seed, outcome === "success"]));
+  }
+}

@@ -1,0 +1,39 @@
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { etudePath, listFolder, readJson, writeJson } from "../../../robot-bridge/history/layout";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { describeIssues } from "../../../robot-bridge/protocol/requests";
+import { outputFolder, runName } from "../../../robot-bridge/service/output";
+import { SEARCH_FORMAT_VERSION, SearchState } from "../../protocol/search";
+
+const FOLDER = "searches";
+
+export function newSearchFile(project: string, { policy, task, kind }: SearchState): string {
+  const folder = join(dirname(outputFolder(project, "runs")), FOLDER);
+  mkdirSync(folder, { recursive: true });
+  return join(folder, `${runName(policy, task, kind)}.json`);
+}
+
+export const saveSearch = (file: string, state: SearchState): void => writeJson(file, state);
+
+/** Newest first. */
+export const searchFiles = (project: string): string[] =>
+  listFolder(etudePath(project, FOLDER))
+    .filter((entry) => entry.isFile() && entry.name.endsWith(".json"))
+    .map(({ name }) => etudePath(project, FOLDER, name))
+    .sort()
+    .reverse();
+
+export function readSearch(file: string): SearchState {
+  const stored = readJson(file) as { formatVersion?: unknown } | null | undefined;
+  const version = stored?.formatVersion;
+  if (typeof version === "number" && version > SEARCH_FORMAT_VERSION) {
+    const message = `This search has format ${version}, and this Etude reads ${SEARCH_FORMAT_VERSION}.`;
+    throw new EtudeError("BAD_INPUT", message, { file, hint: "Update Etude." });
+  }
+  const { data, error } = SearchState.safeParse(stored);
+  const isWhole = data?.candidates.every(({ id, parent = -1 }, i) => id === i && parent < id);
+  if (data && isWhole && data.candidates[data.best]) return data;
+  const why = error ? describeIssues(error) : "its candidates do not fit together";
+  throw new EtudeError("BAD_INPUT", `This is not the record of a search: ${why}.`, { file });
+}

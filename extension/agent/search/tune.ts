@@ -1,0 +1,137 @@
+import { posix } from "node:path";
+import { seededRandom } from "../../../robot-bridge/math/random";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import type { ProgramSource } from "../../../robot-bridge/protocol/program";
+import type { Candidate } from "../../protocol/search";
+import type { Snapshot } from "../versions";
+import { TUNE_ROLLOUTS } from "./defaults";
+import { findMarks, shareOf, valueAt, withValues, type Mark } from "./marks";
+import { Search, type SearchOptions } from "./search";
+import { Strategy, type Sample } from "./strategy";
+
+/** A sample runs until its first failure, or until it has passed this many seeds. */
+const SEEDS_PER_SAMPLE = 3;
+
+/** The library's files change only through its admission gate. */
+function outsideSkills(files: Snapshot, { entry }: ProgramSource): Snapshot {
+  const isSkill = (name: string) => posix.join(posix.dirname(entry), name).startsWith("skills/");
+  const isEntry = (name: string) => name === posix.basename(entry);
+  return Object.fromEntries(Object.entries(files).filter(([n]) => isEntry(n) || !isSkill(n)));
+}
+
+/** The files that the draft holds: those that an agent may write. */
+export function ownFiles(search: Search, candidate: Candidate): Snapshot {
+  const files = search.filesOf(candidate);
+  return Object.fromEntries(Object.keys(search.version.files).map((name) => [name, files[name]!]));
+}
+
+async function sampleAll(
+  search: Search,
+  base: Candidate,
+  marks: Mark[],
+  strategy: Strategy,
+  seeds: number[],
+) {
+  const samples = strategy.ask().map((point): Sample => ({ point, passes: 0, progress: 0 }));
+  const paramsOf = ({ point }: Sample) =>
+    Object.fromEntries(marks.map((mark, i) => [mark.name, valueAt(mark, point[i]!)]));
+  let alive = samples;
+  for (const seed of seeds) {
+    const trials = await search.probe(
+      base,
+      alive.map((sample) => ({ params: paramsOf(sample), seed })),
+    );
+    alive = alive.filter((sample, i) => {
+      const { outcome, diagnosis } = trials[i]!;
+      if (search.options.bench.showsTraces) sample.progress = diagnosis?.step ?? 0;
+      return outcome === "success" && ++sample.passes > 0;
+    });
+  }
+  return samples;
+}
+
+/**
+ * Evolves the marked numbers of one candidate. After each generation the distribution's mean is
+ * written into the source, and that text enters the race like any other.
+ */
+export async function tuneCandidate(
+  search: Search,
+  base: Candidate,
+  files: Snapshot,
+  { rollouts = Infinity, onGeneration }: { rollouts?: number; onGeneration?(): void } = {},
+): Promise<void> {
+  const { state, options } = search;
+  const { marks } = findMarks(files);
+  if (marks.length === 0) return;
+  const random = seededRandom("tune", options.seed ?? 0, base.id);
+  const strategy = new Strategy(marks.map(shareOf), random);
+  const stop = state.spent.rollouts + rollouts;
+  let parent = base;
+  for (let generation = 0; state.spent.rollouts < stop; generation++) {
+    if (base.status === "dropped") return;
+    onGeneration?.();
+    search.tell(`Tuning ${marks.map(({ name }) => name).join(", ")}`);
+    // All of a generation meet the same seeds, and the next generation others.
+    const { debugSeeds } = state;
+    const seeds = debugSeeds
+      .slice(0, SEEDS_PER_SAMPLE)
+      .map((_, i) => debugSeeds[(generation * SEEDS_PER_SAMPLE + i) % debugSeeds.length]!);
+    strategy.tell(await sampleAll(search, base, marks, strategy, seeds));
+
+    if (strategy.hasPassed) {
+      // A value in the thick of the distribution stays, which keeps the diff small.
+      const values = marks.map((mark, i) => {
+        const isFine = Math.abs(strategy.mean[i]! - shareOf(mark)) < strategy.deviation(i) / 3;
+        return isFine ? mark.value : valueAt(mark, strategy.mean[i]!);
+      });
+      const tuned = { ...base.changes, ...withValues(files, marks, values) };
+      const hypothesis = marks
+        .flatMap(({ name, value }, i) =>
+          value === values[i] ? [] : `${name} ${value} → ${values[i]}`,
+        )
+        .join(", ");
+      // A mean of few passes may lie at the region's edge, and could win the race by luck.
+      const support = strategy.elites.filter(({ passes }) => passes === seeds.length).length;
+      const isLate = search.rolloutsLeft < 4 * strategy.population + debugSeeds.length;
+      const isRipe =
+        support > marks.length + 1 || generation >= 3 || isLate || state.spent.rollouts >= stop;
+      if (isRipe && !search.hasSeen(tuned))
+        parent = search.enter({ author: "tuner", hypothesis, parent: parent.id, files: tuned });
+    }
+    await search.compete();
+    if (search.isAtTarget) return;
+  }
+}
+
+export interface TuneOptions extends SearchOptions {
+  /** On debug and validation seeds together. */
+  rollouts?: number;
+  /** Leaves the marks of imported files alone, unless the draft holds them. */
+  ownFilesOnly?: boolean;
+}
+
+/** Tunes a policy's `param` marks with no model. The winner is `search.best`. */
+export async function tune(options: TuneOptions): Promise<Search> {
+  const { bench, job = bench.job, rollouts = TUNE_ROLLOUTS } = options;
+  const own = options.ownFilesOnly ? (await job.draft.current())?.files : undefined;
+  let files!: Snapshot;
+  let notes!: string[];
+  const search = await Search.open("tune", options, rollouts, (all, program) => {
+    files = own ?? outsideSkills(all, program);
+    const { marks, skipped } = findMarks(files);
+    notes = skipped;
+    if (marks.length > 0) return;
+    throw new EtudeError("BAD_INPUT", "The policy has no parameter to tune.", {
+      file: job.draft.path,
+      hint: [...skipped, 'Mark a number as in param("gap", 0.005, { min: 0, max: 0.02 }).'].join(
+        " ",
+      ),
+    });
+  });
+  search.state.notes.push(...notes);
+  const onGeneration = () => search.state.round++;
+  return search.conduct(async () => {
+    if (!search.isAtTarget) await tuneCandidate(search, search.best, files, { onGeneration });
+    return "target";
+  });
+}
