@@ -1,0 +1,94 @@
+import { z } from "zod";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { plural } from "../../../robot-bridge/protocol/text";
+import type { Budget, ToolResult } from "../../protocol/session";
+import type { ModelClient } from "../model/client";
+import { clip, describeFiles } from "../reports";
+import { defineTool, type ToolContext, type Toolkit } from "../tools/define";
+import { CANDIDATES, ROUNDS } from "./defaults";
+import { evolve, keepWinner, type EvolveOptions } from "./evolve";
+import { patchOf } from "./export";
+import type { Search, SearchOptions } from "./search";
+import { tune } from "./tune";
+
+export interface SearchTools {
+  model(): Promise<ModelClient>;
+  /** For the search's own requests to the model. Its rollouts count against the agent's. */
+  budget?(): Partial<Budget>;
+  skills?(context: ToolContext): EvolveOptions["skills"];
+  onChange?(search: Search): void;
+}
+
+const PROMPT = `# Search
+- Do not guess at an offset, height or force by trial. Mark it with param(name, value, { min, max }), all written out as numbers, and call tune.
+- Call evolve when the person asks for it, or when three repairs in a row have not raised the debug score. It may take hundreds of rollouts.`;
+
+async function concluded(search: Search): Promise<ToolResult> {
+  const { state, best } = search;
+  await keepWinner(search);
+  if (state.ended === "stopped") throw new EtudeError("CANCELLED", "The search was stopped.");
+  const scores = Object.entries(best.scores)
+    .map(([set, { successes, trials }]) => `${successes}/${trials} ${set}`)
+    .join(", ");
+  const { rollouts, tokens } = state.spent;
+  const outcome = best.id === 0 ? "Nothing beat the policy" : `Kept #${best.id}`;
+  const summary = `${outcome} · ${scores} · ${plural(rollouts, "rollout")}, ${plural(tokens, "token")}`;
+  const why = best.id === 0 ? [] : [clip(best.hypothesis, 400), describeFiles(best.changes)];
+  const early = state.error ? ["The search ended early, on an error."] : [];
+  const diff = patchOf(state, best).split("\n");
+  return {
+    text: [`${summary}.`, ...early, ...why].join("\n"),
+    card: {
+      status: search.isAtTarget ? "ok" : "failed",
+      summary,
+      oracle: state.oracle,
+      place: { path: search.job.draft.path, line: 1 },
+      findings: state.error && [{ text: state.error.message }],
+      diff: diff.filter((line) => /^[+-]/.test(line) && !/^(--- a|\+\+\+ b)\//.test(line)),
+    },
+  };
+}
+
+/** An agent's searches end on validation seeds: it may not run the held-out ones. */
+export function searchToolkit(host: SearchTools): Toolkit {
+  const optionsOf = ({ bench, signal, onProgress }: ToolContext): SearchOptions => {
+    bench.requireRollouts(2 * bench.job.task.seeds.debug.length);
+    return {
+      bench,
+      signal,
+      heldout: false,
+      onChange(search) {
+        const { activity, spent } = search.state;
+        const summary = `${activity} · ${plural(spent.rollouts, "rollout")}`;
+        onProgress?.({ status: "running", summary });
+        host.onChange?.(search);
+      },
+    };
+  };
+  const tuneTool = defineTool({
+    name: "tune",
+    title: "Tune",
+    description: "Tune the policy's param() marks by rollouts alone, and keep the best values.",
+    input: z.object({}),
+    run: async (_, context) => concluded(await tune({ ...optionsOf(context), ownFilesOnly: true })),
+  });
+  const evolveTool = defineTool({
+    name: "evolve",
+    title: "Evolve",
+    description:
+      "Search over rewrites of the policy, each with its own hypothesis, and keep the best.",
+    input: z.object({
+      candidates: z.int().min(1).max(16).default(CANDIDATES).describe("In each round."),
+      rounds: z.int().min(1).max(10).default(ROUNDS),
+    }),
+    async run(input, context) {
+      const own = {
+        model: await host.model(),
+        budget: host.budget?.(),
+        skills: host.skills?.(context),
+      };
+      return concluded(await evolve({ ...optionsOf(context), ...own, ...input }));
+    },
+  });
+  return { tools: [tuneTool, evolveTool], prompt: PROMPT };
+}

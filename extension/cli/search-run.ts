@@ -1,0 +1,166 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { EtudeError, formatError, messageOf } from "../../robot-bridge/protocol/errors";
+import { plural } from "../../robot-bridge/protocol/text";
+import { diskFiles } from "../agent/files";
+import { evolve } from "../agent/search/evolve";
+import { patchOf, writeCopy, writeInPlace } from "../agent/search/export";
+import type { Search, SearchOptions } from "../agent/search/search";
+import { tune } from "../agent/search/tune";
+import { Workbench } from "../agent/workbench";
+import type { Candidate, SearchState } from "../protocol/search";
+import type { Score } from "../protocol/session";
+import { EXIT, exitCodeOfError } from "./exit-codes";
+import { taskFor, type SceneOptions } from "./options";
+import type { CommandContext, CommandResult } from "./perform";
+import type { Progress } from "./progress";
+import { displayPath, printable, printableLine, table, type Terminal } from "./terminal";
+
+export interface SearchFlags extends SceneOptions {
+  out?: string;
+  maxRollouts: number;
+  targetRate: number;
+  minRate?: number;
+  tunerSeed: number;
+  workers?: number;
+  json?: boolean;
+  // The rest are for evolve alone.
+  model?: string;
+  candidates: number;
+  rounds: number;
+  maxTurns: number;
+  maxTokens: number;
+  contextTokens: number;
+}
+
+const tally = (score?: Score) => (score ? `${score.successes}/${score.trials}` : "");
+
+function narrator(progress: Progress): (search: Search) => void {
+  const told = new Set<Candidate | string>();
+  return ({ state: { candidates, notes, activity, spent, round, kind } }) => {
+    const stage = round > 0 ? `${kind === "tune" ? "Generation" : "Round"} ${round} · ` : "";
+    progress.status(`${stage}${activity} · ${plural(spent.rollouts, "rollout")}`);
+    for (const each of [...notes, ...candidates]) {
+      if (told.has(each) || (typeof each !== "string" && each.status === "racing")) continue;
+      told.add(each);
+      if (typeof each === "string") progress.note(each);
+      else {
+        const { id, scores, status, hypothesis } = each;
+        const fate =
+          status === "scored" ? "" : ` ${status === "beaten" ? "dropped early" : status}`;
+        progress.note(
+          `#${id} ${`${tally(scores.debug)}${fate}`.trim()}: ${printableLine(hypothesis)}`,
+        );
+      }
+    }
+  };
+}
+
+/** A slip of the hand must fail before the rollouts, not after. */
+function checkOut(out: string, policy: string): "in place" | "copy" {
+  if (!/\.ts$/.test(out) || (existsSync(out) && !statSync(out).isFile()))
+    throw new EtudeError("BAD_INPUT", "--out must name a .ts file.", { file: out });
+  const isSame =
+    existsSync(out) && existsSync(policy) && realpathSync(out) === realpathSync(policy);
+  return isSame ? "in place" : "copy";
+}
+
+/** The paths that hold the winner. If the place asked for fails, it goes beside the policy. */
+async function deliver(search: Search, out: string | undefined, progress: Progress) {
+  const { state, best } = search;
+  const { path } = search.job.draft;
+  try {
+    if (out !== undefined && checkOut(out, path) === "copy")
+      return await writeCopy(diskFiles, path, state, best, out);
+    if (out !== undefined) await writeInPlace(diskFiles, path, state, best);
+    if (out !== undefined || best.id === 0) return [path];
+  } catch (error) {
+    progress.note(messageOf(error));
+  }
+  return writeCopy(diskFiles, path, state, best);
+}
+
+function describeEnd({ ended, error }: SearchState): string[] {
+  if (error) return [`It ended early, with the best so far: ${printable(formatError(error))}`];
+  if (ended === "stopped") return ["It was stopped; this is the best so far."];
+  const isBudget = ended === "turns" || ended === "rollouts" || ended === "tokens";
+  return isBudget ? [`The budget of ${ended} is spent (--max-${ended}).`] : [];
+}
+
+function show(search: Search, paths: string[], { colors, columns }: Terminal): string[] {
+  const { state, best } = search;
+  const { rollouts, tokens } = state.spent;
+  const paint = (line: string) =>
+    ({ "+": colors.green, "-": colors.red, "@": colors.dim })[line[0]!]?.(line) ?? line;
+  const rows = Object.entries(best.scores).map(([set, score]) => {
+    const [low, high] = score.interval.map((bound) => Math.round(bound * 100));
+    const before = set === "debug" && best.id > 0 && state.candidates[0]!.scores.debug;
+    return [
+      set,
+      tally(score),
+      `95% interval ${low}–${high}%`,
+      before ? `was ${tally(before)}` : "",
+    ];
+  });
+  const facts = [plural(rollouts, "rollout"), plural(tokens, "token")];
+  return [
+    ...(best.id === 0
+      ? ["Nothing beat the policy as it is."]
+      : printable(patchOf(state, best)).split("\n").map(paint)),
+    ...describeEnd(state),
+    ...paths.map((path) => colors.bold(displayPath(path))),
+    ...table(rows, columns),
+    colors.dim([...facts, ...(state.oracle ? ["oracle perception"] : [])].join(" · ")),
+  ];
+}
+
+export async function runSearch(
+  kind: SearchState["kind"],
+  policy: string,
+  flags: SearchFlags,
+  { project, bridge, signal, progress }: CommandContext,
+): Promise<CommandResult> {
+  const { target, perception, workers, targetRate, minRate, maxRollouts: rollouts } = flags;
+  const path = resolve(project, policy);
+  const out = flags.out === undefined ? undefined : resolve(project, flags.out);
+  if (out !== undefined) checkOut(out, path);
+  const bench = new Workbench({ project, bridge, files: diskFiles, target, perception });
+  await bench.open(taskFor(policy, flags.task), path);
+  const onChange = narrator(progress);
+  const options: SearchOptions = {
+    bench,
+    signal,
+    workers,
+    targetRate,
+    onChange,
+    seed: flags.tunerSeed,
+  };
+
+  let search: Search;
+  if (kind === "tune") search = await tune({ ...options, rollouts });
+  else {
+    const { modelFromEnvironment } = await import("../agent/model/environment");
+    const { candidates, rounds, maxTurns: turns, maxTokens: tokens } = flags;
+    const model = await modelFromEnvironment(flags);
+    const budget = { turns, rollouts, tokens };
+    search = await evolve({ ...options, model, candidates, rounds, budget });
+  }
+
+  const paths = await deliver(search, out, progress);
+  const { state, best } = search;
+  const { spent, ended, error, model, oracle } = state;
+  const { heldout } = best.scores;
+  const passed = heldout && (minRate === undefined ? heldout.rate > 0 : heldout.rate >= minRate);
+  return {
+    json: {
+      policy: paths[0],
+      scores: best.scores,
+      ...spent,
+      before: state.candidates[0]!.scores,
+      diff: patchOf(state, best),
+      ...{ ended, error, model, oracle, search: search.file },
+    },
+    exitCode: error ? exitCodeOfError(error) : passed ? EXIT.ok : EXIT.failed,
+    text: (terminal) => show(search, paths, terminal),
+  };
+}
