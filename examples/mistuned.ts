@@ -3,8 +3,8 @@
 import { check, closeGripper, locate, moveBy, moveTo, openGripper, param } from "etude";
 import { planGrasps, translate } from "etude";
 
-const graspHeight = param("graspHeight", 0.02, { min: -0.02, max: 0.05 });
-const overshoot = param("overshoot", 0.024, { min: -0.05, max: 0.05 });
+const graspHeight = param("graspHeight", 0.025, { min: -0.02, max: 0.05 });
+const overshoot = param("overshoot", 0.03, { min: -0.05, max: 0.05 });
 const dropHeight = param("dropHeight", 0.05, { min: -0.02, max: 0.1 });
 
 const cube = await locate("red cube");

@@ -90,8 +90,8 @@ function describeEnd({ ended, error }: SearchState): string[] {
 function show(search: Search, paths: string[], { colors, columns }: Terminal): string[] {
   const { state, best } = search;
   const { rollouts, tokens } = state.spent;
-  const paint = (line: string) =>
-    ({ "+": colors.green, "-": colors.red, "@": colors.dim })[line[0]!]?.(line) ?? line;
+  const paints = new Map(Object.entries({ "+": colors.green, "-": colors.red, "@": colors.dim }));
+  const paint = (line: string) => paints.get(line.charAt(0))?.(line) ?? line;
   const rows = Object.entries(best.scores).map(([set, score]) => {
     const [low, high] = score.interval.map((bound) => Math.round(bound * 100));
     const before = set === "debug" && best.id > 0 && state.candidates[0]!.scores.debug;
