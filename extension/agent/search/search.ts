@@ -45,6 +45,8 @@ type Proposal = Pick<Candidate, "author" | "hypothesis" | "parent"> & { files: S
 /** What `evolve` and `tune` share: the candidates, their rollouts, and the choice of a winner. */
 export class Search {
   readonly file: string;
+  readonly options: SearchOptions;
+  private readonly stopper = new AbortController();
   /** Until the selection starts, a person may add and drop candidates. */
   isOpen = true;
   /** No rollout starts that would take `spent` beyond it. */
@@ -54,7 +56,7 @@ export class Search {
   private readonly forms = new Map<string, Candidate>();
 
   private constructor(
-    readonly options: SearchOptions,
+    options: SearchOptions,
     readonly job: Job,
     /** The draft as the search found it. */
     readonly version: Version,
@@ -63,6 +65,7 @@ export class Search {
     private readonly seeds: Record<SeedSet, number[]>,
     private readonly rollouts: number,
   ) {
+    this.options = { ...options, signal: AbortSignal.any([options.signal, this.stopper.signal]) };
     this.file = newSearchFile(options.bench.project, state);
     const selection = (FINALISTS + 1) * seeds.validation.length;
     this.limit = rollouts - Math.min(selection, Math.floor(rollouts / 3));
@@ -182,6 +185,10 @@ export class Search {
     candidate.status = "dropped";
     this.crown();
     this.tell();
+  }
+
+  stop(): void {
+    this.stopper.abort();
   }
 
   tell(activity = this.state.activity): void {

@@ -1,5 +1,99 @@
+import * as vscode from "vscode";
+import { EtudeError, messageOf } from "../../../robot-bridge/protocol/errors";
+import { evolve } from "../../agent/search/evolve";
+import { paramCalls } from "../../agent/search/marks";
+import type { Search, SearchOptions } from "../../agent/search/search";
+import { readSearch, searchFiles } from "../../agent/search/store";
+import { tune } from "../../agent/search/tune";
+import { Workbench } from "../../agent/workbench";
+import { editorFiles } from "../chat/files";
+import { configuredModel, modelName } from "../chat/model";
+import { notifyError, registerCommands } from "../commands";
+import { choicesOf, chooseTask } from "../policies/choices";
+import { isPolicy, POLICY_SELECTOR, policyAt } from "../policies/documents";
+import { sceneParams, unsavedScripts, workersOf } from "../policies/launch";
 import type { EditorServices } from "../services";
+import { withoutIcons } from "../text";
+import { SearchPanel, titleOf } from "./panel";
+import { follow, liveSearches, modelBudget } from "./searches";
+
+const MAX_LISTED = 50;
+
+async function start(
+  services: EditorServices,
+  uri: unknown,
+  run: (options: SearchOptions) => Promise<Search>,
+): Promise<void> {
+  const policy = await policyAt(uri);
+  const path = policy.uri.fsPath;
+  const running = [...liveSearches.values()].find(({ search }) => search.job.draft.path === path);
+  if (running) return running.panel.reveal();
+  const task = choicesOf(services, policy).task ?? (await chooseTask(services, policy));
+  if (task === undefined) return;
+  const { project, perception } = await sceneParams(services.projectOf(policy.uri)!, task);
+  const bench = new Workbench({ project, bridge: services.bridge, files: editorFiles, perception });
+  await bench.open(task, path);
+  await run({
+    bench,
+    signal: new AbortController().signal,
+    overlay: unsavedScripts(),
+    workers: workersOf(path),
+    onChange: (search) => follow(services, search),
+  });
+}
+
+async function showSearch(services: EditorServices): Promise<void> {
+  const project = services.projectOf();
+  const files = project === undefined ? [] : searchFiles(project).slice(0, MAX_LISTED);
+  const items = files.flatMap((file) => {
+    try {
+      const state = readSearch(file);
+      const scores = Object.entries(state.candidates[state.best]!.scores);
+      const tallies = scores.map(([set, { successes, trials }]) => `${successes}/${trials} ${set}`);
+      const description = withoutIcons([state.task, ...tallies].join(" · "));
+      const detail = new Date(state.startedAt).toLocaleString();
+      return { label: withoutIcons(titleOf(state)), description, detail, file, state };
+    } catch (error) {
+      services.log.warn(`${file}: ${messageOf(error)}`);
+      return [];
+    }
+  });
+  if (items.length === 0) throw new EtudeError("BAD_INPUT", "This project has no search to show.");
+  const picked = await vscode.window.showQuickPick(items, { title: "Show a search" });
+  if (!picked) return;
+  const live = liveSearches.get(picked.file);
+  (live?.panel ?? new SearchPanel(services, project!, picked.state)).reveal();
+}
+
+/** Above the first `param`, where the numbers are. */
+function tuneLens(document: vscode.TextDocument): vscode.CodeLens[] {
+  const [call] =
+    vscode.workspace.isTrusted && isPolicy(document) ? paramCalls(document.getText()) : [];
+  if (!call) return [];
+  return [
+    new vscode.CodeLens(document.lineAt(document.positionAt(call.start)).range, {
+      title: "$(settings)\u00a0Tune",
+      command: "etude.tune",
+      tooltip: "Search for better values, with no model. Ends in a diff to accept",
+      arguments: [document.uri],
+    }),
+  ];
+}
 
 export function registerSearch(services: EditorServices): void {
-  void services;
+  const { secrets, subscriptions } = services.context;
+  registerCommands(services, {
+    "etude.tune": (uri?: unknown) => start(services, uri, tune),
+    "etude.evolve": (uri?: unknown) =>
+      modelName()
+        ? start(services, uri, async (options) =>
+            evolve({ ...options, model: await configuredModel(secrets), budget: modelBudget() }),
+          )
+        : notifyError("Evolving a policy needs a model.", { "Set Up a Model": "etude.setUpModel" }),
+    "etude.showSearch": () => showSearch(services),
+  });
+  subscriptions.push(
+    vscode.languages.registerCodeLensProvider(POLICY_SELECTOR, { provideCodeLenses: tuneLens }),
+    { dispose: () => liveSearches.forEach(({ search }) => search.stop()) },
+  );
 }

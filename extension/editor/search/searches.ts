@@ -1,0 +1,36 @@
+import type { Search } from "../../agent/search/search";
+import { searchToolkit } from "../../agent/search/tools";
+import type { Toolkit } from "../../agent/tools/define";
+import { configuredBudget, configuredModel } from "../chat/model";
+import type { EditorServices } from "../services";
+import { SearchPanel } from "./panel";
+
+/** This window's searches that are under way, by their file. */
+export const liveSearches = new Map<string, { search: Search; panel: SearchPanel }>();
+
+/** Opens a search's view when it first changes, and keeps it up to date. */
+export function follow(services: EditorServices, search: Search): void {
+  const { file, state, options } = search;
+  let live = liveSearches.get(file);
+  if (!live) {
+    live = { search, panel: new SearchPanel(services, options.bench.project, state, search) };
+    liveSearches.set(file, live);
+    live.panel.reveal();
+  }
+  live.panel.update();
+  if (state.ended) liveSearches.delete(file);
+}
+
+/** The user's limits on spending hold for a search too. */
+export function modelBudget() {
+  const { turns, tokens } = configuredBudget();
+  return { turns, tokens };
+}
+
+/** `tune` and `evolve` for the chat's agent. */
+export const chatSearchToolkit = (services: EditorServices): Toolkit =>
+  searchToolkit({
+    model: () => configuredModel(services.context.secrets),
+    budget: modelBudget,
+    onChange: (search) => follow(services, search),
+  });

@@ -1,0 +1,96 @@
+import { structuredPatch } from "diff";
+import { useMemo, useState } from "react";
+import type { Candidate, ToSearch } from "../../extension/protocol/search";
+import { Button } from "../toolkit";
+import { host } from "./host";
+
+const AUTHORS = { start: "", model: "by the model", tuner: "by the tuner", person: "by you" };
+
+function Diff({ name, before, after }: { name: string; before: string; after: string }) {
+  const { hunks } = useMemo(
+    () => structuredPatch("", "", before, after, "", "", { context: 2 }),
+    [before, after],
+  );
+  if (hunks.length === 0) return null;
+  return (
+    <table className="diff">
+      <caption className="muted">{name}</caption>
+      {hunks.map(({ newStart, lines }) => (
+        <tbody key={newStart}>
+          {lines.map((line, index) => (
+            <tr key={index} className={{ "+": "added", "-": "removed" }[line[0]!]}>
+              <td className="muted">{/^[+ ]/.test(line) && newStart++}</td>
+              <td>{line[0]}</td>
+              <td className="code">{line.slice(1)}</td>
+            </tr>
+          ))}
+        </tbody>
+      ))}
+    </table>
+  );
+}
+
+function Seeds({ seeds, trials }: { seeds: number[]; trials: Candidate["trials"] }) {
+  const causes = trials.flatMap(({ cause }) => cause ?? []);
+  const counted = [...new Set(causes)].map(
+    (cause) => `${causes.filter((each) => each === cause).length} × ${cause}`,
+  );
+  return (
+    <p className="seeds">
+      {seeds.map((seed) => {
+        const trial = trials.find((each) => each.seed === seed);
+        const fate = trial ? (trial.passed ? "passed" : "failed") : "not run";
+        const label = `Seed ${seed}: ${trial?.cause ?? fate}`;
+        return (
+          <span key={seed} className={`seed ${fate}`} role="img" title={label} aria-label={label}>
+            {trial ? (trial.passed ? "✓" : "✗") : "·"}
+          </span>
+        );
+      })}
+      <span className="muted">{counted.join(", ")}</span>
+    </p>
+  );
+}
+
+export function Details({ view, candidate }: { view: ToSearch; candidate: Candidate }) {
+  const { state, open, adopted } = view;
+  const { id, parent = 0, round, author, hypothesis, status, note, changes, trials } = candidate;
+  const [againstParent, setAgainstParent] = useState(false);
+  const base = state.candidates[againstParent ? parent : 0]!;
+  const names = [...new Set([...Object.keys(changes), ...Object.keys(base.changes)])];
+  const textOf = (each: Candidate, name: string) => each.changes[name] ?? state.files[name] ?? "";
+  const stage = `${state.kind === "tune" ? "generation" : "round"} ${round}`;
+  const ran = status !== "refused" && status !== "duplicate";
+  return (
+    <section className="details" aria-label={`Candidate ${id}`}>
+      <div className="bar">
+        <h2>#{id}</h2>
+        <span className="muted grow">
+          {id > 0 && `${AUTHORS[author]}, from #${parent}, ${stage}`}
+        </span>
+        {open && id > 0 && ran && status !== "dropped" && (
+          <Button appearance="secondary" onClick={() => host.post({ type: "drop", id })}>
+            Drop
+          </Button>
+        )}
+        {adopted === id && <span className="good">In your file</span>}
+        {ran && adopted !== id && (id > 0 || adopted !== undefined) && (
+          <Button onClick={() => host.post({ type: "adopt", id })}>Adopt</Button>
+        )}
+      </div>
+      <p>{hypothesis}</p>
+      {note && <p className="note">{note}</p>}
+      {ran && <Seeds seeds={state.debugSeeds} trials={trials} />}
+      {parent > 0 && (
+        <button className="link" onClick={() => setAgainstParent(!againstParent)}>
+          {againstParent
+            ? "Compare with the starting policy"
+            : `Compare with its parent, #${parent}`}
+        </button>
+      )}
+      {names.map((name) => (
+        <Diff key={name} name={name} before={textOf(base, name)} after={textOf(candidate, name)} />
+      ))}
+    </section>
+  );
+}
