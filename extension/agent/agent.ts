@@ -1,6 +1,15 @@
 import { EtudeError, errorInfoOf, type ErrorInfo } from "../../robot-bridge/protocol/errors";
 import { suggest } from "../../robot-bridge/protocol/text";
-import type { Budget, Card, EndReason, SessionEvent, ToolCall } from "../protocol/session";
+import type {
+  Attachment,
+  Budget,
+  Card,
+  EndReason,
+  Prices,
+  SessionEvent,
+  ToolCall,
+  Usage,
+} from "../protocol/session";
 import { cutPoints, messagesOf } from "./conversation";
 import {
   estimatePrompt,
@@ -13,6 +22,9 @@ import {
 import { systemPrompt } from "./prompt";
 import { describeFiles, describeJob } from "./reports";
 import { Session } from "./session";
+import { Checkpoints } from "./sessions/checkpoints";
+import { reviewing, describeEdits, type Reviewer } from "./sessions/review";
+import { Allowance, costOf, requirePrices } from "./sessions/spending";
 import { scoreLeftovers, settle } from "./settle";
 import { toolsOf } from "./tools";
 import { callTool, refusal, specOf } from "./tools/define";
@@ -25,8 +37,12 @@ export const DEFAULT_BUDGET: Budget = { turns: 40, rollouts: 300, tokens: 1_000_
 const FULL = 0.8;
 const COMPACTED = 0.5;
 
-export interface Request {
+export interface UserMessage {
   text: string;
+  attachments?: Attachment[];
+}
+
+export interface Request extends UserMessage {
   /** Without it, the agent goes on with its task or chooses one. */
   task?: string;
   /** The absolute path of the file to write; a new one in `policies/` by default. */
@@ -34,6 +50,12 @@ export interface Request {
   model: ModelClient;
   /** For this request alone. */
   budget: Budget;
+  /** Without them, no cost is counted. */
+  prices?: Prices;
+  /** For this request alone. It needs `prices`. */
+  maxCostUsd?: number;
+  /** Is asked before each write. Without it, edits are applied at once. */
+  review?: Reviewer;
   signal: AbortSignal;
 }
 
@@ -48,9 +70,28 @@ const isStop = (error: unknown, signal: AbortSignal): boolean =>
 
 /** The loop: ask the model, run its tool calls, and repeat. One request at a time. */
 export class Agent {
-  readonly session = new Session();
+  readonly checkpoints: Checkpoints;
+  /** Messages sent while it works. Any that are left when it ends come before the next request. */
+  readonly queued: UserMessage[] = [];
 
-  constructor(readonly bench: Workbench) {}
+  /** To go on with a stored session, see `resumeAgent`. */
+  constructor(
+    readonly bench: Workbench,
+    readonly session = new Session(),
+  ) {
+    this.checkpoints = new Checkpoints(bench, session);
+  }
+
+  /** Reaches the model with its next turn, and keeps the request from ending before that. */
+  steer(message: UserMessage): void {
+    this.queued.push(message);
+  }
+
+  /** Moves the queued messages into the conversation. */
+  deliver(): void {
+    for (const { text, attachments } of this.queued.splice(0))
+      this.session.add({ type: "user", text, attachments });
+  }
 
   /** Never rejects. However it ends, every call is answered and the best policy is in its file. */
   async ask(request: Request): Promise<Ending> {
@@ -64,7 +105,8 @@ export class Agent {
     const before = new Map(bench.jobs.map((job) => [job, activity(job)]));
     const touched = () => bench.jobs.filter((job) => (before.get(job) ?? "0:") !== activity(job));
 
-    session.add({ type: "user", text: request.text });
+    this.steer(request);
+    this.deliver();
     let ending: Ending;
     try {
       await this.begin(request);
@@ -72,18 +114,25 @@ export class Agent {
       for (const job of touched()) await scoreLeftovers(session, bench, job, signal);
     } catch (error) {
       ending = failure(error);
+      await bench.closeEpisode().catch(() => {});
     }
     for (const job of touched()) {
-      await settle(session, bench, job).catch((error: unknown) => {
+      try {
+        await this.checkpoints.note(job);
+        await settle(session, bench, job);
+        await this.checkpoints.note(job);
+      } catch (error) {
         ending = { reason: "error", error: errorInfoOf(error) };
-      });
+      }
     }
     session.add({ type: "ended", ...ending });
     return ending;
   }
 
-  private async begin({ task, policy, budget }: Request): Promise<void> {
+  private async begin(request: Request): Promise<void> {
     const { session, bench } = this;
+    const { task, policy, budget } = request;
+    requirePrices(request);
     session.show({ type: "waiting", text: "Starting" });
     if (task !== undefined) await bench.open(task, policy);
     bench.pinned = task !== undefined;
@@ -99,33 +148,37 @@ export class Agent {
   private async loop(request: Request): Promise<EndReason> {
     const { session, bench } = this;
     const { budget, signal } = request;
-    const start = { ...session.spent };
+    const allowance = new Allowance(session, request);
     const fixed = { system: await systemPrompt(bench), tools: toolsOf(bench).map(specOf) };
     for (;;) {
       signal.throwIfAborted();
-      const turns = budget.turns - (session.spent.turns - start.turns);
+      const turns = allowance.turnsLeft;
       if (turns <= 0) return "turns";
+      this.deliver();
       await this.tellOfEdits();
       const prompt = await this.fit(fixed, request.model, { ...budget, turns });
-      if (session.spent.tokens - start.tokens + estimatePrompt(prompt) > budget.tokens)
-        return "tokens";
+      const over = allowance.beforeSending(estimatePrompt(prompt));
+      if (over) return over;
 
       const wasOutOfRollouts = bench.rolloutsLeft <= 0;
-      const reply = await this.reply(prompt, request);
-      await this.answer(reply, signal);
+      const reply = await this.reply(prompt, request, allowance);
+      if (typeof reply === "string") return reply;
+      await this.answer(reply, request);
       if (reply.truncated) {
         session.add({ type: "notice", text: "The server cut the reply short; none of it ran." });
         session.add({ type: "context", text: "Your reply was cut off. Send a shorter one." });
-      } else if (reply.calls.length === 0) return "done";
-      else if (wasOutOfRollouts) return "rollouts";
+      } else if (reply.calls.length === 0) {
+        if (this.queued.length === 0) return "done";
+      } else if (wasOutOfRollouts) return "rollouts";
     }
   }
 
   private async tellOfEdits(): Promise<void> {
     if (!this.bench.hasJob) return;
-    const edited = describeFiles(await this.bench.job.draft.takeUnseen());
-    if (!edited) return;
-    this.session.add({ type: "context", text: `The person wrote or edited this.\n${edited}` });
+    const { job } = this.bench;
+    const edited = describeEdits(await job.draft.takeEdits());
+    await this.checkpoints.note(job);
+    if (edited) this.session.add({ type: "context", text: edited });
   }
 
   /** Some servers silently cut a long prompt, task and rules first, so none is ever sent. */
@@ -171,56 +224,68 @@ export class Agent {
     return promptOf(session.events);
   }
 
-  private async reply(prompt: Prompt, { model, signal }: Request): Promise<Reply> {
+  /** The reply, or the cap that it ran into as it streamed. */
+  private async reply(prompt: Prompt, { model, signal, prices }: Request, allowance: Allowance) {
     const { session } = this;
+    const inputTokens = estimatePrompt(prompt);
+    const record = ({ text, calls, opaque, usage: counted }: Omit<Reply, "truncated">) => {
+      const outputTokens = estimateTokens(text + JSON.stringify(calls));
+      const usage: Usage = counted ?? { inputTokens, outputTokens, estimated: true };
+      const costUsd = prices && costOf(usage, prices);
+      session.add({ type: "assistant", text, calls, opaque, usage, costUsd });
+    };
     const wait = () => session.show({ type: "waiting", text: "Thinking" });
+    const capper = new AbortController();
+    let cap: EndReason | undefined;
     wait();
     try {
       const reply = await model.reply(prompt, {
-        signal,
-        onText: (text) => session.show({ type: "text", text }),
+        signal: AbortSignal.any([signal, capper.signal]),
+        onText(text) {
+          session.show({ type: "text", text });
+          cap ??= allowance.exceededBy({ inputTokens, outputTokens: estimateTokens(text) });
+          if (cap) capper.abort();
+        },
         onNotice(text) {
           session.add({ type: "notice", text });
           wait();
         },
       });
-      const { text, calls, opaque } = reply;
-      const usage = reply.usage ?? {
-        inputTokens: estimatePrompt(prompt),
-        outputTokens: estimateTokens(text + JSON.stringify(calls)),
-        estimated: true,
-      };
-      session.add({ type: "assistant", text, calls, opaque, usage });
+      record(reply);
       return reply;
     } catch (error) {
-      // What the person was reading stays.
-      if (session.activity?.type === "text")
-        session.add({ type: "assistant", text: session.activity.text, calls: [] });
+      // What the person was reading stays, and the server charges for it.
+      if (session.activity?.type === "text") record({ text: session.activity.text, calls: [] });
+      if (cap && !signal.aborted) return cap;
       throw error;
     }
   }
 
   /** Answers every call, even after a stop or a fault: servers refuse a history with gaps. */
-  private async answer({ calls, truncated }: Reply, signal: AbortSignal): Promise<void> {
+  private async answer({ calls, truncated }: Reply, request: Request): Promise<void> {
     const { session, bench } = this;
+    const { signal } = request;
     let failure: { error: unknown } | undefined;
     for (const call of calls) {
       const title = toolsOf(this.bench).find(({ name }) => name === call.name)?.title ?? call.name;
       const rolloutsBefore = bench.rolloutsRun;
       let result = refusal(truncated ? "Not run: the reply was cut off." : "Not run.");
       if (!truncated && !failure && !signal.aborted) {
-        result = await this.call(call, title, signal).catch((error: unknown) => {
+        result = await this.call(call, title, request).catch((error: unknown) => {
           failure = { error };
           return refusal(isStop(error, signal) ? "Stopped." : "Etude could not finish this call.");
         });
       }
       const rollouts = bench.rolloutsRun - rolloutsBefore;
       session.add({ type: "tool", callId: call.id, title, result, rollouts });
+      if (truncated || !bench.hasJob) continue;
+      await this.checkpoints.note(bench.job).catch((error: unknown) => (failure ??= { error }));
     }
     if (failure) throw failure.error;
   }
 
-  private async call({ name, arguments: text }: ToolCall, title: string, signal: AbortSignal) {
+  private async call({ name, arguments: text }: ToolCall, title: string, request: Request) {
+    const { signal, review } = request;
     const tool = toolsOf(this.bench).find((each) => each.name === name);
     const names = toolsOf(this.bench).map((each) => each.name);
     if (!tool) return refusal(`There is no tool "${name}". ${suggest(name, names)}`);
@@ -228,6 +293,12 @@ export class Agent {
     if (!input) return refusal("Not run: the arguments are not a JSON object.");
     const onProgress = (card: Card) => this.session.show({ type: "tool", title, card });
     onProgress({ status: "running", summary: "" });
-    return callTool(tool, input, { bench: this.bench, signal, onProgress });
+    const draft = this.bench.hasJob ? this.bench.job.draft : undefined;
+    if (draft) draft.review = review && reviewing(review, signal);
+    try {
+      return await callTool(tool, input, { bench: this.bench, signal, onProgress });
+    } finally {
+      if (draft) draft.review = undefined;
+    }
   }
 }

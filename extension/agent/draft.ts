@@ -14,17 +14,27 @@ export interface Settlement {
   replaced?: Version;
 }
 
+export interface Edit {
+  /** From the policy folder. */
+  name: string;
+  /** Undefined for a file that is new, or new to the agent. */
+  before: string | undefined;
+  after: string;
+}
+
 /** A policy file and the helpers that the agent wrote beside it, as a person may also edit them. */
 export class Draft {
   readonly folder: string;
   readonly entry: string;
   /** How often the agent has written. */
   writes = 0;
+  /** Is asked before each write. It gives the text to write, or throws. */
+  review: ((proposal: Edit) => Promise<string>) | undefined;
   /** Each file as it last stood; one that is absent or deleted has no entry. */
   private texts: Snapshot = {};
   private readonly owned: Set<string>;
-  /** Files whose present text the agent has not been shown. */
-  private readonly unseen = new Set<string>();
+  /** Files whose present text the agent has not been shown, with the text that it last saw. */
+  private readonly unseen = new Map<string, string | undefined>();
   /** The versions since a person last edited, theirs first. Only these may be restored. */
   private lineage: Version[] = [];
   private byPerson: Version | undefined;
@@ -49,7 +59,8 @@ export class Draft {
       if (text === this.texts[name]) continue;
       edited = true;
       if (text === undefined) this.unseen.delete(name);
-      else this.unseen.add(name);
+      else if (!this.unseen.has(name)) this.unseen.set(name, this.texts[name]);
+      else if (this.unseen.get(name) === text) this.unseen.delete(name);
     }
     this.texts = now;
     if (edited) [this.lineage, this.byPerson] = [[], undefined];
@@ -61,11 +72,45 @@ export class Draft {
   }
 
   /** The files that a person changed since the agent saw them. They now count as seen. */
-  async takeUnseen(): Promise<Snapshot> {
+  async takeEdits(): Promise<Edit[]> {
     await this.current();
-    const entries = [...this.unseen].map((name) => [name, this.texts[name]!] as const);
+    const edits = [...this.unseen].map(([name, before]) => ({
+      name,
+      before,
+      after: this.texts[name]!,
+    }));
     this.unseen.clear();
-    return Object.fromEntries(entries);
+    return edits;
+  }
+
+  async takeUnseen(): Promise<Snapshot> {
+    return Object.fromEntries((await this.takeEdits()).map(({ name, after }) => [name, after]));
+  }
+
+  /** Whether a person's latest edit left this version. */
+  isPersons(version: Version): boolean {
+    return version === this.byPerson;
+  }
+
+  /** Takes up an earlier session's work, from the versions that the files held, in order. */
+  recall(history: { version: Version; author: Version["author"] }[]): void {
+    for (const { version, author } of history) {
+      for (const name of Object.keys(version.files)) this.owned.add(name);
+      // The agent may never have been told of a person's text, so `current` is left to find it.
+      if (author === "agent") this.texts = version.files;
+      else [this.lineage, this.byPerson] = [[], version];
+      if (!this.lineage.includes(version)) this.lineage.push(version);
+    }
+  }
+
+  /** Puts a version back as a person would by hand: the agent is told, and cannot undo it. */
+  async restore({ files }: Version): Promise<void> {
+    await this.current();
+    for (const [name, text] of Object.entries(files)) {
+      if (this.texts[name] !== text) await this.files.write(await confine(this.folder, name), text);
+    }
+    const restored = await this.current();
+    [this.lineage, this.byPerson] = [restored ? [restored] : [], restored];
   }
 
   async read(name: string): Promise<{ path: string; text: string }> {
@@ -83,20 +128,19 @@ export class Draft {
 
   async write(name: string, change: (before: string | undefined) => string) {
     const { path, key } = await this.locate(name);
-    await this.current();
-    if (this.unseen.has(key)) {
-      throw new EtudeError("BAD_INPUT", `The person has edited ${key}, so nothing was written.`, {
-        hint: "Read it, and keep their changes.",
-      });
-    }
-    if (!this.owned.has(key) && (await this.files.read(path)) !== undefined) {
-      throw new EtudeError("BAD_INPUT", `${key} exists and is not yours.`, {
-        hint: "Choose another name.",
-      });
-    }
+    await this.requireWritable(key, path);
     const before = this.texts[key];
-    const after = await this.put(key, change(before));
+    const proposed = change(before);
+    let accepted = proposed;
+    if (this.review && proposed !== before) {
+      accepted = await this.review({ name: key, before, after: proposed });
+      // The person had time to edit the file itself.
+      await this.requireWritable(key, path);
+    }
+    const after = await this.put(key, accepted);
     this.writes++;
+    // What they changed in the proposal is an edit by hand.
+    if (accepted !== proposed) this.texts = { ...this.texts, [key]: proposed };
     await this.current();
     return { path, before: before ?? "", after };
   }
@@ -130,6 +174,20 @@ export class Draft {
   overlayOf({ files }: Version): Record<string, string> {
     const entries = Object.entries(files).map(([name, text]) => [join(this.folder, name), text]);
     return Object.fromEntries(entries) as Record<string, string>;
+  }
+
+  private async requireWritable(key: string, path: string): Promise<void> {
+    await this.current();
+    if (this.unseen.has(key)) {
+      throw new EtudeError("BAD_INPUT", `The person has edited ${key}, so nothing was written.`, {
+        hint: "Read it, and keep their changes.",
+      });
+    }
+    if (!this.owned.has(key) && (await this.files.read(path)) !== undefined) {
+      throw new EtudeError("BAD_INPUT", `${key} exists and is not yours.`, {
+        hint: "Choose another name.",
+      });
+    }
   }
 
   private async put(key: string, text: string): Promise<string> {

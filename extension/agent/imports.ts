@@ -22,7 +22,7 @@ const tellingLines = (text: string): string[] =>
     .map((line) => line.replace(/[\s;]/g, "").replaceAll("'", '"'))
     .filter((line) => line.length >= TELLING_LENGTH);
 
-async function copiesReference(text: string): Promise<boolean> {
+export async function copiesReference(text: string): Promise<boolean> {
   const folder = installedPath("examples");
   const lines = new Set(tellingLines(text));
   for (const name of await readdir(folder, { recursive: true })) {

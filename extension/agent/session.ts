@@ -1,11 +1,16 @@
-import type { Activity, Budget, SessionEvent } from "../protocol/session";
+import type { Activity, Budget, Cost, SessionEvent } from "../protocol/session";
 
 /** A conversation as a list of events that only grows, and what is under way after the last. */
 export class Session {
   readonly events: SessionEvent[] = [];
   readonly spent: Budget = { turns: 0, rollouts: 0, tokens: 0 };
+  readonly cost: Cost = { usd: 0, unpricedTurns: 0 };
   activity: Activity | undefined;
   private readonly listeners = new Set<(event?: SessionEvent) => void>();
+
+  constructor(earlier: readonly SessionEvent[] = []) {
+    for (const event of earlier) this.add(event);
+  }
 
   /** The listener gets each new event, and nothing when only the activity changed. */
   subscribe(listener: (event?: SessionEvent) => void): () => void {
@@ -19,6 +24,8 @@ export class Session {
     if (event.type === "tool") this.spent.rollouts += event.rollouts;
     if (event.type === "assistant" && event.usage) {
       this.spent.turns++;
+      if (event.costUsd === undefined) this.cost.unpricedTurns++;
+      else this.cost.usd += event.costUsd;
       this.spent.tokens += event.usage.inputTokens + event.usage.outputTokens;
     }
     for (const listener of this.listeners) listener(event);

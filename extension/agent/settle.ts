@@ -29,7 +29,7 @@ export async function scoreLeftovers(
     const { report } = await evaluateVersion(bench, job, version, "debug", { signal });
     const summary = `${name} · ${report.successes}/${report.trials} debug seeds passed`;
     const status = report.failures.length === 0 ? "ok" : "failed";
-    const seeds = report.results.map(({ seed, outcome }) => ({ seed, outcome }));
+    const seeds = report.results.map(({ seed, outcome, trace }) => ({ seed, outcome, trace }));
     const result: ToolResult = {
       text: summary,
       card: { status, summary, seeds, oracle: report.perception.oracle },

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { InvalidArgumentError, type Command } from "commander";
 import { resolve } from "node:path";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
 import { plural } from "../../robot-bridge/protocol/text";
@@ -7,8 +7,10 @@ import { diskFiles } from "../agent/files";
 import { DEFAULT_CONTEXT_TOKENS } from "../agent/model/client";
 import { policyOf, scoreOf } from "../agent/rollouts";
 import type { Session } from "../agent/session";
+import { describeCost } from "../agent/sessions/spending";
+import { SessionLog } from "../agent/sessions/log";
 import { Workbench } from "../agent/workbench";
-import type { Budget, Score } from "../protocol/session";
+import type { Budget, Prices, Score } from "../protocol/session";
 import { EXIT } from "./exit-codes";
 import {
   fraction,
@@ -31,12 +33,28 @@ interface SolveOptions {
   maxTurns: number;
   maxRollouts: number;
   maxTokens: number;
+  maxCost?: number;
+  inputPrice?: number;
+  outputPrice?: number;
   contextTokens: number;
   minRate?: number;
   json?: boolean;
 }
 
 const SEED_SETS = ["debug", "validation", "heldout"] as const;
+
+function dollars(text: string): number {
+  const value = text.trim() === "" ? NaN : Number(text);
+  if (Number.isFinite(value) && value >= 0) return value;
+  throw new InvalidArgumentError("Give an amount in US dollars, such as 2.5.");
+}
+
+function pricesOf({ inputPrice, outputPrice, maxCost }: SolveOptions): Prices | undefined {
+  if (inputPrice !== undefined && outputPrice !== undefined)
+    return { inputUsdPerMillion: inputPrice, outputUsdPerMillion: outputPrice };
+  if ((inputPrice ?? outputPrice ?? maxCost) === undefined) return undefined;
+  throw new EtudeError("BAD_INPUT", "A cost needs both --input-price and --output-price.");
+}
 
 export function registerSolve(program: Command): void {
   const { turns, rollouts, tokens } = DEFAULT_BUDGET;
@@ -49,6 +67,9 @@ export function registerSolve(program: Command): void {
     .option("--max-turns <n>", "requests to the model", integer(1), turns)
     .option("--max-rollouts <n>", "episodes, without the final scoring", integer(1), rollouts)
     .option("--max-tokens <n>", "tokens sent and received in all", integer(1), tokens)
+    .option("--max-cost <usd>", "US dollars to spend at most, at the prices below", dollars)
+    .option("--input-price <usd>", "the price of a million tokens sent", dollars)
+    .option("--output-price <usd>", "the price of a million tokens received", dollars)
     .option("--context-tokens <n>", "the model's context size", integer(1), DEFAULT_CONTEXT_TOKENS)
     .option("--min-rate <rate>", "exit 1 below this held-out rate (default: at 0 only)", fraction)
     .addOption(targetOption())
@@ -59,7 +80,8 @@ export function registerSolve(program: Command): void {
 
 async function solve(options: SolveOptions, context: CommandContext): Promise<CommandResult> {
   const { project, bridge, signal, progress } = context;
-  const { task, out, target, perception, minRate } = options;
+  const { task, out, target, perception, minRate, maxCost: maxCostUsd } = options;
+  const prices = pricesOf(options);
   // The client library is large, and no other command needs it.
   const { modelFromEnvironment } = await import("../agent/model/environment");
   const model = await modelFromEnvironment(options);
@@ -73,19 +95,29 @@ async function solve(options: SolveOptions, context: CommandContext): Promise<Co
     await bridge.request("look", { project, task, target, perception }, { signal });
   const bench = new Workbench({ project, bridge, files: diskFiles, target, perception });
   const agent = new Agent(bench);
+  const log = new SessionLog(project, agent.session);
   narrate(agent.session, progress);
   const text = "Write a policy that does the task reliably. Nobody is here to answer questions.";
   const policy = out === undefined ? undefined : resolve(project, out);
-  const ending = await agent.ask({ text, task, policy, model, budget, signal });
+  const ending = await agent.ask({ text, task, policy, model, budget, prices, maxCostUsd, signal });
   if (ending.error) throw EtudeError.from(ending.error);
 
   const { scores, judged, oracle, exists } = await finalScores(bench, ending, context);
-  const { spent } = agent.session;
+  const { spent, cost } = agent.session;
   const rate = scores.heldout?.rate ?? 0;
   const passed = minRate === undefined ? rate > 0 || !judged : rate >= minRate;
   const path = exists ? bench.job.draft.path : null;
   return {
-    json: { policy: path, scores, ...spent, model: model.name, ended: ending.reason, oracle },
+    json: {
+      policy: path,
+      scores,
+      ...spent,
+      costUsd: prices ? cost.usd : null,
+      session: log.path,
+      model: model.name,
+      ended: ending.reason,
+      oracle,
+    },
     exitCode: scores.heldout && passed ? EXIT.ok : EXIT.failed,
     text: ({ columns, colors }) => [
       path ? colors.bold(displayPath(path)) : "The model wrote no policy.",
@@ -95,6 +127,7 @@ async function solve(options: SolveOptions, context: CommandContext): Promise<Co
           plural(spent.turns, "turn"),
           plural(spent.rollouts, "rollout"),
           plural(spent.tokens, "token"),
+          describeCost(cost, prices !== undefined),
           ...(oracle ? ["oracle perception"] : []),
         ].join(" · "),
       ),
@@ -149,7 +182,7 @@ function narrate(session: Session, progress: Progress): void {
       const { status, summary } = event.result.card;
       progress.note(`${status === "ok" ? "✓" : "✗"} ${event.title}: ${summary}`);
     }
-    if (event?.type === "ended" && event.reason in DEFAULT_BUDGET)
+    if (event?.type === "ended" && (event.reason in DEFAULT_BUDGET || event.reason === "cost"))
       progress.note(`The budget of ${event.reason} is spent (--max-${event.reason}).`);
   });
 }

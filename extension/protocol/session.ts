@@ -13,6 +13,18 @@ export const Budget = z.object({
 });
 export type Budget = z.infer<typeof Budget>;
 
+/** What a million tokens cost, in US dollars. */
+export interface Prices {
+  inputUsdPerMillion: number;
+  outputUsdPerMillion: number;
+}
+
+/** Of the replies that had a price. The others are counted, never guessed. */
+export interface Cost {
+  usd: number;
+  unpricedTurns: number;
+}
+
 export const Score = z.object({
   trials: z.int(),
   successes: z.int(),
@@ -40,6 +52,9 @@ export const Card = z.object({
   status: z.enum(["running", "ok", "failed"]),
   summary: z.string(),
   place: Place.optional(),
+  /** The run that the card is about, and the step in it. */
+  trace: z.string().optional(),
+  step: z.int().optional(),
   /** Perception read the simulator's labels. */
   oracle: z.boolean().optional(),
   seeds: z.array(SeedResult).optional(),
@@ -79,12 +94,38 @@ export const Usage = z.object({
 });
 export type Usage = z.infer<typeof Usage>;
 
-export const EndReason = z.enum(["done", "stopped", "turns", "rollouts", "tokens", "error"]);
+/** Something that a person showed the agent: a mention, a call's evidence or a pasted picture. */
+export const Attachment = z.object({
+  label: z.string(),
+  /** For the model. */
+  text: z.string(),
+  pictures: z.array(Picture).optional(),
+  place: Place.optional(),
+  trace: z.string().optional(),
+  step: z.int().optional(),
+});
+export type Attachment = z.infer<typeof Attachment>;
+
+/** "interrupted": the process ended without a word, as after a kill. */
+export const EndReason = z.enum([
+  "done",
+  "stopped",
+  "interrupted",
+  "turns",
+  "rollouts",
+  "tokens",
+  "cost",
+  "error",
+]);
 export type EndReason = z.infer<typeof EndReason>;
 
 /** A session is a list of these. The model's messages and the panel are both derived from it. */
 export const SessionEvent = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("user"), text: z.string() }),
+  z.object({
+    type: z.literal("user"),
+    text: z.string(),
+    attachments: z.array(Attachment).optional(),
+  }),
   /** From Etude to the model: the task, the budget, what happened to the file. */
   z.object({ type: z.literal("context"), text: z.string() }),
   z.object({
@@ -93,6 +134,8 @@ export const SessionEvent = z.discriminatedUnion("type", [
     calls: z.array(ToolCall),
     opaque,
     usage: Usage.optional(),
+    /** At the prices of the time; absent if there were none. */
+    costUsd: z.number().optional(),
   }),
   z.object({
     type: z.literal("tool"),
@@ -105,9 +148,33 @@ export const SessionEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("notice"), text: z.string(), place: Place.optional() }),
   /** `summary` stands for the model's and the tools' messages before the event at `keepFrom`. */
   z.object({ type: z.literal("compacted"), keepFrom: z.int(), summary: z.string() }),
+  /** The agent turned to a policy, named from the project. `versions` is in `.etude/versions/`. */
+  z.object({ type: z.literal("job"), task: z.string(), policy: z.string(), versions: z.string() }),
+  /** The policy and its helpers came to hold these texts. */
+  z.object({
+    type: z.literal("checkpoint"),
+    policy: z.string(),
+    version: z.int(),
+    author: z.enum(["agent", "person"]),
+    files: z.record(z.string(), z.string()),
+  }),
+  z.object({
+    type: z.literal("scored"),
+    policy: z.string(),
+    version: z.int(),
+    set: z.enum(["debug", "validation"]),
+    score: Score,
+    seeds: z.array(SeedResult),
+    /** Against the version that was scored on these seeds before it. */
+    change: z
+      .object({ since: z.int(), fixed: z.array(z.int()), broken: z.array(z.int()) })
+      .optional(),
+  }),
   z.object({ type: z.literal("ended"), reason: EndReason, error: ErrorInfo.optional() }),
 ]);
 export type SessionEvent = z.infer<typeof SessionEvent>;
+
+export type EventOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>;
 
 /** What is under way. The next event takes its place. */
 export type Activity =

@@ -38,7 +38,7 @@ export const FromTracePage = z.discriminatedUnion("type", [
   z.object({ type: z.literal("openParent") }),
   z.object({
     type: z.literal("command"),
-    name: z.enum(["openTrace", "exportTelemetry", "debugTrace", "forkFrom"]),
+    name: z.enum(["openTrace", "exportTelemetry", "debugTrace", "forkFrom", "chat.correct"]),
     step: z.int().optional(),
   }),
 ]);

@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { liftPolicy } from "../agent/policies";
+import { liftPolicy, SMALL_TASK } from "../agent/policies";
 import { startModelServer, type Step } from "../support/model-server";
 import { openEditor, type EditorOptions } from "./support/editor";
 
@@ -36,41 +36,118 @@ function gate() {
   return { open, opened };
 }
 
-test("a request becomes a policy that fails, is repaired, and passes", async () => {
-  const repair = gate();
-  const { settings } = await startModel([
+test("edits are reviewed, a failure is corrected from its line, and the chat survives a reload", async () => {
+  const edit = (replace: string): Step => ({
+    text: "The fingers **close on air**: the grasp is 6 cm above the cube.",
+    calls: [["edit_policy", { find: "z + 0.06", replace }]],
+  });
+  const { settings, server } = await startModel([
     { text: "I'll look at the scene first.", calls: [["look"]] },
     { calls: [["write_policy", { code: liftPolicy(0.06) }], ["evaluate"]] },
-    {
-      text: [repair.opened, "The fingers **close on air**: the grasp is 6 cm above the cube."],
-      calls: [["edit_policy", { find: "z + 0.06", replace: "z" }], ["evaluate"], ["run"]],
-    },
+    { text: "It fails." },
+    edit("z - 1"),
+    edit("z"),
+    { calls: [["evaluate"]] },
     { text: "The policy now grasps at the height that `planGrasps` gives." },
   ]);
-  const { editor, chat, send, idle } = await openChat({ settings });
-  await chat.getByLabel("Task").selectOption("lift");
-  await editor.screenshot("chat welcome");
+  const { editor, chat, send, idle } = await openChat({
+    files: { "tasks/hoist.yaml": SMALL_TASK, "notes.md": "Be gentle." },
+    settings: { ...settings, "etude.agent.inputPrice": 2, "etude.agent.outputPrice": 10 },
+  });
+  const { page } = editor;
+  const policy = () => readFileSync(join(editor.project, "policies", "hoist.ts"), "utf8");
+  const told = (turn: number) => JSON.stringify(server.requests.at(turn).messages.at(-1));
+  const review = chat.getByLabel("Review");
+
+  await chat.getByLabel("Task").selectOption("hoist");
+  await chat.getByLabel("Message").pressSequentially("@not");
+  await chat.getByRole("option", { name: "notes.md" }).click();
+  await chat.getByLabel("Message").evaluate(async (box) => {
+    const canvas = new OffscreenCanvas(2048, 512);
+    canvas.getContext("2d")!.fillRect(0, 0, 900, 512);
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(
+      new File([await canvas.convertToBlob()], "a.png", { type: "image/png" }),
+    );
+    box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+  });
+  await chat.getByText("a picture, 1024×256").waitFor();
   await send("Lift the red cube");
-
-  await chat.getByText("0/15 debug seeds passed").waitFor({ timeout: 120_000 });
-  await expect.poll(async () => (await editor.inlineText())[9]).toMatch(/^✗.* closed on air/);
-  expect(
-    await chat.locator(".card img").evaluate((image: any) => image.naturalWidth),
-  ).toBeGreaterThan(100);
-  await chat.getByLabel("Seed 53: closed on air, line 9").click();
-  await editor.page.locator(".statusbar").getByText("Ln 9, Col 1").waitFor();
-  await editor.screenshot("chat failing");
-
-  repair.open();
-  await chat.getByText("policies/lift.ts holds v2 (15/15 debug)").waitFor({ timeout: 120_000 });
+  await page.getByRole("tab", { name: "hoist.ts (proposed)" }).waitFor();
+  expect(told(0)).toMatch(/1\| Be gentle[^]*data:image\/jpeg/);
+  expect(policy).toThrow("ENOENT");
+  await review.getByText("Accept").click();
+  await chat.getByText("It fails.").waitFor();
   await idle();
-  await expect.poll(async () => (await editor.inlineText())[9]).toMatch(/^✓/);
-  expect((await editor.inlineText())[4]).toMatch(/^✓ red cube at/);
-  expect(readFileSync(join(editor.project, "policies", "lift.ts"), "utf8")).toContain(
-    "[x, y, z] }",
-  );
-  expect(await chat.locator(".spent").innerText()).toMatch(/k tokens · 31 rollouts$/);
-  await editor.screenshot("chat passing");
+  await expect.poll(async () => (await editor.inlineText())[9]).toMatch(/^✗.* closed on air/);
+
+  const hover = await editor.hover(9);
+  await hover.getByText("Fix with agent").waitFor();
+  await hover.getByText("Type a correction").click();
+  await editor.answer("Correct closeGripper", "Grasp lower");
+  await review.getByText("z - 1").waitFor();
+  expect(told(3)).toMatch(/Grasp lower.*closeGripper at policies\/hoist.ts:9.*missed.*data:image/);
+  expect(told(3).replace(/base64,[^"]*/, "")).not.toContain("classified");
+  await send("And mind the table");
+  await chat.getByText("Reaches the agent with its next turn").waitFor();
+  await editor.screenshot("chat review");
+  await review.getByLabel("Reason").fill("That is under the table");
+  await review.getByText("Reject", { exact: true }).click();
+
+  await review.getByText("[x, y, z] }").waitFor();
+  expect(server.results.at(-1)).toContain("Their reason: That is under the table");
+  expect(told(4)).toContain("And mind the table");
+  await page
+    .locator(".monaco-diff-editor .editor.modified .view-line", { hasText: /y,\sz\]\s\}/ })
+    .last()
+    .click();
+  await page.keyboard.press("End");
+  await page.keyboard.type(" // level.");
+  await page.getByRole("button", { name: "Accept the Edit" }).click();
+  await chat.getByText("holds v2 (2/2 debug)").waitFor();
+  await idle();
+  expect(told(5)).toMatch(/The person edited hoist.ts.*\+await moveTo.* level/);
+  expect(policy()).toContain("// level");
+  expect(await chat.getByLabel("Checkpoint v2").innerText()).toContain("fixed 51, 52 since v1");
+  expect(await chat.locator(".spent").innerText()).toMatch(/k tokens · \$0\.\d+ · 4 rollouts$/);
+
+  server.script.push({ text: "Half a thought", end: "hang" });
+  await send("Explain");
+  await chat.getByText("Half a thought").waitFor();
+  await page.reload();
+  await chat.getByText(/^(Stopped\.|The agent was interrupted)/).waitFor();
+  await chat.getByLabel("Checkpoint v1").getByText("Restore").click();
+  await expect.poll(policy).toContain("z + 0.06");
+  await editor.theme("light");
+  await editor.screenshot("chat resumed");
+
+  await editor.command("Etude: New Chat");
+  await chat.getByLabel("Earlier chats").waitFor();
+  await editor.screenshot("chat welcome");
+  await chat.getByLabel("Earlier chats").getByText("Lift the red cube").click();
+  server.script.push({ calls: [["run"]] }, { text: "You went back." }, { text: "Let me see." });
+  await send("What now?");
+  await chat.getByText("You went back.").waitFor();
+  await idle();
+  expect(told(-2)).toMatch(/What now.*The person edited hoist.ts.*\+await moveTo.*z \+ 0.06/);
+
+  await editor.openFile("policies/hoist.ts");
+  await editor.goToLine(9);
+  await page.keyboard.press("Control+.");
+  await page.locator(".action-widget").getByText("Fix with agent").waitFor();
+  await page.keyboard.press("Enter");
+  await chat.getByText("Let me see.").waitFor();
+  expect(told(-1)).toMatch(/fails here.*closeGripper at policies\/hoist.ts:9.*data:image/);
+
+  await editor.command("Etude: Export the Chat as Markdown");
+  await page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+  const exported = () => readdirSync(editor.project).find((name) => name.startsWith("chat-"));
+  await expect
+    .poll(() => readFileSync(join(editor.project, exported()!), "utf8"))
+    .toContain("> Grasp lower");
+
+  await chat.getByLabel("Seed 52: closed on air, line 9").click();
+  await page.getByRole("tab", { name: "seed-0052.mcap" }).waitFor();
 });
 
 test("a guided set-up leads to a model, whatever the workspace's settings say", async () => {
@@ -130,6 +207,9 @@ test("streaming leaves the selection and the scroll alone, and the session outli
   await send("Flood");
   await chat.getByText("The budget of turns is spent").waitFor();
   expect(await chat.locator(".card").count()).toBeLessThanOrEqual(400);
+  const cards = await chat.locator(".card").count();
+  await chat.getByText("Show earlier messages").click();
+  await expect.poll(() => chat.locator(".card").count()).toBe(cards + 200);
   await editor.command("Etude: New Chat");
   await chat.getByText("What should the robot do?").waitFor();
   expect(server.requests).toHaveLength(3);
@@ -143,6 +223,7 @@ test("unsaved text that a person typed meanwhile is not overwritten", async () =
   ]);
   const files = { "mine.ts": "// @task lift\n// mine" };
   const { editor, chat, send, idle } = await openChat({ settings, files, open: "mine.ts" });
+  await chat.getByLabel("Edits").selectOption("Auto");
   await chat.getByLabel("Task").selectOption("Edit mine.ts");
   await send("Improve it");
   await chat.getByText("Wait.").waitFor();
@@ -155,6 +236,14 @@ test("unsaved text that a person typed meanwhile is not overwritten", async () =
   expect(server.results).toEqual([expect.stringContaining("nothing was written")]);
   expect(server.requests[1].messages.at(-1).content).toContain("// mine and");
   expect(await (await editor.line(2)).innerText()).toMatch(/mine\sand\sunsaved/);
+
+  server.script.push({ calls: [["write_policy", { code: "for (;;);" }], ["evaluate"]] });
+  await send("Now write it");
+  await chat.getByText("0 of 15 debug seeds").waitFor();
+  await chat.getByTitle("Stop").first().click();
+  await chat.getByText("Stopped.").last().waitFor();
+  await idle();
+  expect(readFileSync(join(editor.project, "mine.ts"), "utf8")).toContain("// mine and unsaved");
 });
 
 test("in an untrusted workspace there is nothing to send", async () => {

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { Card, Place, SeedResult } from "../../extension/protocol/session";
+import type { Attachment, Card, Place, SeedResult } from "../../extension/protocol/session";
 import type { Picture } from "../../robot-bridge/protocol/image";
 import { Icon } from "../shared/icon";
 import { Spinner } from "../toolkit";
@@ -8,6 +8,8 @@ import { host } from "./host";
 const MAX_FINDINGS = 5;
 
 const reveal = (place: Place) => host.post({ type: "reveal", place });
+export const openTrace = (trace: string, step?: number, place?: Place) =>
+  host.post({ type: "openTrace", trace, step, place });
 
 export function PlaceLink({ place, label }: { place: Place; label?: string }) {
   const file = place.path.split(/[\\/]/).at(-1);
@@ -18,15 +20,58 @@ export function PlaceLink({ place, label }: { place: Place; label?: string }) {
   );
 }
 
-function Seed({ seed, outcome, cause, place }: SeedResult) {
+function Pictures({ pictures }: { pictures?: Picture[] }) {
+  return pictures?.map(({ mimeType, base64, width, height, camera }, index) => (
+    <img
+      key={index}
+      alt={`Picture: ${camera}`}
+      width={width}
+      height={height}
+      src={`data:${mimeType};base64,${base64}`}
+    />
+  ));
+}
+
+export function Attached({ label, text, pictures, place, trace, step }: Attachment) {
+  return (
+    <div className="attached" title={text.slice(0, 1500)}>
+      {trace ? (
+        <button className="link" onClick={() => openTrace(trace, step)}>
+          {label}
+        </button>
+      ) : (
+        place && <PlaceLink place={place} label={label} />
+      )}
+      <Pictures pictures={pictures} />
+    </div>
+  );
+}
+
+const LINE_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+
+export function Diff({ lines }: { lines: string[] }) {
+  return (
+    <pre className="diff">
+      {lines.map((line, index) => (
+        <div key={index} className={LINE_CLASSES[line.charAt(0)]}>
+          {line.startsWith("@")
+            ? `line ${/\+(\d+)/.exec(line)?.[1]}`
+            : `${line[0]} ${line.slice(1)}`}
+        </div>
+      ))}
+    </pre>
+  );
+}
+
+function Seed({ seed, outcome, cause, place, trace }: SeedResult) {
   const label = `Seed ${seed}: ${cause ?? outcome ?? "waiting"}${place ? `, line ${place.line}` : ""}`;
   return (
     <button
       className={`seed ${outcome ?? ""}`}
       title={label}
       aria-label={label}
-      disabled={!place}
-      onClick={() => place && reveal(place)}
+      disabled={!place && !trace}
+      onClick={() => (trace ? openTrace(trace, undefined, place) : place && reveal(place))}
     >
       {seed}
     </button>
@@ -43,7 +88,7 @@ interface Props {
 
 export function ToolCard({ title, card, pictures, report }: Props) {
   const [open, setOpen] = useState(false);
-  const { status, summary, place, seeds, findings, diff, oracle } = card;
+  const { status, summary, place, seeds, findings, diff, oracle, trace, step } = card;
   return (
     <section className={`card ${status}`} aria-label={title}>
       <header>
@@ -53,6 +98,11 @@ export function ToolCard({ title, card, pictures, report }: Props) {
         <span className="heading">
           <b>{title}</b> {place && <PlaceLink place={place} />}{" "}
           <span className="muted">{summary}</span>{" "}
+          {trace && (
+            <button className="link" onClick={() => openTrace(trace, step)}>
+              trace
+            </button>
+          )}{" "}
           {oracle && (
             <span
               className="tag"
@@ -86,24 +136,8 @@ export function ToolCard({ title, card, pictures, report }: Props) {
           {place && <PlaceLink place={place} />} {text}
         </p>
       ))}
-      {diff && diff.length > 0 && (
-        <pre className="diff">
-          {diff.map((line, index) => (
-            <div key={index} className={line.startsWith("+") ? "added" : "removed"}>
-              {line[0]} {line.slice(1)}
-            </div>
-          ))}
-        </pre>
-      )}
-      {pictures?.map(({ mimeType, base64, width, height, camera }, index) => (
-        <img
-          key={index}
-          alt={`The ${camera} camera`}
-          width={width}
-          height={height}
-          src={`data:${mimeType};base64,${base64}`}
-        />
-      ))}
+      {diff && diff.length > 0 && <Diff lines={diff} />}
+      <Pictures pictures={pictures} />
       {open && <pre className="report">{report}</pre>}
     </section>
   );

@@ -1,15 +1,17 @@
-import { useEffect, useState, type KeyboardEvent } from "react";
-import type { ChatStatus } from "../../extension/protocol/chat";
+import { useEffect, useRef, useState, type KeyboardEvent } from "react";
+import type { ChatStatus, Mention } from "../../extension/protocol/chat";
 import { Icon } from "../shared/icon";
 import { Button } from "../toolkit";
 import { host } from "./host";
+import { useMentions } from "./mentions";
+import { pastePictures } from "./paste";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const counted = (count: number, noun: string) =>
   `${compact.format(count).toLowerCase().replace("m", "M")} ${noun}${count === 1 ? "" : "s"}`;
 
-export function Composer({ status }: { status: ChatStatus }) {
-  const { busy, model, spent, subjects } = status;
+export function Composer({ status, mentions }: { status: ChatStatus; mentions: Mention[] }) {
+  const { busy, model, spent, subjects, attached, problem, appliesEdits } = status;
   // A choice shows at once, without waiting for the extension to confirm it.
   const [subject, setSubject] = useState(status.subject);
   useEffect(() => setSubject(status.subject), [status.subject]);
@@ -22,26 +24,55 @@ export function Composer({ status }: { status: ChatStatus }) {
     setText(unsent);
     host.save({ unsent });
   };
+  const box = useRef<HTMLTextAreaElement>(null);
+  const menu = useMentions(mentions, box, type);
   const send = () => {
-    if (busy || !text.trim()) return;
+    if (!text.trim()) return;
     host.post({ type: "send", text });
     type("");
   };
   const onKeyDown = (event: KeyboardEvent) => {
-    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+    if (event.nativeEvent.isComposing || menu.takesKey(event)) return;
+    if (event.key !== "Enter" || event.shiftKey) return;
     event.preventDefault();
     send();
   };
 
   return (
     <footer>
+      {problem && (
+        <p className="problem" role="alert">
+          {problem}
+        </p>
+      )}
       <div className="composer">
+        {menu.list}
+        {attached.length > 0 && (
+          <div className="chips">
+            {attached.map((label, index) => (
+              <button
+                key={index}
+                className="chip"
+                title="Remove"
+                onClick={() => host.post({ type: "detach", index })}
+              >
+                <span>{label}</span> <Icon name="cross" />
+              </button>
+            ))}
+          </div>
+        )}
         <textarea
+          ref={box}
           aria-label="Message"
-          placeholder={spent.turns > 0 ? "Ask for a change" : "Describe the task"}
+          placeholder={`${busy ? "Steer the agent" : spent.turns > 0 ? "Ask for a change" : "Describe the task"}, @ to mention`}
           rows={2}
           value={text}
-          onChange={(event) => type(event.target.value)}
+          onChange={(event) => {
+            type(event.target.value);
+            menu.follow();
+          }}
+          onBlur={menu.close}
+          onPaste={pastePictures}
           onKeyDown={onKeyDown}
         />
         <div className="controls">
@@ -58,6 +89,17 @@ export function Composer({ status }: { status: ChatStatus }) {
                 {label}
               </option>
             ))}
+          </select>
+          <select
+            aria-label="Edits"
+            title="Whether each edit waits for you"
+            value={appliesEdits ? "apply" : "review"}
+            onChange={({ target }) =>
+              host.post({ type: "applyEdits", automatically: target.value === "apply" })
+            }
+          >
+            <option value="review">Review</option>
+            <option value="apply">Auto</option>
           </select>
           <button
             className="model"
@@ -90,9 +132,13 @@ export function Composer({ status }: { status: ChatStatus }) {
           )}
         </div>
       </div>
-      <div className="spent muted">
-        {counted(spent.tokens, "token")} · {counted(spent.rollouts, "rollout")}
-      </div>
+      <button
+        className="spent muted"
+        title={status.caps}
+        onClick={() => host.post({ type: "showCaps" })}
+      >
+        {counted(spent.tokens, "token")} · {status.cost} · {counted(spent.rollouts, "rollout")}
+      </button>
     </footer>
   );
 }

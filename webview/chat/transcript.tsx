@@ -1,33 +1,42 @@
-import { memo, useLayoutEffect, useRef, useState } from "react";
-import type { Activity, SessionEvent } from "../../extension/protocol/session";
+import { memo, useLayoutEffect, useMemo, useRef } from "react";
+import { PAGE_EVENTS } from "../../extension/protocol/chat";
+import type { Activity, EventOf, SessionEvent } from "../../extension/protocol/session";
+import { describeEnd } from "../../extension/protocol/wording";
 import { Markdown } from "../shared/markdown";
 import { Spinner } from "../toolkit";
-import { PlaceLink, ToolCard } from "./card";
+import { Attached, PlaceLink, ToolCard } from "./card";
+import { Change, Checkpoint } from "./checkpoint";
+import { host } from "./host";
 
-/** A long chat draws this many entries at first, and as many again on request. */
-const PAGE = 200;
 const AT_END_PIXELS = 24;
 
-function Ending({ reason, error }: Extract<SessionEvent, { type: "ended" }>) {
-  if (error) {
-    const place = error.file ? `${error.file}${error.line ? `:${error.line}` : ""}: ` : "";
-    return (
-      <p className="problem" role="alert">
-        {place}
-        {error.message} {error.hint}
-      </p>
-    );
-  }
-  if (reason === "done") return null;
-  const spent = `The budget of ${reason} is spent. Send a message to go on.`;
-  return <p className="notice">{reason === "stopped" ? "Stopped." : spent}</p>;
+function Ending(event: EventOf<"ended">) {
+  if (event.reason === "done") return null;
+  return (
+    <p className={event.error ? "problem" : "notice"} role={event.error && "alert"}>
+      {describeEnd(event)}
+    </p>
+  );
 }
 
 // An activity and the event that it becomes yield the same elements, so a selection outlives it.
 const Entry = memo(function Entry({ entry }: { entry: SessionEvent | Activity }) {
   switch (entry.type) {
     case "user":
-      return <p className="user">{entry.text}</p>;
+      return (
+        <div className="user">
+          <p>{entry.text}</p>
+          {entry.attachments?.map((attachment, index) => (
+            <Attached key={index} {...attachment} />
+          ))}
+        </div>
+      );
+    case "scored":
+      return entry.change ? (
+        <p className="notice">
+          v{entry.version} <Change {...entry} />
+        </p>
+      ) : null;
     case "text":
     case "assistant":
       return entry.text.trim() ? <Markdown text={entry.text} /> : null;
@@ -43,7 +52,12 @@ const Entry = memo(function Entry({ entry }: { entry: SessionEvent | Activity })
         </p>
       );
     case "compacted":
-      return <p className="notice">Earlier messages were dropped to fit the model's context.</p>;
+      return (
+        <details className="notice compacted">
+          <summary>Earlier messages were dropped to fit the model's context</summary>
+          <pre>{entry.summary}</pre>
+        </details>
+      );
     case "waiting":
       return (
         <div className="waiting muted">
@@ -53,39 +67,76 @@ const Entry = memo(function Entry({ entry }: { entry: SessionEvent | Activity })
     case "ended":
       return <Ending {...entry} />;
     case "context":
+    case "job":
+    case "checkpoint":
       return null;
   }
 });
 
-export function Transcript({ events, activity }: { events: SessionEvent[]; activity?: Activity }) {
+interface Props {
+  start: number;
+  events: SessionEvent[];
+  activity?: Activity;
+  queued: string[];
+}
+
+const keyOf = ({ policy, version }: { policy: string; version: number }) => `${version} ${policy}`;
+
+export function Transcript({ start, events, activity, queued }: Props) {
   const entries = activity ? [...events, activity] : events;
-  const [first, setFirst] = useState(Math.max(0, entries.length - PAGE));
   const scroller = useRef<HTMLDivElement>(null);
   /** As of the last render. Scroll events come too late to tell whether the reader moved since. */
-  const last = useRef({ height: 0, asked: -1 });
+  const last = useRef({ height: 0, view: 0, asked: -1, start });
+  const { scores, latest } = useMemo(() => {
+    const scored = events
+      .filter((event) => event.type === "scored")
+      .filter(({ set }) => set === "debug");
+    const scores = new Map(scored.map((event) => [keyOf(event), event]));
+    return { scores, latest: events.findLast(({ type }) => type === "checkpoint") };
+  }, [events]);
 
+  // After every render: a review or an attachment below changes the room that there is.
   useLayoutEffect(() => {
     const element = scroller.current!;
-    const asked = events.findLastIndex(({ type }) => type === "user");
-    const wasAtEnd = last.current.height - element.scrollTop - element.clientHeight < AT_END_PIXELS;
+    const { height, view } = last.current;
+    const index = events.findLastIndex(({ type }) => type === "user");
+    const asked = index < 0 ? last.current.asked : start + index;
+    const wasAtEnd =
+      height - element.scrollTop - Math.max(view, element.clientHeight) < AT_END_PIXELS;
     const isSelecting = document.getSelection()?.isCollapsed === false;
-    if (asked !== last.current.asked || (wasAtEnd && !isSelecting)) {
+    const isOlderPage = start < last.current.start && start + events.length >= last.current.start;
+    if (!isOlderPage && (asked !== last.current.asked || (wasAtEnd && !isSelecting))) {
       element.scrollTop = element.scrollHeight;
-      if (entries.length - first > 2 * PAGE) setFirst(entries.length - PAGE);
-    }
-    last.current = { height: element.scrollHeight, asked };
-  }, [events, activity]);
+      if (events.length > 2 * PAGE_EVENTS) host.post({ type: "trim" });
+    } else if (isOlderPage && element.scrollTop < view)
+      element.scrollTop += element.scrollHeight - height;
+    last.current = { height: element.scrollHeight, view: element.clientHeight, asked, start };
+  });
 
-  const from = first < entries.length ? first : 0;
   return (
     <div className="transcript" ref={scroller} role="log" aria-busy={activity !== undefined}>
-      {from > 0 && (
-        <button className="link" onClick={() => setFirst(Math.max(0, from - PAGE))}>
+      {start > 0 && (
+        <button className="link" onClick={() => host.post({ type: "earlier" })}>
           Show earlier messages
         </button>
       )}
-      {entries.slice(from).map((entry, index) => (
-        <Entry key={from + index} entry={entry} />
+      {entries.map((entry, index) =>
+        entry.type === "checkpoint" ? (
+          <Checkpoint
+            key={start + index}
+            event={entry}
+            scored={scores.get(keyOf(entry))}
+            isLatest={entry === latest}
+          />
+        ) : (
+          <Entry key={start + index} entry={entry} />
+        ),
+      )}
+      {queued.map((text, index) => (
+        <div key={`queued ${index}`} className="user queued">
+          <p>{text}</p>
+          <span className="muted">Reaches the agent with its next turn</span>
+        </div>
       ))}
     </div>
   );

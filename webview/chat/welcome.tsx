@@ -26,7 +26,7 @@ const BLOCKERS = {
   },
 } as const;
 
-export function Welcome({ status: { blocker, subjects } }: { status: ChatStatus }) {
+export function Welcome({ status: { blocker, subjects, recent } }: { status: ChatStatus }) {
   const blocked = blocker && BLOCKERS[blocker];
   const tasks = subjects.filter(({ instruction }) => instruction).slice(0, MAX_SUGGESTIONS);
   return (
@@ -53,6 +53,19 @@ export function Welcome({ status: { blocker, subjects } }: { status: ChatStatus 
             <span className="muted">{instruction}</span>
           </button>
         ))
+      )}
+      {!blocked && recent.length > 0 && (
+        <nav className="recent" aria-label="Earlier chats">
+          {recent.map(({ path, title, when }) => (
+            <button key={path} onClick={() => host.post({ type: "resume", path })}>
+              <span>{title}</span>
+              <span className="muted">{when}</span>
+            </button>
+          ))}
+          <button className="link" onClick={() => host.post({ type: "showSessions" })}>
+            All chats
+          </button>
+        </nav>
       )}
     </section>
   );

@@ -85,11 +85,15 @@ export const Details = memo(function Details({ info, state, files, detail, error
 });
 
 function Actions({ step, canFork }: { step: number; canFork: boolean }) {
-  const run = (name: "debugTrace" | "forkFrom") => host.post({ type: "command", name, step });
+  const run = (name: "debugTrace" | "forkFrom" | "chat.correct") =>
+    host.post({ type: "command", name, step });
   return (
     <>
       <Tool label="Debug from this call" onClick={() => run("debugTrace")}>
         Debug
+      </Tool>
+      <Tool label="Tell the agent what to do differently here" onClick={() => run("chat.correct")}>
+        Correct
       </Tool>
       {canFork && (
         <Tool

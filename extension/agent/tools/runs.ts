@@ -62,6 +62,8 @@ export const run = defineTool({
         card: {
           status: outcome === "success" || outcome === "unjudged" ? "ok" : "failed",
           summary: `seed ${seed} · ${diagnosis?.cause ?? outcome} · ${simSeconds.toFixed(1)} s`,
+          trace: report.trace,
+          step: diagnosis?.step,
           oracle: report.perception.oracle,
           findings: diagnosis && [
             { text: diagnosis.message, place: placeIn(program.root, diagnosis) },
@@ -170,6 +172,8 @@ export const inspect = defineTool({
         status: "ok",
         summary: `seed ${seed} · ${call.call}: ${call.summary}`,
         place: placeIn(header.program.root, call.stack[0]),
+        trace,
+        step,
       },
     };
   },

@@ -71,7 +71,12 @@ function contextRow({ shown }: Mark, { header }: Run, picture?: Picture): string
 }
 
 /** The only commands that a hover may link to. */
-export const HOVER_COMMANDS = ["etude.openTrace", "etude.debugTrace"] as const;
+export const HOVER_COMMANDS = [
+  "etude.openTrace",
+  "etude.debugTrace",
+  "etude.chat.fix",
+  "etude.chat.correct",
+] as const;
 
 function link(label: string, command: (typeof HOVER_COMMANDS)[number], ...args: unknown[]): string {
   const query = encodeURIComponent(JSON.stringify(args.filter((item) => item !== undefined)));
@@ -89,6 +94,18 @@ function linkRow({ shown }: Mark, { trace }: Run): string[] {
     shown?.index,
   );
   return [`${open} · ${link("Debug", "etude.debugTrace", trace, shown?.index)}`];
+}
+
+/** On an evaluation's line, the links lead to a seed that failed there. */
+function agentRow(mark: Mark, run: Run | undefined): string[] {
+  const blamed = mark.record?.blamed[0];
+  const { trace, step } = blamed ?? { trace: run?.trace, step: mark.shown?.index };
+  if (trace === undefined) return [];
+  const correct = link("Type a correction", "etude.chat.correct", trace, step);
+  const failed = blamed !== undefined || problemRows(mark, run).length > 0;
+  return [
+    failed ? `${link("Fix with agent", "etude.chat.fix", trace, step)} · ${correct}` : correct,
+  ];
 }
 
 function recordRows({ record }: Mark): string[] {
@@ -119,7 +136,11 @@ export function hoverHtml(
   const body = [
     stale ? ["<i>This line has changed since it ran.</i>"] : [],
     recordRows(mark),
-    [...(mark.shown ? callRows(mark.shown) : []), ...(run ? linkRow(mark, run) : [])],
+    [
+      ...(mark.shown ? callRows(mark.shown) : []),
+      ...(run ? linkRow(mark, run) : []),
+      ...agentRow(mark, run),
+    ],
     problemRows(mark, run),
     historyRows(mark),
     run ? contextRow(mark, run, picture) : [],

@@ -1,23 +1,60 @@
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import { errorInfoOf, messageOf } from "../../../robot-bridge/protocol/errors";
+import { EtudeError, errorInfoOf, messageOf } from "../../../robot-bridge/protocol/errors";
 import type { TaskSummary } from "../../../robot-bridge/protocol/reports";
-import { Agent } from "../../agent/agent";
+import { Agent, type UserMessage } from "../../agent/agent";
 import type { Session } from "../../agent/session";
-import { Workbench } from "../../agent/workbench";
+import { SessionLog } from "../../agent/sessions/log";
+import type { Source } from "../../agent/sessions/mentions";
+import { resumeAgent } from "../../agent/sessions/resume";
+import type { Reviewer } from "../../agent/sessions/review";
+import { describeCost } from "../../agent/sessions/spending";
+import {
+  deleteSession,
+  listSessions,
+  readSession,
+  type StoredSession,
+} from "../../agent/sessions/store";
+import { Workbench, type WorkbenchOptions } from "../../agent/workbench";
 import type { ChatStatus, Subject } from "../../protocol/chat";
+import type { Attachment, EventOf } from "../../protocol/session";
 import { declaredTask } from "../../task-directive";
+import { UNTRUSTED_MESSAGE } from "../commands";
 import type { EditorServices } from "../services";
 import { editorFiles } from "./files";
 import { configuredBudget, configuredModel, modelName } from "./model";
+import { Reviews } from "./reviews";
+import { whenOf } from "./sessions";
+import { appliesEdits, configuredMaxCostUsd, configuredPrices, describeCaps } from "./settings";
+
+/** Under this key, the workspace's state holds the path of the chat that is open. */
+const OPEN_SESSION = "etude.chat.session";
+const RECENT = 3;
 
 type Choice = Subject & { task: string; policy?: string };
+type Checkpoint = Pick<EventOf<"checkpoint">, "policy" | "version">;
+
+const editing = (task: string, policy: string): Choice => ({
+  id: `file:${policy}`,
+  label: `Edit ${basename(policy)}`,
+  task,
+  policy,
+});
 
 /** The conversation and its agent. It outlives the panel, which only shows it. */
 export class Chat implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
+  readonly reviews = new Reviews(() => this.changed.fire());
   private agent: Agent | undefined;
+  private log: SessionLog | undefined;
+  /** Opening, closing and restoring take turns, and a message waits for them. */
+  private turn: Promise<unknown> = Promise.resolve();
+  private reopened: Promise<void> | undefined;
+  private attached: Attachment[] = [];
+  private problem: string | undefined;
+  private recent: ChatStatus["recent"] = [];
   private running: { stopper: AbortController; done: Promise<void> } | undefined;
   private tasks: TaskSummary[] = [];
   private picked: Choice | undefined;
@@ -29,6 +66,22 @@ export class Chat implements vscode.Disposable {
     return this.agent?.session;
   }
 
+  /** The session's file. */
+  get path(): string | undefined {
+    return this.log?.path;
+  }
+
+  get source(): Source {
+    const { project } = this;
+    if (!vscode.workspace.isTrusted) throw new EtudeError("BAD_INPUT", UNTRUSTED_MESSAGE);
+    if (project === undefined) throw new EtudeError("BAD_INPUT", "Open a folder first.");
+    const granted = [
+      ...(this.agent?.bench.jobs.map(({ draft }) => draft.path) ?? []),
+      this.picked?.policy ?? "",
+    ];
+    return { project, bridge: this.services.bridge, files: editorFiles, granted };
+  }
+
   get status(): ChatStatus {
     return {
       blocker: this.blocker,
@@ -37,6 +90,14 @@ export class Chat implements vscode.Disposable {
       spent: this.session?.spent ?? { turns: 0, rollouts: 0, tokens: 0 },
       subjects: this.choices.map(({ id, label, instruction }) => ({ id, label, instruction })),
       subject: this.picked?.id ?? "",
+      cost: describeCost(this.session?.cost ?? { usd: 0, unpricedTurns: 0 }, !!configuredPrices()),
+      caps: describeCaps(configuredBudget()),
+      appliesEdits: appliesEdits(),
+      review: this.reviews.pending,
+      queued: this.agent?.queued.map(({ text }) => text) ?? [],
+      attached: this.attached.map(({ label }) => label),
+      problem: this.problem,
+      recent: this.recent,
     };
   }
 
@@ -60,7 +121,7 @@ export class Chat implements vscode.Disposable {
       const isPolicy = document.uri.scheme === "file" && policy.endsWith(".ts");
       const task = isPolicy && declaredTask(document.getText(), policy);
       if (!task || this.services.projectOf(document.uri) !== this.project) return [];
-      return [{ id: `file:${policy}`, label: `Edit ${basename(policy)}`, task, policy }];
+      return [editing(task, policy)];
     });
     const all = [...tasks, ...policies, ...(this.picked ? [this.picked] : [])];
     return [...new Map(all.map((choice) => [choice.id, choice])).values()];
@@ -71,32 +132,68 @@ export class Chat implements vscode.Disposable {
     this.changed.fire();
   }
 
-  /** Lists the tasks again. That starts the bridge, so it waits until the agent can work. */
+  /** Lists tasks and chats again. That starts the bridge, so it waits until the agent can work. */
   async refresh(): Promise<void> {
     this.changed.fire();
     const { project, services } = this;
     if (this.blocker || project === undefined) return;
+    await this.reopen();
     try {
+      const sessions = (await listSessions(project)).slice(0, RECENT);
+      this.recent = sessions.map(({ path, title, updatedAt }) => ({
+        path,
+        title,
+        when: whenOf(updatedAt),
+      }));
       this.tasks = await services.bridge.request("tasks", { project });
     } catch (error) {
-      services.log.warn(`Cannot list the tasks: ${messageOf(error)}`);
+      services.log.warn(`Cannot list the tasks and chats: ${messageOf(error)}`);
     }
     this.changed.fire();
   }
 
-  send(text: string): void {
-    const { project } = this;
-    if (this.running || this.blocker || project === undefined) return;
-    if (!this.agent) {
-      const { bridge } = this.services;
-      const settings = vscode.workspace.getConfiguration("etude", vscode.Uri.file(project));
-      const perception = settings.get<string>("perception") || undefined;
-      this.agent = new Agent(new Workbench({ project, bridge, perception, files: editorFiles }));
-      this.agent.session.subscribe(() => this.changed.fire());
+  /** Shows in the panel why an action was refused, until the next action. */
+  async attempt(action: () => unknown): Promise<void> {
+    this.problem = undefined;
+    try {
+      await action();
+    } catch (error) {
+      const { message, hint = "" } = errorInfoOf(error);
+      this.problem = `${message} ${hint}`.trim();
     }
-    const stopper = new AbortController();
-    const done = this.ask(this.agent, text, stopper.signal).finally(() => this.setRunning());
-    this.setRunning({ stopper, done });
+    this.changed.fire();
+  }
+
+  /** Goes with the next message, even one that is sent before it has been read. */
+  async attach(read: (source: Source) => Attachment | Promise<Attachment>): Promise<void> {
+    await this.inTurn(async () => this.attached.push(await read(this.source)));
+  }
+
+  detach(index: number): void {
+    this.attached.splice(index, 1);
+  }
+
+  async send(text: string): Promise<void> {
+    await this.reopen();
+    await this.inTurn(() => this.start({ text, attachments: this.attached.splice(0) }));
+  }
+
+  /** Turns the agent to a policy, with a message about it. */
+  async sendAbout(
+    { task, policy }: { task: string; policy: string },
+    message: UserMessage,
+  ): Promise<void> {
+    await this.reopen();
+    await this.inTurn(() => {
+      const { bench } = this.agent ?? {};
+      if (this.running && bench?.hasJob && bench.job.draft.path !== policy)
+        throw new EtudeError(
+          "BAD_INPUT",
+          `The agent is working on ${bench.job.draft.entry}. Stop it first.`,
+        );
+      if (!this.running) this.picked = editing(task, policy);
+      this.start(message);
+    });
   }
 
   /** Resolves once the best policy is in its file. */
@@ -106,24 +203,143 @@ export class Chat implements vscode.Disposable {
   }
 
   async reset(): Promise<void> {
-    await this.stop();
-    this.agent = undefined;
+    this.reopened ??= Promise.resolve();
+    await this.inTurn(() => this.leave());
     await this.refresh();
+  }
+
+  async resume(path: string): Promise<void> {
+    this.reopened ??= Promise.resolve();
+    await this.inTurn(async () => {
+      if (path === this.path) return;
+      const stored = await readSession(path);
+      const agent = await resumeAgent(this.benchOptions, stored.events);
+      await this.leave();
+      this.adopt(agent, stored);
+      const job = agent.bench.hasJob ? agent.bench.job : undefined;
+      this.picked = job && editing(job.task.reference, job.draft.path);
+    });
+  }
+
+  async delete(path: string): Promise<void> {
+    if (path === this.path) await this.inTurn(() => this.leave());
+    await deleteSession(path);
+    await this.refresh();
+  }
+
+  /** Stops the agent first: it would otherwise go on from a text that is gone. */
+  async restore(checkpoint: Checkpoint): Promise<void> {
+    await this.inTurn(async () => {
+      await this.stop();
+      await this.agent?.checkpoints.restore(checkpoint);
+    });
+  }
+
+  /** Shows what a version changed when it first appeared. */
+  async compare({ policy, version }: Checkpoint): Promise<void> {
+    const all = (this.session?.events ?? []).flatMap((event) =>
+      event.type === "checkpoint" && event.policy === policy ? event : [],
+    );
+    const index = all.findIndex((each) => each.version === version);
+    const [before, after] = [all[index - 1], all[index]];
+    if (!after) return;
+    const name =
+      Object.keys(after.files).find((name) => after.files[name] !== before?.files[name]) ??
+      basename(policy);
+    const title = `${name} (${before ? `v${before.version} ↔ ` : ""}v${version})`;
+    await this.reviews.compare(name, before?.files[name] ?? "", after.files[name] ?? "", title);
   }
 
   dispose(): void {
     void this.stop();
+    this.reviews.dispose();
     this.changed.dispose();
   }
 
-  private async ask(agent: Agent, text: string, signal: AbortSignal): Promise<void> {
+  private get benchOptions(): WorkbenchOptions {
+    const { project, bridge, files } = this.source;
+    const settings = vscode.workspace.getConfiguration("etude", vscode.Uri.file(project));
+    return { project, bridge, files, perception: settings.get<string>("perception") || undefined };
+  }
+
+  private inTurn<T>(action: () => T | Promise<T>): Promise<T> {
+    const result = this.turn.then(action).finally(() => this.changed.fire());
+    this.turn = result.catch(() => {});
+    return result;
+  }
+
+  /** Once in a window: the chat that was open before the reload. */
+  private reopen(): Promise<void> {
+    const path = this.services.context.workspaceState.get<string>(OPEN_SESSION);
+    if (this.reopened || path === undefined) return (this.reopened ??= Promise.resolve());
+    return (this.reopened = this.attempt(() => (existsSync(path) ? this.resume(path) : undefined)));
+  }
+
+  private adopt(agent: Agent, stored?: StoredSession): Agent {
+    this.log = new SessionLog(agent.bench.project, agent.session, stored);
+    agent.session.subscribe((event) => {
+      if (event) this.remember();
+      this.changed.fire();
+    });
+    this.remember();
+    return (this.agent = agent);
+  }
+
+  private remember(): void {
+    const { workspaceState } = this.services.context;
+    if (workspaceState.get(OPEN_SESSION) !== this.path)
+      void workspaceState.update(OPEN_SESSION, this.path);
+  }
+
+  private async leave(): Promise<void> {
+    await this.stop();
+    await this.agent?.bench.closeEpisode();
+    this.log?.close();
+    [this.agent, this.log, this.problem] = [undefined, undefined, undefined];
+    this.remember();
+  }
+
+  private start(message: UserMessage): void {
+    const agent = this.agent ?? this.adopt(new Agent(new Workbench(this.benchOptions)));
+    agent.steer(message);
+    if (this.running) return;
+    const stopper = new AbortController();
+    this.setRunning({ stopper, done: this.work(agent, stopper.signal) });
+  }
+
+  private async work(agent: Agent, signal: AbortSignal): Promise<void> {
     const { task, policy } = this.picked ?? {};
+    // Read at each edit, so that a change of mind takes effect at once.
+    const review: Reviewer = (edit, signal) =>
+      appliesEdits() ? Promise.resolve({ accepted: true }) : this.reviews.ask(edit, signal);
     try {
       const model = await configuredModel(this.services.context.secrets);
-      await agent.ask({ text, task, policy, model, budget: configuredBudget(), signal });
+      // A message can come too late for the last turn, as while the best version is put back.
+      for (let message; (message = agent.queued.pop());) {
+        const caps = {
+          budget: configuredBudget(),
+          prices: configuredPrices(),
+          maxCostUsd: configuredMaxCostUsd(),
+        };
+        const { reason } = await agent.ask({
+          ...message,
+          ...caps,
+          task,
+          policy,
+          model,
+          review,
+          signal,
+        });
+        if (reason !== "done") break;
+      }
+      if (agent.queued.length === 0) return;
+      agent.deliver();
+      agent.session.add({ type: "ended", reason: "stopped" });
     } catch (error) {
-      agent.session.add({ type: "user", text });
+      agent.deliver();
       agent.session.add({ type: "ended", reason: "error", error: errorInfoOf(error) });
+    } finally {
+      this.setRunning();
     }
   }
 

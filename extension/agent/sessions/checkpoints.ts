@@ -1,0 +1,101 @@
+import { basename } from "node:path";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import type { EventOf, Score, SeedResult } from "../../protocol/session";
+import type { Session } from "../session";
+import type { Job, Workbench } from "../workbench";
+
+/** The seeds that changed sides between two evaluations. */
+function changeOf(before: EventOf<"scored">, after: SeedResult[]) {
+  const passed = new Map(before.seeds.map(({ seed, outcome }) => [seed, outcome === "success"]));
+  const turned = (passes: boolean) =>
+    after
+      .filter(
+        ({ seed, outcome }) => (outcome === "success") === passes && passed.get(seed) === !passes,
+      )
+      .map(({ seed }) => seed);
+  return { since: before.version, fixed: turned(true), broken: turned(false) };
+}
+
+/** Puts each text that a policy comes to hold, and its scores, into the session. */
+export class Checkpoints {
+  private readonly scores = new WeakSet<Score>();
+  /** How many of a job's versions the session has. */
+  private readonly counts = new Map<Job, number>();
+
+  constructor(
+    private readonly bench: Workbench,
+    private readonly session: Session,
+  ) {
+    for (const job of bench.jobs) {
+      const { all } = job.draft.versions;
+      this.counts.set(job, all.length);
+      for (const { scores } of all)
+        for (const score of Object.values(scores)) this.scores.add(score);
+    }
+    session.subscribe((event) => {
+      if (event?.type === "tool") this.noteScores(event.result.card.seeds ?? []);
+    });
+  }
+
+  async note(job: Job): Promise<void> {
+    const { bench, session } = this;
+    const { draft, task } = job;
+    const policy = bench.nameOf(draft.path);
+    const versions = basename(draft.versions.folder);
+    const last = session.events.findLast((event) => event.type === "job");
+    if (bench.job === job && last?.versions !== versions)
+      session.add({ type: "job", task: task.reference, policy, versions });
+
+    const current = await draft.current();
+    const fresh = draft.versions.all.slice(this.counts.get(job) ?? 0);
+    this.counts.set(job, draft.versions.all.length);
+    for (const { number, author, files } of fresh)
+      session.add({ type: "checkpoint", policy, version: number, author, files });
+    const latest = session.events.findLast(
+      (event): event is EventOf<"checkpoint"> =>
+        event.type === "checkpoint" && event.policy === policy,
+    );
+    if (!current || latest?.version === current.number) return;
+    const author = draft.isPersons(current) ? "person" : "agent";
+    session.add({
+      type: "checkpoint",
+      policy,
+      version: current.number,
+      author,
+      files: current.files,
+    });
+  }
+
+  /** Counts as the person's edit. What it replaces, saved or not, becomes a checkpoint first. */
+  async restore({ policy, version: number }: Pick<EventOf<"checkpoint">, "policy" | "version">) {
+    const job = this.bench.jobs.findLast(({ draft }) => this.bench.nameOf(draft.path) === policy);
+    const version = job?.draft.versions.all[number - 1];
+    if (!job || !version) throw new EtudeError("BAD_INPUT", `${policy} has no v${number} here.`);
+    await this.note(job);
+    await job.draft.restore(version);
+    await this.note(job);
+  }
+
+  private noteScores(seeds: SeedResult[]): void {
+    const { bench, session } = this;
+    for (const { draft } of bench.jobs) {
+      const policy = bench.nameOf(draft.path);
+      for (const { number: version, scores } of draft.versions.all) {
+        for (const set of ["debug", "validation"] as const) {
+          const score = scores[set];
+          if (!score || this.scores.has(score)) continue;
+          this.scores.add(score);
+          const before = session.events.findLast(
+            (event): event is EventOf<"scored"> =>
+              event.type === "scored" &&
+              event.policy === policy &&
+              event.set === set &&
+              event.version !== version,
+          );
+          const change = before && changeOf(before, seeds);
+          session.add({ type: "scored", policy, version, set, score, seeds, change });
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import { randomBytes } from "node:crypto";
+import { appendFileSync, mkdirSync, statSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../../robot-bridge/protocol/errors";
+import { clip } from "../reports";
+import type { Session } from "../session";
+import {
+  SESSION_EXTENSION,
+  SESSION_FORMAT_VERSION,
+  sessionsFolder,
+  type SessionHeader,
+  type StoredSession,
+} from "./store";
+
+const TITLE_LENGTH = 80;
+
+export function titleOf({ events }: Pick<Session, "events">): string {
+  const text = events.find((event) => event.type === "user")?.text ?? "";
+  return clip(text.replace(/\s+/g, " ").trim(), TITLE_LENGTH) || "Untitled";
+}
+
+/** Appends each event to a file as it happens, so that a kill loses none that was shown. */
+export class SessionLog {
+  /** Undefined until the first event. */
+  path: string | undefined;
+  /** Stops writing. */
+  readonly close: () => void;
+  private written = 0;
+  private bytes = 0;
+  private wholeBytes = 0;
+  private failing = false;
+
+  constructor(
+    private readonly project: string,
+    private readonly session: Session,
+    stored?: StoredSession,
+    private readonly title?: string,
+  ) {
+    if (stored) {
+      ({ path: this.path, bytes: this.bytes, wholeBytes: this.wholeBytes } = stored);
+      this.written = stored.events.length;
+    }
+    this.close = session.subscribe((event) => event && this.flush());
+  }
+
+  private flush(): void {
+    try {
+      this.append();
+      this.failing = false;
+    } catch (error) {
+      // A full disk is no reason to stop the work; the next event tries again.
+      if (this.failing) return;
+      this.failing = true;
+      this.session.add({
+        type: "notice",
+        text: `This chat is not being saved: ${messageOf(error)}`,
+      });
+    }
+  }
+
+  private append(): void {
+    const { events } = this.session;
+    const lines: object[] = [];
+    let { path } = this;
+    // Another window or command wrote to the file, or deleted it: go on in a file of our own.
+    if (!path || statSync(path, { throwIfNoEntry: false })?.size !== this.bytes) {
+      const header: SessionHeader = {
+        formatVersion: SESSION_FORMAT_VERSION,
+        startedAt: new Date().toISOString(),
+        title: this.title ?? titleOf(this.session),
+      };
+      const name = `${header.startedAt.slice(0, 19).replaceAll(":", "-")}-${randomBytes(3).toString("hex")}`;
+      mkdirSync(sessionsFolder(this.project), { recursive: true });
+      path = join(sessionsFolder(this.project), name + SESSION_EXTENSION);
+      [this.path, this.written, this.bytes, this.wholeBytes] = [undefined, 0, 0, 0];
+      lines.push(header);
+    }
+    if (this.wholeBytes < this.bytes) truncateSync(path, (this.bytes = this.wholeBytes));
+    const text = [...lines, ...events.slice(this.written)]
+      .map((line) => `${JSON.stringify(line)}\n`)
+      .join("");
+    appendFileSync(path, text);
+    this.path = path;
+    this.written = events.length;
+    this.wholeBytes = this.bytes += Buffer.byteLength(text);
+  }
+}

@@ -1,0 +1,61 @@
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import type { Budget, Cost, Prices, Usage } from "../../protocol/session";
+import type { Session } from "../session";
+
+type Tokens = Pick<Usage, "inputTokens" | "outputTokens">;
+
+interface Caps {
+  budget: Budget;
+  prices?: Prices;
+  maxCostUsd?: number;
+}
+
+/** A prompt is sent only if a reply of this length fits under the caps too. */
+const REPLY_TOKENS = 2000;
+
+export const costOf = ({ inputTokens, outputTokens }: Tokens, prices: Prices): number =>
+  (inputTokens * prices.inputUsdPerMillion + outputTokens * prices.outputUsdPerMillion) / 1e6;
+
+export function describeCost({ usd, unpricedTurns }: Cost, hasPrices: boolean): string {
+  if (usd === 0 && !hasPrices) return "no price set";
+  const amount = `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
+  return unpricedTurns > 0 ? `${amount} + ${unpricedTurns} unpriced` : amount;
+}
+
+/** A cap that could never be reached would be a false comfort. */
+export function requirePrices({ prices, maxCostUsd }: Caps): void {
+  if (maxCostUsd === undefined || prices) return;
+  throw new EtudeError("BAD_INPUT", "There is a cap on cost, but no price is set.", {
+    hint: "Set the model's input and output prices, or remove the cap.",
+  });
+}
+
+/** What one request may still spend on the model. */
+export class Allowance {
+  private readonly start: Budget & Cost;
+
+  constructor(
+    private readonly session: Session,
+    private readonly caps: Caps,
+  ) {
+    this.start = { ...session.spent, ...session.cost };
+  }
+
+  get turnsLeft(): number {
+    return this.caps.budget.turns - (this.session.spent.turns - this.start.turns);
+  }
+
+  beforeSending(inputTokens: number) {
+    return this.exceededBy({ inputTokens, outputTokens: REPLY_TOKENS });
+  }
+
+  /** The cap that one more exchange of this size would break. */
+  exceededBy(next: Tokens): "tokens" | "cost" | undefined {
+    const { budget, prices, maxCostUsd = Infinity } = this.caps;
+    const { spent, cost } = this.session;
+    const tokens = spent.tokens - this.start.tokens + next.inputTokens + next.outputTokens;
+    if (tokens > budget.tokens) return "tokens";
+    if (prices && cost.usd - this.start.usd + costOf(next, prices) > maxCostUsd) return "cost";
+    return undefined;
+  }
+}

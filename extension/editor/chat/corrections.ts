@@ -1,0 +1,123 @@
+import { basename, resolve } from "node:path";
+import * as vscode from "vscode";
+import { causesOf } from "../../../robot-bridge/history/line-records";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { attachFile, attachRun } from "../../agent/sessions/mentions";
+import type { Attachment } from "../../protocol/session";
+import { declaredTask } from "../../task-directive";
+import { placeMarks } from "../annotations/placement";
+import { registerCommands } from "../commands";
+import { shownRunOf } from "../runs/job";
+import type { EditorServices } from "../services";
+import { withoutLinks } from "../text";
+import { currentCursor } from "../viewer/cursor";
+import type { Chat } from "./chat";
+import { linesOf } from "./mentions";
+
+interface Spot {
+  trace: string;
+  step?: number;
+}
+
+interface Evidence {
+  task: string;
+  policy: string;
+  attachment: Attachment;
+}
+
+/** The call behind a line's annotation: in an evaluation, of a seed that failed there. */
+function spotAt(
+  { runs }: EditorServices,
+  document: vscode.TextDocument,
+  row: number,
+): Spot | undefined {
+  const placed = placeMarks(runs, document).find(({ line }) => line.lineNumber === row);
+  if (!placed) return undefined;
+  const { job, mark } = placed;
+  const trace = shownRunOf(job)?.trace;
+  const shown = trace === undefined ? undefined : { trace, step: mark.shown?.index };
+  if (!mark.record || (job.kind === "evaluation" && job.isSampleChosen && mark.shown)) return shown;
+  return (
+    causesOf(mark.record)[0]?.[1][0] ?? mark.record.stumbled[0] ?? mark.record.passed[0] ?? shown
+  );
+}
+
+async function evidenceAt(chat: Chat, { trace, step }: Spot): Promise<Evidence> {
+  const { header } = await chat.source.bridge.request("readTrace", { trace });
+  const policy = resolve(header.program.root, header.program.entry);
+  const attachment = await attachRun({ ...chat.source, granted: [policy] }, trace, step);
+  return { task: header.task.reference, policy, attachment };
+}
+
+/** For the cursor's line, or else the step in the viewer. A line that has not run goes as text. */
+async function evidenceInView(services: EditorServices, chat: Chat): Promise<Evidence> {
+  const editor = vscode.window.activeTextEditor;
+  const spot = editor
+    ? spotAt(services, editor.document, editor.selection.active.line)
+    : currentCursor();
+  if (spot) return evidenceAt(chat, spot);
+  const policy = editor?.document.uri.fsPath ?? "";
+  const task = editor && declaredTask(editor.document.getText(), policy);
+  if (!editor || !task)
+    throw new EtudeError(
+      "BAD_INPUT",
+      "Put the cursor on a line of a policy, or choose a step of a trace.",
+    );
+  const source = { ...chat.source, granted: [policy] };
+  return { task, policy, attachment: await attachFile(source, policy, linesOf(editor.selection)) };
+}
+
+export function registerCorrections(services: EditorServices, chat: Chat): void {
+  const handOver =
+    (wordsFor: (evidence: Evidence) => Thenable<string | undefined> | string) =>
+    async (trace: unknown, step: unknown) => {
+      const evidence = await (typeof trace === "string"
+        ? evidenceAt(chat, { trace, step: typeof step === "number" ? step : undefined })
+        : evidenceInView(services, chat));
+      const text = (await wordsFor(evidence))?.trim();
+      if (!text) return;
+      await vscode.commands.executeCommand("etude.chat.focus");
+      await chat.sendAbout(evidence, { text, attachments: [evidence.attachment] });
+    };
+  registerCommands(services, {
+    "etude.chat.fix": handOver(
+      ({ policy }) => `Find out why ${basename(policy)} fails here, and fix it.`,
+    ),
+    "etude.chat.correct": handOver(({ attachment }) =>
+      vscode.window.showInputBox({
+        title: withoutLinks(`Correct ${attachment.label}`),
+        prompt: "What should the robot do differently here?",
+        placeHolder: "Grasp across the narrow side",
+        ignoreFocusOut: true,
+      }),
+    ),
+  });
+
+  const provider: vscode.CodeActionProvider = {
+    provideCodeActions(document, { start }) {
+      const diagnostics = vscode.languages
+        .getDiagnostics(document.uri)
+        .filter(({ source, range }) => source === "Etude" && range.start.line === start.line);
+      const spot = diagnostics.length > 0 && spotAt(services, document, start.line);
+      if (!spot) return [];
+      const action = (title: string, command: string) =>
+        Object.assign(new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix), {
+          diagnostics,
+          command: { title, command, arguments: [spot.trace, spot.step] },
+        });
+      return [
+        action("Fix with agent", "etude.chat.fix"),
+        action("Type a correction…", "etude.chat.correct"),
+      ];
+    },
+  };
+  services.context.subscriptions.push(
+    vscode.languages.registerCodeActionsProvider(
+      { scheme: "file", language: "typescript" },
+      provider,
+      {
+        providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
+      },
+    ),
+  );
+}

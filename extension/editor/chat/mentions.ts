@@ -1,0 +1,82 @@
+import { basename, relative } from "node:path";
+import * as vscode from "vscode";
+import { isInside, slashed } from "../../agent/files";
+import {
+  attachEvaluation,
+  attachFile,
+  attachRun,
+  objectionToName,
+  type Source,
+} from "../../agent/sessions/mentions";
+import type { Mention } from "../../protocol/chat";
+import type { Attachment } from "../../protocol/session";
+import type { Job } from "../runs/job";
+import { summarize } from "../runs/summary";
+import type { EditorServices } from "../services";
+import { currentCursor } from "../viewer/cursor";
+
+const MAX_FILES = 2000;
+
+export type Offer = Mention & { attach(source: Source): Promise<Attachment> };
+
+/** The selected lines, or the cursor's line, counted from 1. */
+export function linesOf({ start, end }: vscode.Range): [number, number] {
+  const endsAtLineStart = end.character === 0 && end.line > start.line;
+  return [start.line + 1, end.line + (endsAtLineStart ? 0 : 1)];
+}
+
+function selectionOffer(): Omit<Offer, "id">[] {
+  const editor = vscode.window.activeTextEditor;
+  if (editor?.document.uri.scheme !== "file" || editor.selection.isEmpty) return [];
+  const path = editor.document.uri.fsPath;
+  const lines = linesOf(editor.selection);
+  const label = `${basename(path)}:${[...new Set(lines)].join("-")}`;
+  return [{ kind: "selection", label, attach: (source) => attachFile(source, path, lines) }];
+}
+
+function stepOffer(): Omit<Offer, "id">[] {
+  const { trace, step } = currentCursor() ?? {};
+  if (trace === undefined) return [];
+  const attach = (source: Source) => attachRun(source, trace, step);
+  return step === undefined
+    ? [{ kind: "run", label: "The trace in the viewer", attach }]
+    : [{ kind: "step", label: `Step ${step} of the trace`, attach }];
+}
+
+function runOffer(job: Job): Omit<Offer, "id">[] {
+  const label = `${basename(job.policy)} · ${summarize(job).headline}`;
+  if (job.kind === "run") {
+    const { trace, header } = job;
+    if (job.running || trace === undefined) return [];
+    return [
+      {
+        kind: "run",
+        label: `${label} · seed ${header?.seed}`,
+        attach: (source) => attachRun(source, trace),
+      },
+    ];
+  }
+  const { task, report, program } = job;
+  if (!report || !program) return [];
+  return [
+    { kind: "run", label, attach: (source) => attachEvaluation(source, task, report, program) },
+  ];
+}
+
+/** What `@` can name right now. The rules are applied again, to the contents, when one is chosen. */
+export async function offersIn({ runs }: EditorServices, project: string): Promise<Offer[]> {
+  const pattern = new vscode.RelativePattern(project, "**/*.{ts,py,md,txt}");
+  const found = await vscode.workspace.findFiles(pattern, "**/{node_modules,.*}/**", MAX_FILES);
+  const files = found
+    .map(({ fsPath }) => ({ path: fsPath, label: slashed(relative(project, fsPath)) }))
+    .filter(({ path, label }) => isInside(project, path) && !objectionToName(label))
+    .sort((a, b) => a.label.localeCompare(b.label))
+    .map(({ path, label }): Omit<Offer, "id"> => ({
+      kind: "file",
+      label,
+      attach: (source) => attachFile(source, path),
+    }));
+  return [...selectionOffer(), ...stepOffer(), ...runs.jobs.flatMap(runOffer), ...files].map(
+    (offer, index) => ({ ...offer, id: `${index} ${offer.label}` }),
+  );
+}

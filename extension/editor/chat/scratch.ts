@@ -1,0 +1,50 @@
+import * as vscode from "vscode";
+
+/** Texts in memory that the diff editor can show, and the person can change. */
+export class ScratchFiles implements vscode.FileSystemProvider {
+  private readonly texts = new Map<
+    string,
+    { bytes: Uint8Array; mtime: number; readOnly: boolean }
+  >();
+  private count = 0;
+  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+
+  constructor(private readonly scheme: string) {}
+
+  add(name: string, text: string, { readOnly }: { readOnly: boolean }): vscode.Uri {
+    const uri = vscode.Uri.from({ scheme: this.scheme, path: `/${++this.count}/${name}` });
+    this.texts.set(uri.path, { bytes: Buffer.from(text), mtime: Date.now(), readOnly });
+    return uri;
+  }
+
+  stat(uri: vscode.Uri): vscode.FileStat {
+    const { bytes, mtime, readOnly } = this.entry(uri);
+    const permissions = readOnly ? vscode.FilePermission.Readonly : undefined;
+    return { type: vscode.FileType.File, ctime: 0, mtime, size: bytes.length, permissions };
+  }
+
+  readFile(uri: vscode.Uri): Uint8Array {
+    return this.entry(uri).bytes;
+  }
+
+  writeFile(uri: vscode.Uri, bytes: Uint8Array): void {
+    Object.assign(this.entry(uri), { bytes, mtime: Date.now() });
+  }
+
+  delete(uri: vscode.Uri): void {
+    this.texts.delete(uri.path);
+  }
+
+  watch = () => new vscode.Disposable(() => {});
+  readDirectory = () => [];
+  createDirectory(): void {}
+  rename(uri: vscode.Uri): void {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  }
+
+  private entry(uri: vscode.Uri) {
+    const entry = this.texts.get(uri.path);
+    if (!entry) throw vscode.FileSystemError.FileNotFound(uri);
+    return entry;
+  }
+}

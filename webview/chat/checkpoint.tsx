@@ -1,0 +1,45 @@
+import { memo } from "react";
+import type { EventOf } from "../../extension/protocol/session";
+import { describeChange } from "../../extension/protocol/wording";
+import { host } from "./host";
+
+export function Change({ change }: EventOf<"scored">) {
+  return (
+    change && (
+      <span className={change.broken.length > 0 ? "broke" : ""}>{describeChange(change)}</span>
+    )
+  );
+}
+
+interface Props {
+  event: EventOf<"checkpoint">;
+  scored?: EventOf<"scored">;
+  isLatest: boolean;
+}
+
+export const Checkpoint = memo(function Checkpoint({ event, scored, isLatest }: Props) {
+  const { policy, version, author } = event;
+  return (
+    <div className="checkpoint" role="group" aria-label={`Checkpoint v${version}`} title={policy}>
+      <span>
+        <b>v{version}</b> by {author === "agent" ? "the agent" : "you"}
+        {scored && ` · ${scored.score.successes}/${scored.score.trials}`}
+        {scored?.change && (
+          <>
+            {" "}
+            · <Change {...scored} />
+          </>
+        )}
+        {isLatest && " · latest"}
+      </span>
+      <span className="actions">
+        <button className="link" onClick={() => host.post({ type: "compare", policy, version })}>
+          Diff
+        </button>
+        <button className="link" onClick={() => host.post({ type: "restore", policy, version })}>
+          Restore
+        </button>
+      </span>
+    </div>
+  );
+});
