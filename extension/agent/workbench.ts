@@ -18,6 +18,8 @@ export interface WorkbenchOptions {
   perception?: string;
   /** False, for ablations, leaves a run's outcome, error and logs, and withholds the rest of its trace. */
   traces?: boolean;
+  /** False withholds the step-by-step tools, whose episodes cannot be recorded and reused. */
+  liveEpisodes?: boolean;
   /** Tools and prompt sections for this workbench alone. */
   toolkits?: readonly Toolkit[];
 }
@@ -35,6 +37,7 @@ export class Workbench {
   readonly project: string;
   readonly bridge: Bridge;
   readonly showsTraces: boolean;
+  readonly offersEpisodes: boolean;
   readonly toolkits: readonly Toolkit[];
   readonly jobs: Job[] = [];
   /** The person chose the task, so the agent may not choose another. */
@@ -51,6 +54,7 @@ export class Workbench {
     this.project = options.project;
     this.bridge = options.bridge;
     this.showsTraces = options.traces ?? true;
+    this.offersEpisodes = this.showsTraces && (options.liveEpisodes ?? true);
     this.toolkits = options.toolkits ?? [];
   }
 

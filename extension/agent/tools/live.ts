@@ -149,7 +149,7 @@ const saveBlocks = defineTool({
 
 export const stepByStep: Toolkit = {
   tools: [startEpisode, act, lookNow, endEpisode, saveBlocks],
-  offered: (bench) => bench.showsTraces,
+  offered: (bench) => bench.offersEpisodes,
   prompt: `# Step by step
 For a long task, an unfamiliar mechanism or a real robot, act before you write: start_episode, then act with a few lines at a time, and look before you decide the next. No simulated time passes between blocks, and nothing can be undone. end_episode gives the verdict, and save_blocks makes a policy of the blocks. So compute positions in the blocks and do not paste numbers that you were shown. Then evaluate that policy like any other.`,
 };
