@@ -2,6 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { EtudeError, messageOf } from "../../protocol/errors";
 import { LIMITS } from "./limits";
+import { skillFolderOf, skillObjection, starterPath } from "./skills";
 
 export interface PolicyFiles {
   project: string;
@@ -68,7 +69,8 @@ export class SourceTree {
 
   read(path: string): string {
     const absolute = join(this.root, path);
-    return (this.overlay.get(absolute) ?? this.readFromDisk(absolute, path)).replace(/^\uFEFF/, "");
+    const text = this.overlay.get(absolute) ?? this.readFromDisk(this.onDisk(absolute), path);
+    return text.replace(/^\uFEFF/, "");
   }
 
   /** The file that `specifier` means in `importer`. Throws BAD_IMPORT, without a place. */
@@ -82,7 +84,7 @@ export class SourceTree {
       );
     const target = resolve(this.root, dirname(importer), specifier);
     const candidates = candidatesFor(target).map(realPath);
-    const found = candidates.find((path) => this.isFile(path));
+    const found = candidates.find((path) => this.isFile(path) || this.isFile(this.onDisk(path)));
     if (!isInside(this.root, found ?? realPath(target)))
       throw refuse(`"${specifier}" is outside the project.`, `Keep it under ${this.root}.`);
     if (found === undefined)
@@ -90,7 +92,30 @@ export class SourceTree {
         `There is no file for "${specifier}".`,
         `The path starts from ${importer} and must lead to TypeScript, JavaScript or JSON.`,
       );
-    return this.nameOf(found);
+    const name = this.nameOf(found);
+    // A skill's author may run a policy from inside its folder.
+    const isOwn = skillFolderOf(name) === skillFolderOf(this.entry);
+    const objection = isOwn ? undefined : skillObjection(name, (path) => this.readIfThere(path));
+    if (objection)
+      throw refuse(
+        `"${specifier}" ${objection}.`,
+        "Only the helpers of admitted skills can be imported: see `etude skills list`.",
+      );
+    return name;
+  }
+
+  /** A starter skill stands in where the project has no folder of its name. */
+  private onDisk(absolute: string): string {
+    const name = this.nameOf(absolute);
+    const folder = skillFolderOf(name);
+    return folder === undefined || existsSync(join(this.root, folder))
+      ? absolute
+      : starterPath(name);
+  }
+
+  private readIfThere(path: string): string | undefined {
+    const absolute = join(this.root, path);
+    return this.isFile(absolute) || this.isFile(this.onDisk(absolute)) ? this.read(path) : undefined;
   }
 
   private readFromDisk(absolute: string, path: string): string {

@@ -1,0 +1,146 @@
+// The skill library. It knows no editor and no model: the verifier is passed in.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { ErrorInfo } from "../robot-bridge/protocol/errors";
+import { admit } from "./admit";
+import { fromProject, jsonText, sha256, writeAtomically } from "./files";
+import { SKILLS_FORMAT_VERSION, Use, type Decision, type Proposal } from "./formats";
+import type { GateOptions } from "./measure";
+import { renew } from "./renew";
+import { Retriever, type Hit, type Query } from "./retrieve";
+import { openProposals, overrule, undo } from "./review";
+import { importSkills, snapshot, type Snapshot } from "./share";
+import type { Skill } from "./skill";
+import { Store } from "./store";
+
+export { Lesson, Proposal } from "./formats";
+export type { Case, Check, Decision, Evidence, Policy, Use, Verdict } from "./formats";
+export { describeComparison, type GateOptions } from "./measure";
+export { describeSkill, describeStanding, type Hit, type Query } from "./retrieve";
+export { undoable } from "./review";
+export type { Skill, Status } from "./skill";
+export { VERIFIER, type Exam, type Verifier } from "./verifier";
+export type { Snapshot };
+
+export interface LibraryOptions {
+  /** The project's `skills/` if absent. Policies import helpers from there in any case. */
+  folder?: string;
+  /** Whether Etude's own skills are listed too. True if absent. */
+  starters?: boolean;
+}
+
+export interface UseReport extends Omit<Use, "formatVersion" | "at" | "outcome"> {
+  /** The same skill, task and key again records nothing, so a resumed run doubles no use. */
+  key: string;
+}
+
+/** With nothing to compare, a first try counts for a skill if it mostly works, and never against. */
+function outcomeOf({ before, after }: UseReport): Use["outcome"] {
+  if (before === undefined) return after >= 0.8 ? "helped" : "no effect";
+  return after > before ? "helped" : after < before ? "misled" : "no effect";
+}
+
+/** Any number of these, in any number of processes, may work on one folder. */
+export class Library {
+  readonly folder: string;
+  private readonly store: Store;
+  private readonly retriever = new Retriever();
+
+  constructor(
+    readonly project: string,
+    { folder = "skills", starters = true }: LibraryOptions = {},
+  ) {
+    this.folder = resolve(project, folder);
+    this.store = new Store(project, this.folder, starters);
+  }
+
+  /** A snapshot: it takes no proposal and records no use. */
+  get frozen(): boolean {
+    return this.store.frozen;
+  }
+
+  list(): Skill[] {
+    return this.store.list();
+  }
+
+  /** Throws BAD_INPUT for a skill that is missing or broken. */
+  get(name: string): Skill {
+    return this.store.get(name);
+  }
+
+  /** The files that `list` skips, and why. */
+  problems(): ErrorInfo[] {
+    return this.store.problems();
+  }
+
+  /** Best first, and together within the query's token budget. */
+  retrieve(query: Query): Hit[] {
+    return this.retriever.retrieve(this.list(), query);
+  }
+
+  /** Puts a proposal through the gate. A refusal is a decision, not an error. */
+  propose(proposal: Proposal, options: GateOptions): Promise<Decision> {
+    return admit(this.store, { ...options, project: this.project }, proposal);
+  }
+
+  /** Measures a skill's evidence again, and on `task` too if that is given. */
+  verify(name: string, { task, ...options }: GateOptions & { task?: string }): Promise<Decision> {
+    return renew(this.store, { ...options, project: this.project }, name, task);
+  }
+
+  /** The rates must be of debug seeds. */
+  recordUse(report: UseReport): void {
+    const task = fromProject(this.project, report.task);
+    const id = sha256(JSON.stringify([task, report.key])).slice(0, 12);
+    const about = { formatVersion: SKILLS_FORMAT_VERSION, at: new Date().toISOString() };
+    const use = Use.parse({ ...report, ...about, task, outcome: outcomeOf(report) });
+    const path = this.store.uses.pathOf(`${use.skill}-${id}`);
+    if (!this.frozen && !existsSync(path)) writeAtomically(path, jsonText(use));
+  }
+
+  /** Oldest first. */
+  uses(): Use[] {
+    return this.store.uses.all();
+  }
+
+  /** Oldest first. */
+  decisions(): Decision[] {
+    return this.store.decisions.all();
+  }
+
+  /** The pending and refused proposals that no person has ruled on. */
+  proposals(): Decision[] {
+    return openProposals(this.store);
+  }
+
+  /** A person's ruling on a proposal (by its decision's id or its name) or on a skill. */
+  overrule(
+    which: string,
+    outcome: "approved" | "rejected",
+    options?: { reason?: string; skillOnly?: boolean },
+  ): Promise<Decision> {
+    return overrule(this.store, which, outcome, options);
+  }
+
+  undo(which: string): Promise<Decision> {
+    return undo(this.store, which);
+  }
+
+  /** Freezes all skills, or `only` some. As `PROJECT/skills`, it is that project's library. */
+  snapshot(folder: string, only?: string[]): Promise<Snapshot> {
+    return snapshot(this.store, resolve(this.project, folder), only);
+  }
+
+  import(source: string): Promise<{ imported: Decision[]; skipped: ErrorInfo[] }> {
+    return importSkills(this.store, resolve(this.project, source));
+  }
+
+  /** Finishes the decision that a killed process left half done. Every write does so too. */
+  recover(): Promise<void> {
+    return this.store.recover();
+  }
+}
+
+/** Reads nothing and writes nothing until it is asked. */
+export const openLibrary = (project: string, options?: LibraryOptions): Library =>
+  new Library(project, options);

@@ -1,0 +1,110 @@
+// What a proposal would do to the library, before anything is run.
+import { posix } from "node:path";
+import { extendDocument, writeDocument } from "./document";
+import { hashOfTexts, helpersOf } from "./files";
+import { SKILL_FILE, type Case, type Policy, type Proposal, type Texts } from "./formats";
+import { withEvidence, type Skill } from "./skill";
+import { similarity } from "./words";
+
+/** Of their words. Unrelated skills share about 0.2, and one lesson in two wordings about 0.7. */
+const DUPLICATE_SIMILARITY = 0.6;
+/** Shorter lines, such as `await home();`, are in every policy. */
+const TELLING_LENGTH = 20;
+
+export interface Plan {
+  name: string;
+  outcome: "admitted" | "merged" | "revised";
+  base?: Skill;
+  /** SKILL.md and the helpers as they would be. */
+  files: Texts;
+  /** The path from the project of the proposal's helper. */
+  helper?: string;
+  /** The repaired policy, reaching its helper through the library. */
+  after: Policy;
+}
+
+function duplicateOf(skills: Skill[], proposal: Proposal, helper?: string): Skill | undefined {
+  const { description, signature, when, repair, sketch } = proposal;
+  const words = [description, signature, when, repair, sketch].join(" ");
+  const likeness = (skill: Skill) => {
+    if (helper !== undefined && Object.values(skill.helpers).includes(helper)) return 1;
+    const parts = skill.body.replace(/^#+ (?!Also seen).*/gm, "").split(/^## Also seen.*/m);
+    return Math.max(...parts.map((part) => similarity(words, `${skill.description} ${part}`)));
+  };
+  return skills
+    .map((skill) => ({ skill, share: likeness(skill) }))
+    .filter(({ share }) => share >= DUPLICATE_SIMILARITY)
+    .sort((a, b) => b.share - a.share)[0]?.skill;
+}
+
+function placeFor(helper: string, helpers: Texts): string {
+  for (let count = 1; ; count++) {
+    const name = count === 1 ? "helper.ts" : `helper-${count}.ts`;
+    if ((helpers[name] ?? helper) === helper) return name;
+  }
+}
+
+export function planOf(skills: Skill[], proposal: Proposal): Plan {
+  const code = proposal.after.files[proposal.helper ?? ""]?.replaceAll("\r\n", "\n");
+  const named = skills.find(({ name }) => name === proposal.name);
+  const base = named ?? duplicateOf(skills, proposal, code);
+  const name = base?.name ?? proposal.name;
+  // What a person wrote is added to, never replaced.
+  const isRevision = named !== undefined && !named.edited.text && named.evidence?.by !== "person";
+  const outcome = !base ? "admitted" : isRevision ? "revised" : "merged";
+  const text =
+    outcome === "merged"
+      ? extendDocument(base!.files[SKILL_FILE]!, proposal)
+      : writeDocument(proposal);
+  const files: Texts = { ...base?.helpers, [SKILL_FILE]: text };
+  if (code === undefined) return { name, outcome, base, files, after: proposal.after };
+
+  const file = outcome === "revised" && !base!.edited.helper ? "helper.ts" : placeFor(code, files);
+  files[file] = code;
+  const helper = `skills/${name}/${file}`;
+  const path = posix.relative(posix.dirname(`/${proposal.helper}`), `/${helper}`);
+  const forward = { [proposal.helper!]: `export * from "./${path}";\n` };
+  const after = { ...proposal.after, files: { ...proposal.after.files, ...forward } };
+  return { name, outcome, base, files, helper, after };
+}
+
+/** Tells whether what was tried is still what would be written. */
+export const triedHashOf = ({ base, files }: Plan): string =>
+  hashOfTexts({ ...files, replaces: base ? hashOfTexts(base.helpers) : "" });
+
+export const changesHelpers = ({ base, files }: Plan): boolean =>
+  base !== undefined && hashOfTexts(base.helpers) !== hashOfTexts(helpersOf(files));
+
+/** The skill's folder once the plan is carried out. */
+export function filesAfter({ base, files }: Plan, by: "gate" | "person", measured?: Case): Texts {
+  const isReplaced = ({ task, before }: Case) =>
+    task === measured?.task && before.programHash === measured.before.programHash;
+  const earlier = base?.evidence?.cases.filter((each) => !isReplaced(each)) ?? [];
+  const cases = measured ? [...earlier, measured] : earlier;
+  return withEvidence(files, { standing: "admitted", by, cases });
+}
+
+const tellingLines = (text: string): string[] =>
+  text
+    .split("\n")
+    .filter((line) => !/^\s*(import\b|\/[/*])/.test(line))
+    .map((line) => line.replace(/\/\/.*|[\s;]/g, ""))
+    .filter((line) => line.length >= TELLING_LENGTH);
+
+/** Why the proposal is not worth a rollout. */
+export function objectionTo(proposal: Proposal, { base, files }: Plan): string | undefined {
+  const { description, signature, when, repair, sketch, after, helper } = proposal;
+  if (base?.status === "rejected") return `It repeats "${base.name}", which a person rejected.`;
+  const code = after.files[helper ?? ""];
+  if (helper !== undefined && (code === undefined || helper === after.entry))
+    return "The helper must be a file that the repaired policy imports.";
+  if (/\b(from|import)\s*\(?\s*["'](?!etude["'])/.test(code ?? ""))
+    return 'A helper may import only "etude".';
+  if (/held[-_ ]?out/i.test([description, signature, when, repair, sketch, code].join(" ")))
+    return "It speaks of held-out seeds, and nothing about them may enter a skill.";
+  const shown = Object.values(files).join("").replace(/[\s;]/g, "");
+  const lines = tellingLines(after.files[after.entry] ?? "");
+  if (lines.length >= 4 && lines.filter((line) => shown.includes(line)).length > 0.8 * lines.length)
+    return "It holds the whole repaired policy. Keep only the lines that carry the lesson.";
+  return undefined;
+}

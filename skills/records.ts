@@ -1,0 +1,42 @@
+// One file per record, never rewritten: two processes or two branches cannot collide.
+import { join } from "node:path";
+import type { z } from "zod";
+import { listFolder, readText } from "../robot-bridge/history/layout";
+import { errorInfoOf, type ErrorInfo } from "../robot-bridge/protocol/errors";
+import { parseStored } from "./files";
+
+export const RECORDS = ".records";
+
+export class Records<T extends { at: string }> {
+  problems: ErrorInfo[] = [];
+  private known = new Map<string, T>();
+
+  constructor(
+    readonly folder: string,
+    private readonly schema: z.ZodType<T>,
+  ) {}
+
+  pathOf(id: string): string {
+    return join(this.folder, `${id}.json`);
+  }
+
+  /** Oldest first. A damaged record is skipped, and noted in `problems`. */
+  all(): T[] {
+    const found = new Map<string, T>();
+    this.problems = [];
+    for (const { name } of listFolder(this.folder)) {
+      if (!name.endsWith(".json")) continue;
+      try {
+        found.set(name, this.known.get(name) ?? this.read(join(this.folder, name)));
+      } catch (error) {
+        this.problems.push({ file: join(this.folder, name), ...errorInfoOf(error) });
+      }
+    }
+    this.known = found;
+    return [...found.values()].sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)));
+  }
+
+  private read(file: string): T {
+    return parseStored(this.schema, readText(file) ?? "", file);
+  }
+}

@@ -1,0 +1,94 @@
+import { EtudeError } from "../robot-bridge/protocol/errors";
+import { firstFailure, reasonOf } from "./admit";
+import { fromProject, hashOfTexts, helpersOf } from "./files";
+import { SKILL_FILE, type Case, type Check, type Decision } from "./formats";
+import { asAdmitted, checksOf, measure, type Lab } from "./measure";
+import { checkUsers, ifHere, usersOf } from "./regression";
+import { STARTERS, type Store } from "./store";
+import { readSkill, withEvidence, type Skill } from "./skill";
+import { checkOfVerdict, examine } from "./verifier";
+import { join } from "node:path";
+
+/** The skill's files as its evidence knew them, from the decision that wrote them. */
+function vouchedFor(store: Store, { name, evidence }: Skill) {
+  const written = store.decisions.all().filter(({ skill }) => skill === name);
+  const starter = readSkill(join(STARTERS, name))?.files;
+  return [...written.map(({ change }) => change?.after), starter].findLast(
+    (files) => files && hashOfTexts(helpersOf(files)) === evidence?.helperHash,
+  );
+}
+
+async function remeasure(store: Store, lab: Lab, skill: Skill, repairs: Case[]) {
+  const { name, files, edited } = skill;
+  const checks: Check[] = [];
+  const cases: Case[] = [];
+  for (const repair of repairs) {
+    const { measured } = await measure(lab, repair, asAdmitted(lab.project, name, files));
+    const own = checksOf(measured);
+    checks.push(...own.map((it) => ({ ...it, detail: `${it.detail} on ${repair.task}` })));
+    let { verdict } = repair;
+    const { verifier } = lab;
+    if (verifier && !firstFailure(checks) && (edited.text || !verdict)) {
+      verdict = await examine(store, { ...lab, verifier }, skill, measured);
+      checks.push(checkOfVerdict(verdict, repair.task));
+    }
+    cases.push({ ...measured, verdict });
+  }
+  const was = edited.helper && !firstFailure(checks) && vouchedFor(store, skill);
+  if (was) {
+    const users = [...repairs.map((it) => ({ ...it, policy: it.after })), ...usersOf(store, name)];
+    checks.push(...(await checkUsers(lab, users, { name, files: was }, files)));
+  }
+  return { checks, cases };
+}
+
+/** Measures a skill's repairs again. With `task`, tries its first repair there, as on a new robot. */
+export async function renew(store: Store, lab: Lab, name: string, task?: string): Promise<Decision> {
+  store.requireWritable();
+  await store.recover();
+  const skill = store.get(name);
+  const { evidence, files, edited } = skill;
+  if (evidence?.standing === "rejected")
+    throw new EtudeError("BAD_INPUT", `A person rejected "${name}". Approve it, or undo that.`);
+  const [first] = evidence?.cases ?? [];
+  if (!evidence || !first) {
+    throw new EtudeError("BAD_INPUT", `"${name}" has no failing and repaired policy to measure.`, {
+      hint: "Give it a pair with `etude skills propose`, or approve it as it is.",
+    });
+  }
+  const repairs: Case[] = [];
+  const elsewhere = task === undefined ? undefined : fromProject(lab.project, task);
+  for (const each of evidence.cases) if (await ifHere(lab, each.task)) repairs.push(each);
+  if (elsewhere !== undefined && !repairs.some((each) => each.task === elsewhere))
+    repairs.push({ ...first, task: elsewhere, verdict: undefined });
+  if (repairs.length === 0) {
+    throw new EtudeError("BAD_INPUT", `"${name}" was measured on ${first.task}, which is not here.`, {
+      hint: "Copy that task into the project, or name another with --task.",
+    });
+  }
+
+  const { checks, cases } = await remeasure(store, lab, skill, repairs);
+  return store.transact((decide) => {
+    if (hashOfTexts(store.get(name).files) !== hashOfTexts(files))
+      throw new EtudeError("BAD_INPUT", `"${name}" changed while it was measured. Verify again.`);
+    const common = { skill: name, by: "gate", checks } as const;
+    const failure = firstFailure(checks);
+    if (failure) {
+      const reason = reasonOf(failure);
+      // Failing on a task that it never claimed takes nothing from it.
+      if (elsewhere !== undefined) return decide({ ...common, outcome: "refused", reason });
+      const after = withEvidence(files, { ...evidence, lapsed: "its evidence did not repeat" });
+      return decide({ ...common, outcome: "lapsed", reason, after });
+    }
+    const taught = cases.some(({ verdict }) => verdict?.passed) && (!edited.text || !!lab.verifier);
+    const waits = !taught && (edited.text || evidence.standing !== "admitted");
+    const after = withEvidence(files, {
+      standing: taught ? "admitted" : evidence.standing,
+      by: taught ? "gate" : evidence.by,
+      cases,
+      ...(waits && { textHash: evidence.textHash }),
+    });
+    const rest = waits ? ` Its ${SKILL_FILE} still needs a verifier (--model) or approval.` : "";
+    return decide({ ...common, outcome: "renewed", reason: `Its evidence repeats.${rest}`, after });
+  });
+}

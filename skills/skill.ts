@@ -1,0 +1,104 @@
+import { readFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import manifest from "../package.json" with { type: "json" };
+import { unlessMissing } from "../robot-bridge/history/layout";
+import { ETUDE_VERSION } from "../robot-bridge/installation";
+import { EtudeError } from "../robot-bridge/protocol/errors";
+import { parseDocument, type SkillDocument } from "./document";
+import { hashOfTexts, helpersOf, jsonText, parseStored, readSkillFiles, sha256 } from "./files";
+import { Evidence, EVIDENCE_FILE, SKILL_FILE, SKILLS_FORMAT_VERSION } from "./formats";
+import type { Case, Texts, Use } from "./formats";
+
+export const ENGINES: Texts = {
+  etude: ETUDE_VERSION,
+  mujoco: manifest.dependencies["@mujoco/mujoco"],
+};
+
+/**
+ * "verified" passed every gate. "approved" rests on a person's word, and "starter" on Etude's own
+ * tests. "stale" was one of these until something that it depends on changed.
+ */
+export type Status = "verified" | "approved" | "starter" | "stale" | "unverified" | "rejected";
+
+export interface StoredSkill extends SkillDocument {
+  folder: string;
+  /** It lies in Etude's installation, not in the project. */
+  builtIn: boolean;
+  files: Texts;
+  helpers: Texts;
+  evidence?: Evidence;
+  /** What differs from when the evidence was written. */
+  edited: { text: boolean; helper: boolean };
+}
+
+export interface Skill extends StoredSkill {
+  status: Status;
+  /** Why it is stale. */
+  staleness: string[];
+  uses: Record<Use["outcome"], number>;
+}
+
+const hashesOf = (files: Texts) => ({
+  textHash: sha256(files[SKILL_FILE] ?? ""),
+  helperHash: hashOfTexts(helpersOf(files)),
+});
+
+/** The files, with evidence that vouches for them as they are, unless `evidence` has hashes. */
+export function withEvidence(
+  files: Texts,
+  evidence: Pick<Evidence, "standing" | "by" | "cases"> & Partial<Evidence>,
+): Texts {
+  const whole = { formatVersion: SKILLS_FORMAT_VERSION, ...hashesOf(files), ...evidence };
+  return { ...files, [EVIDENCE_FILE]: jsonText(Evidence.parse(whole)) };
+}
+
+/** Undefined for a folder without SKILL.md. Throws, with the place, for a broken one. */
+export function readSkill(folder: string, builtIn = false): StoredSkill | undefined {
+  const files = readSkillFiles(folder);
+  const { [SKILL_FILE]: text, [EVIDENCE_FILE]: stored } = files;
+  if (text === undefined) return undefined;
+  const file = join(folder, SKILL_FILE);
+  const document = parseDocument(text, file);
+  if (document.name !== basename(folder)) {
+    const message = `Its name, "${document.name}", differs from its folder's.`;
+    throw new EtudeError("BAD_INPUT", message, { file, line: 2 });
+  }
+  const evidence =
+    stored === undefined ? undefined : parseStored(Evidence, stored, join(folder, EVIDENCE_FILE));
+  const { textHash, helperHash } = hashesOf(files);
+  const edited = {
+    text: textHash !== evidence?.textHash,
+    helper: helperHash !== evidence?.helperHash,
+  };
+  return { ...document, folder, builtIn, files, helpers: helpersOf(files), evidence, edited };
+}
+
+/** Of a robot's file, whatever its line endings. Empty if it is gone. */
+export const hashOfFile = (path: string): string =>
+  unlessMissing(() => sha256(readFileSync(path, "latin1").replaceAll("\r\n", "\n"))) ?? "";
+
+/** What has changed under a measurement. */
+export function driftOf(project: string, { engines, robotFiles }: Case, hash = hashOfFile) {
+  return [
+    ...Object.entries(ENGINES)
+      .filter(([name, version]) => engines[name] !== version)
+      .map(([name, version]) => `${name} went from ${engines[name]} to ${version}`),
+    ...Object.entries(robotFiles)
+      .filter(([path, was]) => hash(resolve(project, path)) !== was)
+      .map(([path]) => `the robot's file ${path} changed`),
+  ];
+}
+
+export function statusOf(
+  { evidence, edited }: StoredSkill,
+  drift: (measured: Case) => string[],
+): Pick<Skill, "status" | "staleness"> {
+  if (evidence?.standing !== "admitted")
+    return { status: evidence?.standing ?? "unverified", staleness: [] };
+  const staleness = [...new Set(evidence.cases.flatMap(drift))];
+  if (edited.helper) staleness.push("its helper changed");
+  if (edited.text) staleness.push("its text changed");
+  if (evidence.lapsed) staleness.push(evidence.lapsed);
+  const fresh = ({ gate: "verified", person: "approved", etude: "starter" } as const)[evidence.by];
+  return { status: staleness.length > 0 ? "stale" : fresh, staleness };
+}

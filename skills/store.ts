@@ -1,0 +1,178 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, realpathSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
+import { etudePath, listFolder, readText } from "../robot-bridge/history/layout";
+import { withStorageLock } from "../robot-bridge/history/lock";
+import { installedPath } from "../robot-bridge/installation";
+import { EtudeError, errorInfoOf, type ErrorInfo } from "../robot-bridge/protocol/errors";
+import { suggest } from "../robot-bridge/protocol/text";
+import { jsonText, parseStored, readSkillFiles, stampOf, writeAtomically } from "./files";
+import { Decision, SKILL_FILE, SKILLS_FORMAT_VERSION, Use, type Texts } from "./formats";
+import { Records, RECORDS } from "./records";
+import { driftOf, hashOfFile, readSkill, statusOf, type Skill, type StoredSkill } from "./skill";
+
+export const STARTERS = installedPath("skills", "starter");
+export const FROZEN_FILE = join(RECORDS, "frozen.json");
+
+/** A decision, before it has an id and a time. `after` is what the skill's folder will hold. */
+export type Ruling = Omit<Decision, "formatVersion" | "id" | "at" | "checks" | "change"> & {
+  checks?: Decision["checks"];
+  after?: Texts;
+};
+
+interface Entry {
+  watched: string[];
+  stamp: string;
+  skill?: StoredSkill;
+  problem?: ErrorInfo;
+}
+
+const stampOfAll = (paths: string[]): string => paths.map(stampOf).join();
+
+/** The library's files. Each read sees what people and other processes have done meanwhile. */
+export class Store {
+  readonly decisions: Records<Decision>;
+  readonly uses: Records<Use>;
+  private entries = new Map<string, Entry>();
+  private readonly robotHashes = new Map<string, { stamp: string; hash: string }>();
+  private readonly journal: string;
+
+  constructor(
+    readonly project: string,
+    readonly folder: string,
+    readonly hasStarters: boolean,
+  ) {
+    this.decisions = new Records(join(folder, RECORDS, "decisions"), Decision);
+    this.uses = new Records(join(folder, RECORDS, "uses"), Use);
+    this.journal = join(folder, RECORDS, "journal.json");
+  }
+
+  get frozen(): boolean {
+    return existsSync(join(this.folder, FROZEN_FILE));
+  }
+
+  /** By name. A project's skill hides a starter of the same name. */
+  list(): Skill[] {
+    const entries = new Map<string, Entry>();
+    for (const root of this.hasStarters && !this.frozen ? [this.folder, STARTERS] : [this.folder])
+      for (const item of listFolder(root)) {
+        if (item.isFile() || item.name.startsWith(".") || entries.has(item.name)) continue;
+        entries.set(item.name, this.entryOf(root + sep + item.name, item.name, root === STARTERS));
+      }
+    this.entries = entries;
+
+    const skills = new Map<string, Skill>();
+    for (const name of [...entries.keys()].sort()) {
+      const { skill } = entries.get(name)!;
+      if (!skill) continue;
+      const status = statusOf(skill, (measured) => driftOf(this.project, measured, this.hashOf));
+      skills.set(name, { ...skill, ...status, uses: { helped: 0, "no effect": 0, misled: 0 } });
+    }
+    for (const { skill, outcome } of this.uses.all()) {
+      const used = skills.get(skill);
+      if (used) used.uses[outcome]++;
+    }
+    return [...skills.values()];
+  }
+
+  get(name: string): Skill {
+    const skills = this.list();
+    const skill = skills.find((each) => each.name === name);
+    if (skill) return skill;
+    const problem = this.entries.get(name)?.problem;
+    if (problem) throw EtudeError.from(problem);
+    const names = skills.map((each) => each.name);
+    throw new EtudeError("BAD_INPUT", `There is no skill "${name}".`, {
+      hint: suggest(name, names),
+    });
+  }
+
+  /** The files that were skipped, and why. */
+  problems(): ErrorInfo[] {
+    this.list();
+    this.decisions.all();
+    const skills = [...this.entries.values()].flatMap(({ problem }) => problem ?? []);
+    return [...skills, ...this.decisions.problems, ...this.uses.problems];
+  }
+
+  /** What the project itself holds under a name, be it broken. */
+  filesOf(name: string): Texts {
+    return readSkillFiles(join(this.folder, name));
+  }
+
+  requireWritable(): void {
+    if (this.frozen) throw new EtudeError("BAD_INPUT", "This library is a frozen snapshot.");
+  }
+
+  /** Finishes the decision that a killed process left half done. */
+  async recover(): Promise<void> {
+    if (existsSync(this.journal)) await this.transact(() => {});
+  }
+
+  /** The only way to change a skill. `work` runs alone among all processes. */
+  async transact<T>(work: (decide: (ruling: Ruling) => Decision) => T): Promise<T> {
+    this.requireWritable();
+    mkdirSync(this.decisions.folder, { recursive: true });
+    // Projects that link to one library share the lock of the project that holds it.
+    const owner = dirname(realpathSync(this.folder));
+    mkdirSync(etudePath(owner), { recursive: true });
+    return withStorageLock(owner, (renew) => {
+      const left = readText(this.journal);
+      if (left !== undefined) this.apply(parseStored(Decision, left, this.journal));
+      return work((ruling) => {
+        renew();
+        return this.decide(ruling);
+      });
+    });
+  }
+
+  private decide({ after, checks = [], ...ruling }: Ruling): Decision {
+    // Later than all the others, whatever the clocks of those who wrote them.
+    const latest = Date.parse(this.decisions.all().at(-1)?.at ?? "") || 0;
+    const decision = Decision.parse({
+      ...ruling,
+      formatVersion: SKILLS_FORMAT_VERSION,
+      id: randomBytes(5).toString("hex"),
+      at: new Date(Math.max(Date.now(), latest + 1)).toISOString(),
+      checks,
+      change: after && { before: this.filesOf(ruling.skill), after },
+    });
+    writeAtomically(this.journal, jsonText(decision));
+    this.apply(decision);
+    return decision;
+  }
+
+  /** Safe to repeat. The journal becomes the record only once every file is in place. */
+  private apply({ id, skill, change }: Decision): void {
+    const folder = join(this.folder, skill);
+    const { before = {}, after = {} } = change ?? {};
+    // SKILL.md comes last and goes first, so that no reader sees half of a skill.
+    const gone = Object.keys(before).filter((name) => !(name in after));
+    for (const name of gone.sort()) rmSync(join(folder, name), { force: true });
+    const names = Object.keys(after).sort((a, b) => +(a === SKILL_FILE) - +(b === SKILL_FILE));
+    for (const name of names) writeAtomically(join(folder, name), after[name]!);
+    for (const emptied of gone.length > 0 ? [join(folder, "scripts"), folder] : [])
+      if (existsSync(emptied) && listFolder(emptied).length === 0) rmdirSync(emptied);
+    renameSync(this.journal, this.decisions.pathOf(id));
+  }
+
+  private entryOf(folder: string, name: string, builtIn: boolean): Entry {
+    const known = this.entries.get(name);
+    const isSame = known?.watched[0] === folder && !known.problem;
+    if (isSame && stampOfAll(known.watched) === known.stamp) return known;
+    try {
+      const skill = readSkill(folder, builtIn);
+      const watched = [folder, ...Object.keys(skill?.files ?? {}).map((it) => join(folder, it))];
+      return { watched, stamp: stampOfAll(watched), skill };
+    } catch (error) {
+      return { watched: [folder], stamp: "", problem: { file: folder, ...errorInfoOf(error) } };
+    }
+  }
+
+  private readonly hashOf = (path: string): string => {
+    const stamp = stampOf(path);
+    if (this.robotHashes.get(path)?.stamp !== stamp)
+      this.robotHashes.set(path, { stamp, hash: hashOfFile(path) });
+    return this.robotHashes.get(path)!.hash;
+  };
+}
