@@ -43,7 +43,12 @@ export function standingDecisions(store: Store): Map<string, Decision> {
   return standing;
 }
 
-async function codeGates(store: Store, lab: Lab, proposal: Proposal, plan: Plan): Promise<Findings> {
+async function codeGates(
+  store: Store,
+  lab: Lab,
+  proposal: Proposal,
+  plan: Plan,
+): Promise<Findings> {
   const form = (detail: string): Check => ({ gate: "form", passed: false, detail });
   const objection = objectionTo(proposal, plan);
   if (objection) return { checks: [form(objection)] };
@@ -61,7 +66,12 @@ async function codeGates(store: Store, lab: Lab, proposal: Proposal, plan: Plan)
   return { checks, measured };
 }
 
-async function verifierGate(store: Store, lab: Lab, plan: Plan, found: Findings): Promise<Findings> {
+async function verifierGate(
+  store: Store,
+  lab: Lab,
+  plan: Plan,
+  found: Findings,
+): Promise<Findings> {
   const { verifier } = lab;
   if (!found.measured || firstFailure(found.checks)) return found;
   if (!verifier) return { ...found, waiting: "no model is configured" };
@@ -134,7 +144,8 @@ export async function admit(store: Store, lab: Lab, given: Proposal): Promise<De
       if (latest?.id !== earlier?.id) return undefined;
       const now = planFor(store, proposal);
       // Another writer got there first, so this is now a different change and is tried again.
-      if (triedHashOf(now) !== triedHash || now.base?.status !== plan.base?.status) return undefined;
+      if (triedHashOf(now) !== triedHash || now.base?.status !== plan.base?.status)
+        return undefined;
       return decide({ ...rule(now, findings), proposalId, proposal, triedHash });
     });
     if (decision) return decision;

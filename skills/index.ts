@@ -9,7 +9,7 @@ import type { GateOptions } from "./measure";
 import { renew } from "./renew";
 import { Retriever, type Hit, type Query } from "./retrieve";
 import { openProposals, overrule, undo } from "./review";
-import { importSkills, snapshot, type Snapshot } from "./share";
+import { hashOfSkills, importSkills, snapshot, type Snapshot } from "./share";
 import type { Skill } from "./skill";
 import { Store } from "./store";
 
@@ -61,6 +61,18 @@ export class Library {
 
   list(): Skill[] {
     return this.store.list();
+  }
+
+  /** Of the skills' files. A snapshot of all of them has the same. */
+  hash(): string {
+    return hashOfSkills(this.list());
+  }
+
+  /** Names, oldest first. Those that no decision brought in, such as starters, come first. */
+  inOrderOfAdmission(): string[] {
+    const changed = this.decisions().flatMap(({ skill, change }) => (change ? skill : []));
+    const names = this.list().map(({ name }) => name);
+    return names.sort((a, b) => changed.indexOf(a) - changed.indexOf(b));
   }
 
   /** Throws BAD_INPUT for a skill that is missing or broken. */

@@ -116,9 +116,9 @@ export function checksOf({ debug, validation }: Case): Check[] {
 async function robotFilesOf(project: string, { robot, reference }: TaskSummary): Promise<Texts> {
   if (!/\.ya?ml$/i.test(robot)) return {};
   const { loadTask } = await import("../robot-bridge/tasks/load");
-  const { loadRobot } = await import("../robot-bridge/robots/load");
+  const { loadRobotFile } = await import("../robot-bridge/robots/load");
   const { places } = await loadTask(project, reference);
-  const { files } = await loadRobot(resolve(dirname(places.robot.file), robot));
+  const { files } = await loadRobotFile(resolve(dirname(places.robot.file), robot));
   return Object.fromEntries(files.map((file) => [fromProject(project, file), hashOfFile(file)]));
 }
 

@@ -43,7 +43,12 @@ async function remeasure(store: Store, lab: Lab, skill: Skill, repairs: Case[]) 
 }
 
 /** Measures a skill's repairs again. With `task`, tries its first repair there, as on a new robot. */
-export async function renew(store: Store, lab: Lab, name: string, task?: string): Promise<Decision> {
+export async function renew(
+  store: Store,
+  lab: Lab,
+  name: string,
+  task?: string,
+): Promise<Decision> {
   store.requireWritable();
   await store.recover();
   const skill = store.get(name);
@@ -62,9 +67,13 @@ export async function renew(store: Store, lab: Lab, name: string, task?: string)
   if (elsewhere !== undefined && !repairs.some((each) => each.task === elsewhere))
     repairs.push({ ...first, task: elsewhere, verdict: undefined });
   if (repairs.length === 0) {
-    throw new EtudeError("BAD_INPUT", `"${name}" was measured on ${first.task}, which is not here.`, {
-      hint: "Copy that task into the project, or name another with --task.",
-    });
+    throw new EtudeError(
+      "BAD_INPUT",
+      `"${name}" was measured on ${first.task}, which is not here.`,
+      {
+        hint: "Copy that task into the project, or name another with --task.",
+      },
+    );
   }
 
   const { checks, cases } = await remeasure(store, lab, skill, repairs);

@@ -20,6 +20,8 @@ export interface Query {
   brief?: boolean;
   /** The names of skills that the reader already has. */
   without?: readonly string[];
+  /** The names of the only skills to consider. */
+  only?: readonly string[];
   /** The policy's folder from the project, for the paths of helpers; "policies" if absent. */
   from?: string;
 }
@@ -112,7 +114,8 @@ export class Retriever {
     return hits;
   }
 
-  private rank(all: Skill[], { text = "", robot, diagnosis = [], without = [] }: Query) {
+  private rank(all: Skill[], query: Query) {
+    const { text = "", robot, diagnosis = [], without = [], only } = query;
     const skills = new Map(all.map((skill) => [skill.name, skill]));
     this.update(skills);
     const symptoms = diagnosis.map(({ cause = "", message }) => `${cause} ${message}`).join(" ");
@@ -138,6 +141,7 @@ export class Retriever {
         return { skill, score: relevance * fit * TRUST[skill.status] * meritOf(skill) };
       })
       .filter(({ skill, score }) => score > 0 && !without.includes(skill.name))
+      .filter(({ skill }) => only?.includes(skill.name) ?? true)
       .sort((a, b) => b.score - a.score);
   }
 

@@ -14,6 +14,9 @@ export interface Snapshot {
   skills: string[];
 }
 
+export const hashOfSkills = (skills: StoredSkill[]): string =>
+  hashOfTexts(Object.fromEntries(skills.map(({ name, files }) => [name, hashOfTexts(files)])));
+
 /** Copies the library, starters and uses included, to a new folder that refuses every change. */
 export async function snapshot(store: Store, folder: string, only?: string[]): Promise<Snapshot> {
   if (listFolder(folder).length > 0)
@@ -30,8 +33,7 @@ export async function snapshot(store: Store, folder: string, only?: string[]): P
       for (const skill of skills) cpSync(skill.folder, join(draft, skill.name), options);
       const uses = store.uses.folder;
       if (existsSync(uses)) cpSync(uses, join(draft, relative(store.folder, uses)), options);
-      const hashes = Object.fromEntries(skills.map((it) => [it.name, hashOfTexts(it.files)]));
-      const about = { hash: hashOfTexts(hashes), skills: Object.keys(hashes) };
+      const about = { hash: hashOfSkills(skills), skills: skills.map(({ name }) => name) };
       const record = { formatVersion: SKILLS_FORMAT_VERSION, at: new Date(), ...about };
       writeAtomically(join(draft, FROZEN_FILE), jsonText(record));
       if (existsSync(folder)) rmdirSync(folder);

@@ -95,7 +95,15 @@ export async function examine(
 
   try {
     onProgress?.("Fresh verifier: writing a policy");
-    const who = await lab.verifier({ project, skill: name, task, perception, seeds, signal, attempt });
+    const who = await lab.verifier({
+      project,
+      skill: name,
+      task,
+      perception,
+      seeds,
+      signal,
+      attempt,
+    });
     if (lab.signal?.aborted) throw new EtudeError("CANCELLED", "The verification was stopped.");
     const passed = attempts.some((successes) => successes >= VERIFIER.needed);
     return { passed, verifier: who.name, seeds, attempts, tokens: who.tokens };
@@ -104,7 +112,10 @@ export async function examine(
   }
 }
 
-export function checkOfVerdict({ passed, verifier, seeds, attempts }: Verdict, task: string): Check {
+export function checkOfVerdict(
+  { passed, verifier, seeds, attempts }: Verdict,
+  task: string,
+): Check {
   const scores = attempts.map((successes) => `${successes}/${seeds.length}`).join(", then ");
   const result = scores ? `scored ${scores}` : "made no attempt";
   return { gate: "verifier", passed, detail: `A fresh agent (${verifier}) ${result} on ${task}` };

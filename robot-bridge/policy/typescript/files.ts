@@ -115,7 +115,9 @@ export class SourceTree {
 
   private readIfThere(path: string): string | undefined {
     const absolute = join(this.root, path);
-    return this.isFile(absolute) || this.isFile(this.onDisk(absolute)) ? this.read(path) : undefined;
+    return this.isFile(absolute) || this.isFile(this.onDisk(absolute))
+      ? this.read(path)
+      : undefined;
   }
 
   private readFromDisk(absolute: string, path: string): string {
