@@ -50,16 +50,20 @@ export class GripperController {
   step() {
     if (!this.active) return;
     const { now, profile } = this.robot;
-    if (Math.abs(this.width - this.rest.width) > 2e-4) this.rest = { width: this.width, since: now };
+    if (Math.abs(this.width - this.rest.width) > 2e-4)
+      this.rest = { width: this.width, since: now };
     if (now - this.rest.since < STALL_SECONDS) return;
     const reached = Math.abs(this.width - this.wanted) < FRANKA_GRASP_TOLERANCE;
-    this.end(reached || !profile.gripper.abortsOnObject ? STATUS.succeeded : STATUS.aborted, reached);
+    this.end(
+      reached || !profile.gripper.abortsOnObject ? STATUS.succeeded : STATUS.aborted,
+      reached,
+    );
   }
 
   private result(reached_goal) {
     const { profile, traps, gripperPosition } = this.robot;
     const position = profile.gripper.abortsOnObject ? this.width : gripperPosition;
-    const outcome = { stalled: !reached_goal, reached_goal };
+    const outcome = { stalled: !reached_goal && !profile.gripper.abortsOnObject, reached_goal };
     return traps.parallelGripper
       ? { state: { name: [profile.gripper.joints[0]], position: [position] }, ...outcome }
       : { position, effort: 0, ...outcome };

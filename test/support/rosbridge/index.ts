@@ -70,7 +70,6 @@ export class Rosbridge {
     speed: number,
   ) {
     listener.on("connection", (socket) => {
-      if (!this.reachable) return socket.terminate();
       const client = new Client(socket, this);
       this.clients.add(client);
       socket.on("error", () => {});
@@ -185,9 +184,13 @@ export async function startRosbridge({
   const project = makeProject(inline ? { "task.yaml": task } : {});
   const loaded = await loadTask(project, inline ? "task.yaml" : task);
   const sim = await SimTarget.open({ ...loaded, robotModel }, seed);
-  const listener = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+  const listener = new WebSocketServer({
+    host: "127.0.0.1",
+    port: 0,
+    verifyClient: () => server.reachable,
+  });
   await once(listener, "listening");
-  const server = new Rosbridge(listener, new RosRobot(sim, profile, { ...traps }), speed);
+  const server: Rosbridge = new Rosbridge(listener, new RosRobot(sim, profile, { ...traps }), speed);
   onTestFinished(() => server.close());
   return server;
 }

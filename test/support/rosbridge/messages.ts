@@ -22,7 +22,9 @@ export function transformOf(seconds, parent, child, { position, wxyz: [w, x, y, 
 const TIME = { sec: "int", nanosec: "int" };
 const HEADER = { stamp: TIME, frame_id: "string" };
 const NUMBERS = ["float"];
-const TOLERANCES = [{ name: "string", position: "float", velocity: "float", acceleration: "float" }];
+const TOLERANCES = [
+  { name: "string", position: "float", velocity: "float", acceleration: "float" },
+];
 
 const GOALS = {
   "control_msgs/action/FollowJointTrajectory": {

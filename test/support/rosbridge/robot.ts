@@ -17,6 +17,7 @@ export const PROFILES = {
     flange: { frame: "fr3_link8", parent: "link7", pose: poseOf([0, 0, 0.107]) },
     joints: PANDA.arms[0].joints.map((name) => `fr3_${name}`),
     action: "/fr3_arm_controller/follow_joint_trajectory",
+    stateTopics: ["/franka/joint_states", "/franka_gripper/joint_states"],
     wrench: "/franka_robot_state_broadcaster/external_wrench_in_base_frame",
     gripper: {
       action: "/franka_gripper/gripper_action",
@@ -111,7 +112,7 @@ export class RosRobot {
     topics.publish("/tf", () => ({ transforms: this.movingTf() }));
     topics.publish(this.profile.wrench, () => this.wrench());
     if (this.traps.frozen !== "silent")
-      for (const message of this.lastState) topics.publish("/joint_states", () => message);
+      for (const [topic, message] of this.lastState) topics.publish(topic, () => message);
 
     this.moments.push({ seconds: this.now, bodyPoses: this.sim.bodyPoses().slice() });
     if (this.moments.length > KEPT_MOMENTS) this.moments.shift();
@@ -126,7 +127,7 @@ export class RosRobot {
     const { joints, velocities, torques } = this.sim.armState(this.arm);
     const arm = profile.joints.map((name, at) => [name, joints[at], velocities[at], torques[at]]);
     const hand = profile.gripper.joints.map((name) => [name, this.gripperPosition, 0, 0]);
-    return (traps.splitJointStates ? [arm, hand] : [[...arm, ...hand]]).map((rows) => {
+    const messageOf = ([...rows]) => {
       if (traps.shuffledJoints) rows.push(...rows.reverse().splice(0, this.periods % rows.length));
       const column = (index) => rows.map((row) => row[index]);
       return {
@@ -136,7 +137,12 @@ export class RosRobot {
         velocity: traps.nullVelocities ? rows.map(() => null) : column(2),
         effort: traps.nullVelocities ? [] : column(3),
       };
-    });
+    };
+    const merged = traps.splitJointStates ? [arm, hand] : [[...arm, ...hand]];
+    return [
+      ...merged.map((rows) => ["/joint_states", messageOf(rows)]),
+      ...(profile.stateTopics ?? []).map((topic, at) => [topic, messageOf([arm, hand][at])]),
+    ];
   }
 
   private movingTf() {
