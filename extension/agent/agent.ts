@@ -8,7 +8,6 @@ import type {
   Prices,
   SessionEvent,
   ToolCall,
-  Usage,
 } from "../protocol/session";
 import { cutPoints, messagesOf } from "./conversation";
 import {
@@ -24,7 +23,7 @@ import { describeFiles, describeJob } from "./reports";
 import { Session } from "./session";
 import { Checkpoints } from "./sessions/checkpoints";
 import { reviewing, describeEdits, type Reviewer } from "./sessions/review";
-import { Allowance, costOf, requirePrices } from "./sessions/spending";
+import { Allowance, chargeFor, requirePrices } from "./sessions/spending";
 import { scoreLeftovers, settle } from "./settle";
 import { toolsOf } from "./tools";
 import { callTool, refusal, specOf } from "./tools/define";
@@ -73,6 +72,8 @@ export class Agent {
   readonly checkpoints: Checkpoints;
   /** Messages sent while it works. Any that are left when it ends come before the next request. */
   readonly queued: UserMessage[] = [];
+  /** The latest request's model, for tools that ask it themselves, under that request's caps. */
+  toolModel: ModelClient | undefined;
 
   /** To go on with a stored session, see `resumeAgent`. */
   constructor(
@@ -109,8 +110,10 @@ export class Agent {
     this.deliver();
     let ending: Ending;
     try {
+      const allowance = new Allowance(session, request);
+      this.toolModel = allowance.meter(request.model);
       await this.begin(request);
-      ending = { reason: await this.loop(request) };
+      ending = { reason: await this.loop(request, allowance) };
       for (const job of touched()) await scoreLeftovers(session, bench, job, signal);
     } catch (error) {
       ending = failure(error);
@@ -145,10 +148,9 @@ export class Agent {
     return `${job}\nBudget: ${turns} replies and ${rollouts} rollouts.`;
   }
 
-  private async loop(request: Request): Promise<EndReason> {
+  private async loop(request: Request, allowance: Allowance): Promise<EndReason> {
     const { session, bench } = this;
     const { budget, signal } = request;
-    const allowance = new Allowance(session, request);
     const fixed = { system: await systemPrompt(bench), tools: toolsOf(bench).map(specOf) };
     for (;;) {
       signal.throwIfAborted();
@@ -228,11 +230,9 @@ export class Agent {
   private async reply(prompt: Prompt, { model, signal, prices }: Request, allowance: Allowance) {
     const { session } = this;
     const inputTokens = estimatePrompt(prompt);
-    const record = ({ text, calls, opaque, usage: counted }: Omit<Reply, "truncated">) => {
-      const outputTokens = estimateTokens(text + JSON.stringify(calls));
-      const usage: Usage = counted ?? { inputTokens, outputTokens, estimated: true };
-      const costUsd = prices && costOf(usage, prices);
-      session.add({ type: "assistant", text, calls, opaque, usage, costUsd });
+    const record = (reply: Omit<Reply, "truncated">) => {
+      const { text, calls, opaque } = reply;
+      session.add({ type: "assistant", text, calls, opaque, ...chargeFor(reply, inputTokens, prices) });
     };
     const wait = () => session.show({ type: "waiting", text: "Thinking" });
     const capper = new AbortController();

@@ -20,10 +20,10 @@ export class Session {
 
   add(event: SessionEvent): void {
     this.events.push(event);
-    this.activity = undefined;
+    if (event.type !== "usage") this.activity = undefined;
     if (event.type === "tool") this.spent.rollouts += event.rollouts;
-    if (event.type === "assistant" && event.usage) {
-      this.spent.turns++;
+    if ((event.type === "assistant" || event.type === "usage") && event.usage) {
+      if (event.type === "assistant") this.spent.turns++;
       if (event.costUsd === undefined) this.cost.unpricedTurns++;
       else this.cost.usd += event.costUsd;
       this.spent.tokens += event.usage.inputTokens + event.usage.outputTokens;

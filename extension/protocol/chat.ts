@@ -2,8 +2,8 @@ import { z } from "zod";
 import { Picture } from "../../robot-bridge/protocol/image";
 import { Place, type Activity, type Budget, type SessionEvent } from "./session";
 
-/** A page is sent this many events at first, and as many again on request. */
-export const PAGE_EVENTS = 200;
+/** `words` are those of an ending, or of the seeds that a version changed. */
+export type Shown<Event = SessionEvent> = Event & { words?: string };
 
 /** An entry of the task picker. */
 export interface Subject {
@@ -55,7 +55,7 @@ export interface ChatStatus {
 
 export type ToChat =
   /** The page is to hold the session's events from `start` on; these are those from `from` on. */
-  | { type: "events"; start: number; from: number; events: SessionEvent[]; activity?: Activity }
+  | { type: "events"; start: number; from: number; events: Shown[]; activity?: Activity }
   | { type: "status"; status: ChatStatus }
   | { type: "mentions"; mentions: Mention[] };
 

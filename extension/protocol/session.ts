@@ -144,6 +144,8 @@ export const SessionEvent = z.discriminatedUnion("type", [
     result: ToolResult,
     rollouts: z.int(),
   }),
+  /** A request to the model that a tool made, such as for a search. */
+  z.object({ type: z.literal("usage"), usage: Usage, costUsd: z.number().optional() }),
   /** From Etude to the person. */
   z.object({ type: z.literal("notice"), text: z.string(), place: Place.optional() }),
   /** `summary` stands for the model's and the tools' messages before the event at `keepFrom`. */

@@ -120,6 +120,15 @@ test("cost is counted at the given prices, and caps hold before and during a rep
   expect(agent.session.cost.usd).toBeCloseTo(inputTokens * 1e-5 + 50 * 1e-4, 9);
   expect(describeCost(agent.session.cost, true)).toMatch(/^\$0\.\d+ \+ 1 unpriced$/);
 
+  const prompt = { system: "", tools: [], messages: [{ role: "user" as const, text: "Hello" }] };
+  const options = { signal: new AbortController().signal, onText() {}, onNotice() {} };
+  const before = agent.session.cost.usd;
+  server.script.push(...Array(5).fill({ text: "For a tool." }));
+  const replies = await Promise.allSettled(server.script.map(() => agent.toolModel!.reply(prompt, options)));
+  expect(replies.map(({ status }) => status).slice(-2)).toEqual(["fulfilled", "rejected"]);
+  expect(agent.session.cost.usd).toBeGreaterThan(before + 4 * 50e-4);
+
+  server.script.length = 0;
   server.script.push({ text: "word ".repeat(6000), end: "hang" });
   expect(await ask({ prices, maxCostUsd: 1 })).toEqual({ reason: "cost" });
   expect(agent.session.spent.turns).toBe(3);

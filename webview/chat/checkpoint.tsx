@@ -1,12 +1,12 @@
 import { memo } from "react";
+import type { Shown } from "../../extension/protocol/chat";
 import type { EventOf } from "../../extension/protocol/session";
-import { describeChange } from "../../extension/protocol/wording";
 import { host } from "./host";
 
-export function Change({ change }: EventOf<"scored">) {
+export function Change({ change, words }: Shown<EventOf<"scored">>) {
   return (
     change && (
-      <span className={change.broken.length > 0 ? "broke" : ""}>{describeChange(change)}</span>
+      <span className={change.broken.length > 0 ? "broke" : ""}>{words}</span>
     )
   );
 }

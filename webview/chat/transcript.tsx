@@ -1,20 +1,21 @@
 import { memo, useLayoutEffect, useMemo, useRef } from "react";
-import { PAGE_EVENTS } from "../../extension/protocol/chat";
+import type { Shown } from "../../extension/protocol/chat";
 import type { Activity, EventOf, SessionEvent } from "../../extension/protocol/session";
-import { describeEnd } from "../../extension/protocol/wording";
 import { Markdown } from "../shared/markdown";
 import { Spinner } from "../toolkit";
 import { Attached, PlaceLink, ToolCard } from "./card";
 import { Change, Checkpoint } from "./checkpoint";
 import { host } from "./host";
 
+/** While the reader is at the end, the page holds no more. */
+const MAX_EVENTS = 400;
 const AT_END_PIXELS = 24;
 
-function Ending(event: EventOf<"ended">) {
+function Ending(event: Shown<EventOf<"ended">>) {
   if (event.reason === "done") return null;
   return (
     <p className={event.error ? "problem" : "notice"} role={event.error && "alert"}>
-      {describeEnd(event)}
+      {event.words}
     </p>
   );
 }
@@ -68,6 +69,7 @@ const Entry = memo(function Entry({ entry }: { entry: SessionEvent | Activity })
       return <Ending {...entry} />;
     case "context":
     case "job":
+    case "usage":
     case "checkpoint":
       return null;
   }
@@ -107,7 +109,7 @@ export function Transcript({ start, events, activity, queued }: Props) {
     const isOlderPage = start < last.current.start && start + events.length >= last.current.start;
     if (!isOlderPage && (asked !== last.current.asked || (wasAtEnd && !isSelecting))) {
       element.scrollTop = element.scrollHeight;
-      if (events.length > 2 * PAGE_EVENTS) host.post({ type: "trim" });
+      if (events.length > MAX_EVENTS) host.post({ type: "trim" });
     } else if (isOlderPage && element.scrollTop < view)
       element.scrollTop += element.scrollHeight - height;
     last.current = { height: element.scrollHeight, view: element.clientHeight, asked, start };

@@ -92,7 +92,8 @@ export class Checkpoints {
               event.set === set &&
               event.version !== version,
           );
-          const change = before && changeOf(before, seeds);
+          // A tool may give a score without its seeds.
+          const change = before?.seeds.length && seeds.length ? changeOf(before, seeds) : undefined;
           session.add({ type: "scored", policy, version, set, score, seeds, change });
         }
       }

@@ -1,10 +1,10 @@
 import type { Picture } from "../../../robot-bridge/protocol/image";
 import { plural } from "../../../robot-bridge/protocol/text";
 import type { SessionEvent } from "../../protocol/session";
-import { describeChange, describeEnd } from "../../protocol/wording";
 import type { Session } from "../session";
 import { titleOf } from "./log";
 import { describeCost } from "./spending";
+import { describeChange, describeEnd } from "./wording";
 
 /** The fence is longer than any run of backticks inside it. */
 function fenced(text: string, language = "text"): string {
@@ -59,6 +59,7 @@ function blocksOf(event: SessionEvent): string[] {
       return event.reason === "done" ? [] : [`_${plain(describeEnd(event))}_`];
     case "context":
     case "job":
+    case "usage":
       return [];
   }
 }

@@ -1,5 +1,6 @@
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { Budget, Cost, Prices, Usage } from "../../protocol/session";
+import { estimatePrompt, estimateTokens, type ModelClient, type Reply } from "../model/client";
 import type { Session } from "../session";
 
 type Tokens = Pick<Usage, "inputTokens" | "outputTokens">;
@@ -13,8 +14,15 @@ interface Caps {
 /** A prompt is sent only if a reply of this length fits under the caps too. */
 const REPLY_TOKENS = 2000;
 
-export const costOf = ({ inputTokens, outputTokens }: Tokens, prices: Prices): number =>
+const costOf = ({ inputTokens, outputTokens }: Tokens, prices: Prices): number =>
   (inputTokens * prices.inputUsdPerMillion + outputTokens * prices.outputUsdPerMillion) / 1e6;
+
+/** What the server counted, or else an estimate. */
+export function chargeFor({ text, calls, usage: counted }: Omit<Reply, "truncated">, inputTokens: number, prices?: Prices) {
+  const outputTokens = estimateTokens(text + JSON.stringify(calls));
+  const usage: Usage = counted ?? { inputTokens, outputTokens, estimated: true };
+  return { usage, costUsd: prices && costOf(usage, prices) };
+}
 
 export function describeCost({ usd, unpricedTurns }: Cost, hasPrices: boolean): string {
   if (usd === 0 && !hasPrices) return "no price set";
@@ -47,6 +55,32 @@ export class Allowance {
 
   beforeSending(inputTokens: number) {
     return this.exceededBy({ inputTokens, outputTokens: REPLY_TOKENS });
+  }
+
+  /** The model for tools that ask it themselves: their requests are counted and capped too. */
+  meter(model: ModelClient): ModelClient {
+    const underWay = { inputTokens: 0, outputTokens: 0 };
+    const reserve = (inputTokens: number, sign: number) => {
+      underWay.inputTokens += sign * inputTokens;
+      underWay.outputTokens += sign * REPLY_TOKENS;
+    };
+    return {
+      name: model.name,
+      contextTokens: model.contextTokens,
+      reply: async (prompt, options) => {
+        const inputTokens = estimatePrompt(prompt);
+        reserve(inputTokens, 1);
+        try {
+          const cap = this.exceededBy(underWay);
+          if (cap) throw new EtudeError("BAD_INPUT", `The budget of ${cap} is spent.`);
+          const reply = await model.reply(prompt, options);
+          this.session.add({ type: "usage", ...chargeFor(reply, inputTokens, this.caps.prices) });
+          return reply;
+        } finally {
+          reserve(inputTokens, -1);
+        }
+      },
+    };
   }
 
   /** The cap that one more exchange of this size would break. */

@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { Session } from "../../agent/session";
-import { FromChat, PAGE_EVENTS, type ToChat } from "../../protocol/chat";
-import type { Place } from "../../protocol/session";
+import { describeChange, describeEnd } from "../../agent/sessions/wording";
+import { FromChat, type Shown, type ToChat } from "../../protocol/chat";
+import type { Place, SessionEvent } from "../../protocol/session";
 import { openPage } from "../pages/page";
 import type { EditorServices } from "../services";
 import type { Chat } from "./chat";
@@ -11,6 +12,8 @@ import { setAppliesEdits } from "./settings";
 
 /** Changes are gathered for this long, so that a fast stream costs few messages. */
 const FLUSH_MS = 40;
+/** A page is sent this many events at first, and as many again on request. */
+const PAGE_EVENTS = 200;
 
 const COMMANDS = {
   setUpModel: ["etude.setUpModel"],
@@ -19,6 +22,12 @@ const COMMANDS = {
   showSessions: ["etude.chat.showSessions"],
   showCaps: ["workbench.action.openSettings", "etude.agent"],
 } satisfies Record<string, [string, ...unknown[]]>;
+
+function worded(event: SessionEvent): Shown {
+  if (event.type === "ended") return { ...event, words: describeEnd(event) };
+  if (event.type !== "scored" || !event.change) return event;
+  return { ...event, words: describeChange(event.change) };
+}
 
 async function reveal({ path, line }: Place): Promise<void> {
   const start = new vscode.Position(Math.max(0, line - 1), 0);
@@ -46,7 +55,7 @@ export function showChat(services: EditorServices, chat: Chat, view: vscode.Webv
     const isFlood = lastPage() - sent.end > PAGE_EVENTS && sent.end > sent.start;
     if (session !== sent.session || isFlood) moveStart(lastPage());
     const { start, end: from } = sent;
-    const events = session?.events.slice(from) ?? [];
+    const events = session?.events.slice(from).map(worded) ?? [];
     page.post({ type: "events", start, from, events, activity: session?.activity });
     const statusText = JSON.stringify(status);
     if (statusText !== sent.status) page.post({ type: "status", status });

@@ -1,5 +1,5 @@
 // Sentences about a session that the panel and the Markdown export share.
-import type { EventOf } from "./session";
+import type { EventOf } from "../../protocol/session";
 
 export function describeChange({ since, fixed, broken }: NonNullable<EventOf<"scored">["change"]>) {
   const parts = [
