@@ -11,7 +11,7 @@ test("the task and seeds are chosen from the lenses, and remembered", async () =
   await editor.answer("Seed to run", "7");
   await editor.lens("run on: seed 7").waitFor();
   await editor.lens(/Run$/).click();
-  await editor.pick("lift");
+  await editor.pickTyped("lift");
   await editor.lens(/Failure.* seed 7 /).waitFor();
   await editor.lens("task: lift").waitFor();
 
@@ -32,7 +32,7 @@ test("the task and seeds are chosen from the lenses, and remembered", async () =
 test("choosing a task rewrites the comment, and Look shows its scene", async () => {
   const editor = await openEditor({ files: { "lift.ts": liftPolicy() }, open: "lift.ts" });
   await editor.lens("task: lift").click();
-  await editor.pick("stack");
+  await editor.pickTyped("stack");
   await expect.poll(async () => (await editor.line(1)).innerText()).toMatch(/^\/\/\s@task\sstack$/);
   await editor.command("Etude: Look at the Scene");
   await editor.webview().getByRole("cell", { name: "green cube" }).first().waitFor();

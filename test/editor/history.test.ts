@@ -195,11 +195,16 @@ test("the Runs view notices a terminal's runs, and pins, filters, evicts and del
   await expect.poll(() => rows.allInnerTexts()).toEqual([expect.stringContaining("seed 52")]);
   await editor.command("Etude: Clear the Filter of Runs");
 
-  // An annotated line takes a breakpoint.
+  // Gutter marks give way to the first breakpoint, and then an annotated line takes a click.
+  await editor.goToLine(5);
+  await page.keyboard.press("F9");
+  await expect
+    .poll(() => page.locator(".editor-instance .glyph-margin-widgets > div").count())
+    .toBe(1);
   const { y } = (await (await editor.line(4)).boundingBox())!;
   const { x } = (await page.locator(".editor-instance .glyph-margin").first().boundingBox())!;
   await page.mouse.click(x + 8, y + 8);
-  await page.locator(".editor-instance .codicon-debug-breakpoint").waitFor();
+  await page.locator(".editor-instance .codicon-debug-breakpoint").nth(1).waitFor();
 
   await row(53).click();
   await closeTab(editor, "seed-53");

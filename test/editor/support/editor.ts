@@ -94,6 +94,13 @@ export class Editor {
     await this.#quickPickRow(label).click();
   }
 
+  /** The same for a list so long that the row is not drawn until it is searched for. */
+  async pickTyped(label: string) {
+    await this.page.locator(".quick-input-list .monaco-list-row").first().waitFor();
+    await this.page.locator(".quick-input-box input").fill(label);
+    await this.pick(label);
+  }
+
   /** Answers the input box whose prompt or title holds `prompt`. */
   async answer(prompt: string, text: string) {
     const input = this.page
