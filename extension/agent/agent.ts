@@ -232,7 +232,13 @@ export class Agent {
     const inputTokens = estimatePrompt(prompt);
     const record = (reply: Omit<Reply, "truncated">) => {
       const { text, calls, opaque } = reply;
-      session.add({ type: "assistant", text, calls, opaque, ...chargeFor(reply, inputTokens, prices) });
+      session.add({
+        type: "assistant",
+        text,
+        calls,
+        opaque,
+        ...chargeFor(reply, inputTokens, prices),
+      });
     };
     const wait = () => session.show({ type: "waiting", text: "Thinking" });
     const capper = new AbortController();
@@ -278,7 +284,7 @@ export class Agent {
       }
       const rollouts = bench.rolloutsRun - rolloutsBefore;
       session.add({ type: "tool", callId: call.id, title, result, rollouts });
-      if (truncated || !bench.hasJob) continue;
+      if (truncated || signal.aborted || !bench.hasJob) continue;
       await this.checkpoints.note(bench.job).catch((error: unknown) => (failure ??= { error }));
     }
     if (failure) throw failure.error;

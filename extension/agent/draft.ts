@@ -104,10 +104,11 @@ export class Draft {
   }
 
   /** Puts a version back as a person would by hand: the agent is told, and cannot undo it. */
-  async restore({ files }: Version): Promise<void> {
+  async restore(files: Snapshot): Promise<void> {
     await this.current();
     for (const [name, text] of Object.entries(files)) {
-      if (this.texts[name] !== text) await this.files.write(await confine(this.folder, name), text);
+      if (!this.owned.has(name) || this.texts[name] === text) continue;
+      await this.files.write(await confine(this.folder, name), text);
     }
     const restored = await this.current();
     [this.lineage, this.byPerson] = [restored ? [restored] : [], restored];

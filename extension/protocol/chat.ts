@@ -80,7 +80,7 @@ export const FromChat = z.discriminatedUnion("type", [
   z.object({ type: z.literal("accept"), id: z.int() }),
   z.object({ type: z.literal("reject"), id: z.int(), reason: z.string() }),
   z.object({ type: z.literal("applyEdits"), automatically: z.boolean() }),
-  z.object({ type: z.enum(["restore", "compare"]), policy: z.string(), version: z.int() }),
+  z.object({ type: z.enum(["restore", "compare"]), index: z.int() }),
   z.object({ type: z.literal("resume"), path: z.string() }),
 ]);
 export type FromChat = z.infer<typeof FromChat>;

@@ -124,7 +124,9 @@ test("cost is counted at the given prices, and caps hold before and during a rep
   const options = { signal: new AbortController().signal, onText() {}, onNotice() {} };
   const before = agent.session.cost.usd;
   server.script.push(...Array(5).fill({ text: "For a tool." }));
-  const replies = await Promise.allSettled(server.script.map(() => agent.toolModel!.reply(prompt, options)));
+  const replies = await Promise.allSettled(
+    server.script.map(() => agent.toolModel!.reply(prompt, options)),
+  );
   expect(replies.map(({ status }) => status).slice(-2)).toEqual(["fulfilled", "rejected"]);
   expect(agent.session.cost.usd).toBeGreaterThan(before + 4 * 50e-4);
 
@@ -167,7 +169,7 @@ test("a killed session resumes with its checkpoints, their seeds and its traces"
   expect(policy()).toBe(DIRECTIVE + liftPolicy(0));
 
   appendFileSync(path, "// by hand\n");
-  await resumed.checkpoints.restore({ policy: "policies/hoist.ts", version: 1 });
+  await resumed.checkpoints.restore(eventsOf(resumed, "checkpoint")[0]);
   expect(eventsOf(resumed, "checkpoint").at(-2).files["hoist.ts"]).toContain("// by hand");
   server.script.push({ text: "I see." });
   await ask({}, resumed);

@@ -20,7 +20,10 @@ test("scores the frozen program on held-out seeds after the model's last turn", 
     { calls: [["write_policy", { code: liftPolicy(0) }], ["evaluate"]] },
     { text: "It passes." },
   ]);
-  const { code, json, stderr } = await runCli([...SOLVE, "--out", "out/mine.ts"], options);
+  const { code, json, stderr } = await runCli(
+    [...SOLVE, "--out", "out/mine.ts", "--input-price=2", "--output-price=2"],
+    options,
+  );
   expect(code).toBe(0);
   expect(json).toMatchObject({
     policy: join(options.cwd, "out", "mine.ts"),
@@ -31,6 +34,8 @@ test("scores the frozen program on held-out seeds after the model's last turn", 
     },
     rollouts: 2,
   });
+  expect(json.costUsd).toBeCloseTo(json.tokens * 2e-6, 9);
+  expect(readFileSync(json.session, "utf8")).toContain("It passes.");
   expect(json.tokens).toBeGreaterThan(1000);
   expect(stderr).toContain("✓ Evaluate: v1 · 2/2 debug seeds passed");
   expect(server.authorizations).toEqual(["Bearer sk-test", "Bearer sk-test"]);

@@ -4,20 +4,18 @@ import type { EventOf } from "../../extension/protocol/session";
 import { host } from "./host";
 
 export function Change({ change, words }: Shown<EventOf<"scored">>) {
-  return (
-    change && (
-      <span className={change.broken.length > 0 ? "broke" : ""}>{words}</span>
-    )
-  );
+  return change && <span className={change.broken.length > 0 ? "broke" : ""}>{words}</span>;
 }
 
 interface Props {
+  /** In the session. */
+  index: number;
   event: EventOf<"checkpoint">;
   scored?: EventOf<"scored">;
   isLatest: boolean;
 }
 
-export const Checkpoint = memo(function Checkpoint({ event, scored, isLatest }: Props) {
+export const Checkpoint = memo(function Checkpoint({ index, event, scored, isLatest }: Props) {
   const { policy, version, author } = event;
   return (
     <div className="checkpoint" role="group" aria-label={`Checkpoint v${version}`} title={policy}>
@@ -33,10 +31,10 @@ export const Checkpoint = memo(function Checkpoint({ event, scored, isLatest }: 
         {isLatest && " · latest"}
       </span>
       <span className="actions">
-        <button className="link" onClick={() => host.post({ type: "compare", policy, version })}>
+        <button className="link" onClick={() => host.post({ type: "compare", index })}>
           Diff
         </button>
-        <button className="link" onClick={() => host.post({ type: "restore", policy, version })}>
+        <button className="link" onClick={() => host.post({ type: "restore", index })}>
           Restore
         </button>
       </span>

@@ -126,6 +126,7 @@ export function Transcript({ start, events, activity, queued }: Props) {
         entry.type === "checkpoint" ? (
           <Checkpoint
             key={start + index}
+            index={start + index}
             event={entry}
             scored={scores.get(keyOf(entry))}
             isLatest={entry === latest}

@@ -67,12 +67,11 @@ export class Checkpoints {
   }
 
   /** Counts as the person's edit. What it replaces, saved or not, becomes a checkpoint first. */
-  async restore({ policy, version: number }: Pick<EventOf<"checkpoint">, "policy" | "version">) {
+  async restore({ policy, files }: EventOf<"checkpoint">): Promise<void> {
     const job = this.bench.jobs.findLast(({ draft }) => this.bench.nameOf(draft.path) === policy);
-    const version = job?.draft.versions.all[number - 1];
-    if (!job || !version) throw new EtudeError("BAD_INPUT", `${policy} has no v${number} here.`);
+    if (!job) throw new EtudeError("BAD_INPUT", `This chat can no longer write to ${policy}.`);
     await this.note(job);
-    await job.draft.restore(version);
+    await job.draft.restore(files);
     await this.note(job);
   }
 

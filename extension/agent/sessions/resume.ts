@@ -43,7 +43,12 @@ async function reopen(bench: Workbench, files: Files, job: EventOf<"job">, event
   const versions = new VersionStore(folder, { task: job.task, policy: job.policy });
   const traces = new Map<number, string>();
   const history: Parameters<Draft["recall"]>[0] = [];
+  // One file may have served several tasks, each with versions of its own.
+  let isOurs = false;
   for (const event of events) {
+    if (event.type === "job" && event.policy === job.policy)
+      isOurs = event.versions === job.versions;
+    if (!isOurs) continue;
     if (event.type === "checkpoint" && event.policy === job.policy) {
       const { version: number, author, files } = event;
       for (const name of Object.keys(files)) await confine(dirname(path), name);

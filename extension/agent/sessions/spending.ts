@@ -18,7 +18,11 @@ const costOf = ({ inputTokens, outputTokens }: Tokens, prices: Prices): number =
   (inputTokens * prices.inputUsdPerMillion + outputTokens * prices.outputUsdPerMillion) / 1e6;
 
 /** What the server counted, or else an estimate. */
-export function chargeFor({ text, calls, usage: counted }: Omit<Reply, "truncated">, inputTokens: number, prices?: Prices) {
+export function chargeFor(
+  { text, calls, usage: counted }: Omit<Reply, "truncated">,
+  inputTokens: number,
+  prices?: Prices,
+) {
   const outputTokens = estimateTokens(text + JSON.stringify(calls));
   const usage: Usage = counted ?? { inputTokens, outputTokens, estimated: true };
   return { usage, costUsd: prices && costOf(usage, prices) };

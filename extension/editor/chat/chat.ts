@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { EtudeError, errorInfoOf, messageOf } from "../../../robot-bridge/protocol/errors";
 import type { TaskSummary } from "../../../robot-bridge/protocol/reports";
 import { Agent, type UserMessage } from "../../agent/agent";
+import { searchToolkit } from "../../agent/search/tools";
 import type { Session } from "../../agent/session";
 import { SessionLog } from "../../agent/sessions/log";
 import type { Source } from "../../agent/sessions/mentions";
@@ -18,9 +19,10 @@ import {
 } from "../../agent/sessions/store";
 import { Workbench, type WorkbenchOptions } from "../../agent/workbench";
 import type { ChatStatus, Subject } from "../../protocol/chat";
-import type { Attachment, EventOf } from "../../protocol/session";
+import type { Attachment } from "../../protocol/session";
 import { declaredTask } from "../../task-directive";
 import { UNTRUSTED_MESSAGE } from "../commands";
+import { follow, modelBudget } from "../search/searches";
 import type { EditorServices } from "../services";
 import { editorFiles } from "./files";
 import { configuredBudget, configuredModel, modelName } from "./model";
@@ -33,7 +35,6 @@ const OPEN_SESSION = "etude.chat.session";
 const RECENT = 3;
 
 type Choice = Subject & { task: string; policy?: string };
-type Checkpoint = Pick<EventOf<"checkpoint">, "policy" | "version">;
 
 const editing = (task: string, policy: string): Choice => ({
   id: `file:${policy}`,
@@ -228,21 +229,25 @@ export class Chat implements vscode.Disposable {
   }
 
   /** Stops the agent first: it would otherwise go on from a text that is gone. */
-  async restore(checkpoint: Checkpoint): Promise<void> {
+  async restore(index: number): Promise<void> {
+    const checkpoint = this.session?.events[index];
+    if (checkpoint?.type !== "checkpoint") return;
     await this.inTurn(async () => {
       await this.stop();
       await this.agent?.checkpoints.restore(checkpoint);
     });
   }
 
-  /** Shows what a version changed when it first appeared. */
-  async compare({ policy, version }: Checkpoint): Promise<void> {
-    const all = (this.session?.events ?? []).flatMap((event) =>
-      event.type === "checkpoint" && event.policy === policy ? event : [],
-    );
-    const index = all.findIndex((each) => each.version === version);
-    const [before, after] = [all[index - 1], all[index]];
-    if (!after) return;
+  /** Shows what changed at the checkpoint that is the session's event of that index. */
+  async compare(index: number): Promise<void> {
+    const events = this.session?.events ?? [];
+    const after = events[index];
+    if (after?.type !== "checkpoint") return;
+    const { policy, version } = after;
+    const before = events
+      .slice(0, index)
+      .filter((event) => event.type === "checkpoint")
+      .findLast((event) => event.policy === policy);
     const name =
       Object.keys(after.files).find((name) => after.files[name] !== before?.files[name]) ??
       basename(policy);
@@ -259,7 +264,13 @@ export class Chat implements vscode.Disposable {
   private get benchOptions(): WorkbenchOptions {
     const { project, bridge, files } = this.source;
     const settings = vscode.workspace.getConfiguration("etude", vscode.Uri.file(project));
-    return { project, bridge, files, perception: settings.get<string>("perception") || undefined };
+    const perception = settings.get<string>("perception") || undefined;
+    const search = searchToolkit({
+      model: () => Promise.resolve(this.agent!.toolModel!),
+      budget: modelBudget,
+      onChange: (search) => follow(this.services, search),
+    });
+    return { project, bridge, files, perception, toolkits: [search] };
   }
 
   private inTurn<T>(action: () => T | Promise<T>): Promise<T> {

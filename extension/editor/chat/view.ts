@@ -112,9 +112,9 @@ export function showChat(services: EditorServices, chat: Chat, view: vscode.Webv
       case "applyEdits":
         return setAppliesEdits(message.automatically);
       case "restore":
-        return chat.restore(message);
+        return chat.restore(message.index);
       case "compare":
-        return chat.compare(message);
+        return chat.compare(message.index);
       case "resume":
         return chat.resume(message.path);
       default: {
