@@ -93,12 +93,12 @@ export class Draft {
   }
 
   /** Takes up an earlier session's work, from the versions that the files held, in order. */
-  recall(history: { version: Version; author: Version["author"] }[]): void {
-    for (const { version, author } of history) {
+  recall(history: { version: Version; author: Version["author"]; seen: boolean }[]): void {
+    for (const { version, author, seen } of history) {
       for (const name of Object.keys(version.files)) this.owned.add(name);
-      // The agent may never have been told of a person's text, so `current` is left to find it.
-      if (author === "agent") this.texts = version.files;
-      else [this.lineage, this.byPerson] = [[], version];
+      // A text that the agent was never shown is left for `current` to find.
+      if (seen) this.texts = version.files;
+      if (author === "person") [this.lineage, this.byPerson] = [[], version];
       if (!this.lineage.includes(version)) this.lineage.push(version);
     }
   }

@@ -81,9 +81,11 @@ test("edits are reviewed, a failure is corrected from its line, and the chat sur
   await idle();
   await expect.poll(async () => (await editor.inlineText())[9]).toMatch(/^✗.* closed on air/);
 
-  const hover = await editor.hover(9);
-  await hover.getByText("Fix with agent").waitFor();
-  await hover.getByText("Type a correction").click();
+  // The annotation can lie beyond the edge of the editor, and the call's name has the hover too.
+  await (await editor.line(9)).hover({ position: { x: 80, y: 8 } });
+  const hover = page.locator(".monaco-hover:not(.hidden)");
+  await hover.getByText("Fix with agent").first().waitFor();
+  await hover.getByText("Type a correction", { exact: true }).click();
   await editor.answer("Correct closeGripper", "Grasp lower");
   await review.getByText("z - 1").waitFor();
   expect(told(3)).toMatch(/Grasp lower.*closeGripper at policies\/hoist.ts:9.*missed.*data:image/);
@@ -100,7 +102,7 @@ test("edits are reviewed, a failure is corrected from its line, and the chat sur
   await page
     .locator(".monaco-diff-editor .editor.modified .view-line", { hasText: /y,\sz\]\s\}/ })
     .last()
-    .click();
+    .click({ position: { x: 20, y: 8 } });
   await page.keyboard.press("End");
   await page.keyboard.type(" // level.");
   await page.getByRole("button", { name: "Accept the Edit" }).click();
@@ -124,7 +126,7 @@ test("edits are reviewed, a failure is corrected from its line, and the chat sur
   await editor.command("Etude: New Chat");
   await chat.getByLabel("Earlier chats").waitFor();
   await editor.screenshot("chat welcome");
-  await chat.getByLabel("Earlier chats").getByText("Lift the red cube").click();
+  await chat.getByLabel("Earlier chats").getByText("Lift the red cube").first().click();
   server.script.push({ calls: [["run"]] }, { text: "You went back." }, { text: "Let me see." });
   await send("What now?");
   await chat.getByText("You went back.").waitFor();
@@ -134,8 +136,10 @@ test("edits are reviewed, a failure is corrected from its line, and the chat sur
   await editor.openFile("policies/hoist.ts");
   await editor.goToLine(9);
   await page.keyboard.press("Control+.");
-  await page.locator(".action-widget").getByText("Fix with agent").waitFor();
-  await page.keyboard.press("Enter");
+  const action = page.locator(".action-widget").getByText("Fix with agent");
+  // The menu ignores clicks until the mouse has moved.
+  await action.hover({ force: true });
+  await action.click();
   await chat.getByText("Let me see.").waitFor();
   expect(told(-1)).toMatch(/fails here.*closeGripper at policies\/hoist.ts:9.*data:image/);
 

@@ -45,7 +45,8 @@ async function reopen(bench: Workbench, files: Files, job: EventOf<"job">, event
   const history: Parameters<Draft["recall"]>[0] = [];
   // One file may have served several tasks, each with versions of its own.
   let isOurs = false;
-  for (const event of events) {
+  const lastReply = events.findLastIndex(({ type }) => type === "assistant");
+  for (const [index, event] of events.entries()) {
     if (event.type === "job" && event.policy === job.policy)
       isOurs = event.versions === job.versions;
     if (!isOurs) continue;
@@ -55,7 +56,7 @@ async function reopen(bench: Workbench, files: Files, job: EventOf<"job">, event
       if (number === versions.all.length + 1)
         versions.all.push({ number, author, files, scores: {} });
       const version = versions.all[number - 1];
-      if (version) history.push({ version, author });
+      if (version) history.push({ version, author, seen: author === "agent" || index < lastReply });
     } else if (event.type === "scored" && event.policy === job.policy) {
       const version = versions.all[event.version - 1];
       if (version) version.scores[event.set] = event.score;

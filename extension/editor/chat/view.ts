@@ -60,8 +60,10 @@ export function showChat(services: EditorServices, chat: Chat, view: vscode.Webv
     const statusText = JSON.stringify(status);
     if (statusText !== sent.status) page.post({ type: "status", status });
     sent = { session, start, end: from + events.length, status: statusText };
-    const waits = { value: 1, tooltip: "An edit waits for your review" };
-    if (!!view.badge !== !!status.review) view.badge = status.review && waits;
+    // Only a count of zero clears a badge.
+    const waiting = status.review ? 1 : 0;
+    if ((view.badge?.value ?? 0) !== waiting)
+      view.badge = { value: waiting, tooltip: waiting ? "An edit waits for your review" : "" };
   };
   const schedule = (): void => void (timer ??= setTimeout(flush, FLUSH_MS));
 
