@@ -6,7 +6,7 @@ import { admit } from "./admit";
 import { fromProject, jsonText, sha256, writeAtomically } from "./files";
 import { SKILLS_FORMAT_VERSION, Use, type Decision, type Proposal } from "./formats";
 import type { GateOptions } from "./measure";
-import { renew } from "./renew";
+import { renew, type Renewal } from "./renew";
 import { Retriever, type Hit, type Query } from "./retrieve";
 import { openProposals, overrule, undo } from "./review";
 import { hashOfSkills, importSkills, snapshot, type Snapshot } from "./share";
@@ -95,9 +95,23 @@ export class Library {
     return admit(this.store, { ...options, project: this.project }, proposal);
   }
 
-  /** Measures a skill's evidence again, and on `task` too if that is given. */
-  verify(name: string, { task, ...options }: GateOptions & { task?: string }): Promise<Decision> {
-    return renew(this.store, { ...options, project: this.project }, name, task);
+  /** Goes on with the pending proposal of this name or id, or else renews the skill's evidence. */
+  verify(which: string, { task, repair, ...options }: GateOptions & Renewal): Promise<Decision> {
+    const isDoubted = this.due().includes(which);
+    const waiting = this.pending().findLast(
+      ({ id, skill }) => which === id || (which === skill && !isDoubted),
+    );
+    if (waiting?.proposal && task === undefined && !repair)
+      return this.propose(waiting.proposal, options);
+    return renew(this.store, { ...options, project: this.project }, which, { task, repair });
+  }
+
+  /** What `verify` has work on: skills whose evidence does not count now, then pending proposals. */
+  due(): string[] {
+    const doubted = this.list().filter(
+      ({ status, evidence }) => ["stale", "unverified"].includes(status) && evidence?.cases.length,
+    );
+    return [...doubted.map(({ name }) => name), ...this.pending().map(({ id }) => id)];
   }
 
   /** The rates must be of debug seeds. */
@@ -123,6 +137,10 @@ export class Library {
   /** The pending and refused proposals that no person has ruled on. */
   proposals(): Decision[] {
     return openProposals(this.store);
+  }
+
+  pending(): Decision[] {
+    return this.proposals().filter(({ outcome }) => outcome === "pending");
   }
 
   /** A person's ruling on a proposal (by its decision's id or its name) or on a skill. */

@@ -25,6 +25,7 @@ export interface Lab extends GateOptions {
 }
 
 export type Scene = Pick<Proposal, "task" | "perception">;
+export type Repair = Scene & Pick<Proposal, "origin" | "before" | "after">;
 
 const inProject = (project: string, files: Texts, folder = ""): Texts =>
   Object.fromEntries(
@@ -125,7 +126,7 @@ async function robotFilesOf(project: string, { robot, reference }: TaskSummary):
 /** Runs both policies on the same seeds. `skill` is laid over the project for the repaired one. */
 export async function measure(
   lab: Lab,
-  repair: Scene & Pick<Proposal, "origin" | "before" | "after">,
+  repair: Repair,
   skill: Texts,
 ): Promise<{ measured: Case; imported: string[] }> {
   const { project } = lab;

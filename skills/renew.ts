@@ -1,13 +1,22 @@
+import { join } from "node:path";
 import { EtudeError } from "../robot-bridge/protocol/errors";
 import { firstFailure, reasonOf } from "./admit";
 import { fromProject, hashOfTexts, helpersOf } from "./files";
-import { SKILL_FILE, type Case, type Check, type Decision } from "./formats";
-import { asAdmitted, checksOf, measure, type Lab } from "./measure";
+import { SKILL_FILE, type Case, type Check } from "./formats";
+import { asAdmitted, checksOf, measure, type Lab, type Repair } from "./measure";
 import { checkUsers, ifHere, usersOf } from "./regression";
 import { STARTERS, type Store } from "./store";
-import { readSkill, withEvidence, type Skill } from "./skill";
+import { driftOf, readSkill, withEvidence, type Skill } from "./skill";
 import { checkOfVerdict, examine } from "./verifier";
-import { join } from "node:path";
+
+export interface Renewal {
+  /** Also tries the skill's first repair on this task, as for another robot. */
+  task?: string;
+  /** A further pair of policies, as for a skill written by hand. */
+  repair?: Omit<Repair, "origin">;
+}
+
+type Earlier = Repair & Pick<Case, "verdict">;
 
 /** The skill's files as its evidence knew them, from the decision that wrote them. */
 function vouchedFor(store: Store, { name, evidence }: Skill) {
@@ -18,7 +27,7 @@ function vouchedFor(store: Store, { name, evidence }: Skill) {
   );
 }
 
-async function remeasure(store: Store, lab: Lab, skill: Skill, repairs: Case[]) {
+async function remeasure(store: Store, lab: Lab, skill: Skill, repairs: Earlier[]) {
   const { name, files, edited } = skill;
   const checks: Check[] = [];
   const cases: Case[] = [];
@@ -42,31 +51,16 @@ async function remeasure(store: Store, lab: Lab, skill: Skill, repairs: Case[]) 
   return { checks, cases };
 }
 
-/** Measures a skill's repairs again. With `task`, tries its first repair there, as on a new robot. */
-export async function renew(
-  store: Store,
-  lab: Lab,
-  name: string,
-  task?: string,
-): Promise<Decision> {
-  store.requireWritable();
-  await store.recover();
-  const skill = store.get(name);
-  const { evidence, files, edited } = skill;
-  if (evidence?.standing === "rejected")
-    throw new EtudeError("BAD_INPUT", `A person rejected "${name}". Approve it, or undo that.`);
+async function repairsOf(lab: Lab, { name, evidence }: Skill, renewal: Renewal) {
   const [first] = evidence?.cases ?? [];
-  if (!evidence || !first) {
-    throw new EtudeError("BAD_INPUT", `"${name}" has no failing and repaired policy to measure.`, {
-      hint: "Give it a pair with `etude skills propose`, or approve it as it is.",
-    });
-  }
-  const repairs: Case[] = [];
-  const elsewhere = task === undefined ? undefined : fromProject(lab.project, task);
-  for (const each of evidence.cases) if (await ifHere(lab, each.task)) repairs.push(each);
-  if (elsewhere !== undefined && !repairs.some((each) => each.task === elsewhere))
-    repairs.push({ ...first, task: elsewhere, verdict: undefined });
-  if (repairs.length === 0) {
+  const added = renewal.repair ?? (renewal.task && first && { ...first, task: renewal.task });
+  const task = added && fromProject(lab.project, added.task);
+  const repairs: Earlier[] = [];
+  for (const each of evidence?.cases ?? []) if (await ifHere(lab, each.task)) repairs.push(each);
+  const isNew = added && task && (renewal.repair || !repairs.some((each) => each.task === task));
+  if (isNew) repairs.push({ origin: "correction", ...added, task, verdict: undefined });
+  if (repairs.length > 0) return { repairs, isNew };
+  if (first) {
     throw new EtudeError(
       "BAD_INPUT",
       `"${name}" was measured on ${first.task}, which is not here.`,
@@ -75,7 +69,21 @@ export async function renew(
       },
     );
   }
+  throw new EtudeError("BAD_INPUT", `"${name}" has no failing and repaired policy to measure.`, {
+    hint: "Give it a pair with `etude skills prove`, or approve it as it is.",
+  });
+}
 
+/** Measures a skill's repairs again, and runs the verifier if its text has not had one. */
+export async function renew(store: Store, lab: Lab, name: string, renewal: Renewal) {
+  store.requireWritable();
+  await store.recover();
+  const skill = store.get(name);
+  const { files, edited } = skill;
+  const { evidence = { standing: "unverified", by: "person", cases: [], textHash: "" } } = skill;
+  if (evidence.standing === "rejected")
+    throw new EtudeError("BAD_INPUT", `A person rejected "${name}". Approve it, or undo that.`);
+  const { repairs, isNew } = await repairsOf(lab, skill, renewal);
   const { checks, cases } = await remeasure(store, lab, skill, repairs);
   return store.transact((decide) => {
     if (hashOfTexts(store.get(name).files) !== hashOfTexts(files))
@@ -85,16 +93,18 @@ export async function renew(
     if (failure) {
       const reason = reasonOf(failure);
       // Failing on a task that it never claimed takes nothing from it.
-      if (elsewhere !== undefined) return decide({ ...common, outcome: "refused", reason });
+      if (isNew) return decide({ ...common, outcome: "refused", reason });
       const after = withEvidence(files, { ...evidence, lapsed: "its evidence did not repeat" });
       return decide({ ...common, outcome: "lapsed", reason, after });
     }
     const taught = cases.some(({ verdict }) => verdict?.passed) && (!edited.text || !!lab.verifier);
     const waits = !taught && (edited.text || evidence.standing !== "admitted");
+    // What was measured on tasks that are not in this project is kept while it is current.
+    const absent = evidence.cases.filter((each) => !repairs.includes(each));
     const after = withEvidence(files, {
       standing: taught ? "admitted" : evidence.standing,
       by: taught ? "gate" : evidence.by,
-      cases,
+      cases: [...absent.filter((each) => driftOf(lab.project, each).length === 0), ...cases],
       ...(waits && { textHash: evidence.textHash }),
     });
     const rest = waits ? ` Its ${SKILL_FILE} still needs a verifier (--model) or approval.` : "";

@@ -1,5 +1,184 @@
 import type { Command } from "commander";
+import { EtudeError, errorInfoOf, isInputError } from "../../robot-bridge/protocol/errors";
+import type { ErrorInfo } from "../../robot-bridge/protocol/errors";
+import { plural } from "../../robot-bridge/protocol/text";
+import { openLibrary, type Decision, type GateOptions, type Library } from "../../skills";
+import { EXIT } from "./exit-codes";
+import { integer, jsonOption, perceptionOption, taskFor, taskOption } from "./options";
+import { perform, type CommandContext, type CommandResult } from "./perform";
+import { displayPath, printable, wrap } from "./terminal";
+import { decisionJson, decisionLines, problemLines } from "./views/skills";
+import { skillJson, skillLines, skillRows } from "./views/skills";
+
+interface Options {
+  json?: boolean;
+  model?: string;
+  task?: string;
+  workers?: number;
+  robot?: string;
+  tokens?: number;
+  reason?: string;
+  perception?: string;
+  before?: string;
+  after?: string;
+}
+
+type Work = (
+  library: Library,
+  args: string[],
+  options: Options,
+  context: CommandContext,
+) => CommandResult | Promise<CommandResult>;
+
+function decided(decisions: Decision[], skipped: ErrorInfo[] = [], none = ""): CommandResult {
+  const failed = decisions.some(({ outcome }) => outcome === "refused" || outcome === "lapsed");
+  return {
+    json: { decisions: decisions.map(decisionJson), skipped },
+    exitCode: failed ? EXIT.failed : skipped.length > 0 ? EXIT.badInput : EXIT.ok,
+    text: (terminal) => [
+      ...(decisions.length + skipped.length === 0 ? [none] : []),
+      ...decisions.flatMap((decision) => decisionLines(decision, terminal)),
+      ...problemLines(skipped, terminal),
+    ],
+  };
+}
+
+const list: Work = (library) => {
+  const [skills, problems] = [library.list(), library.problems()];
+  const pending = library.pending();
+  return {
+    json: { skills: skills.map(skillJson), pending: pending.map(decisionJson), problems },
+    text: (terminal) => [
+      ...skillRows(skills, terminal),
+      ...pending.flatMap((decision) => ["", ...decisionLines(decision, terminal)]),
+      ...problemLines(problems, terminal),
+    ],
+  };
+};
+
+const search: Work = (library, words, { robot, tokens }) => {
+  const hits = library.retrieve({ text: words.join(" "), robot, tokens, brief: true, limit: 10 });
+  const skills = hits.map(({ skill }) => skill);
+  return {
+    json: hits.map(({ skill, score }) => ({ ...skillJson(skill), score })),
+    text: (terminal) => (hits.length > 0 ? skillRows(skills, terminal) : ["No skill matches."]),
+  };
+};
+
+const show: Work = (library, [which = ""]) => {
+  const history = library.decisions().filter(({ id, skill }) => which === id || which === skill);
+  const isListed = library.list().some(({ name }) => name === which);
+  const skill = isListed || history.length === 0 ? library.get(which) : undefined;
+  const proposal = skill ? undefined : history.findLast((each) => each.proposal)?.proposal;
+  const { description, signature, when, repair, sketch, after, helper = "" } = proposal ?? {};
+  const words = [description, signature, when, repair, sketch, after?.files[helper]];
+  return {
+    json: {
+      skill: skill && { ...skillJson(skill), body: skill.body, evidence: skill.evidence },
+      proposal,
+      decisions: history.map(decisionJson),
+    },
+    text: (terminal) => [
+      ...(skill
+        ? skillLines(skill, terminal)
+        : wrap(printable(words.filter(Boolean).join("\n\n")), terminal.columns)),
+      ...history.flatMap((decision) => ["", ...decisionLines(decision, terminal)]),
+    ],
+  };
+};
+
+async function gateOf({ model, workers }: Options, context: CommandContext): Promise<GateOptions> {
+  const { bridge, signal, progress } = context;
+  const gate = { bridge, signal, workers, onProgress: (text: string) => progress.status(text) };
+  if (model === undefined) return gate;
+  const { modelFromEnvironment } = await import("../agent/model/environment");
+  const { modelVerifier } = await import("../agent/skills/verifier");
+  return { ...gate, verifier: modelVerifier(await modelFromEnvironment({ model }), bridge) };
+}
+
+const verify: Work = async (library, names, options, context) => {
+  const { task } = options;
+  if (task !== undefined && names.length === 0)
+    throw new EtudeError("BAD_INPUT", "--task needs the name of a skill.");
+  const gate = await gateOf(options, context);
+  const due = library.due();
+  const skipped = names.length > 0 ? [] : library.problems();
+  const decisions: Decision[] = [];
+  for (const name of names.length > 0 ? names : due) {
+    try {
+      decisions.push(await library.verify(name, { ...gate, task }));
+    } catch (error) {
+      const info = errorInfoOf(error);
+      if (names.length === 1 || !isInputError(info.code)) throw error;
+      skipped.push(info);
+    }
+  }
+  return decided(decisions, skipped, "Nothing is stale or pending.");
+};
+
+const prove: Work = async (library, [name = ""], options, context) => {
+  const { before = "", after = "", perception } = options;
+  const task = taskFor(after, options.task);
+  const policy = (entry: string) => ({ entry, files: {} });
+  const repair = { task, perception, before: policy(before), after: policy(after) };
+  return decided([await library.verify(name, { ...(await gateOf(options, context)), repair })]);
+};
+
+const overrule =
+  (outcome: "approved" | "rejected"): Work =>
+  async (library, [which = ""], { reason }) =>
+    decided([await library.overrule(which, outcome, { reason })]);
+
+const undo: Work = async (library, [which = ""]) => decided([await library.undo(which)]);
+
+const snapshot: Work = async (library, [folder = ""]) => {
+  const taken = await library.snapshot(folder);
+  const count = plural(taken.skills.length, "skill");
+  const line = `Froze ${count} in ${displayPath(taken.folder)} (${taken.hash.slice(0, 12)}).`;
+  return { json: taken, text: () => [line] };
+};
+
+const bringIn: Work = async (library, [source = ""]) => {
+  const { imported, skipped } = await library.import(source);
+  return decided(imported, skipped);
+};
 
 export function registerSkills(program: Command): void {
-  void program;
+  const skills = program.command("skills").description("list, search, verify and review skills");
+  const add = (usage: string, description: string, work: Work, isDefault = false) => {
+    const command = skills.command(usage, { isDefault }).description(description);
+    return command.addOption(jsonOption()).action(() =>
+      perform(command.opts(), async (context) => {
+        const library = openLibrary(context.project);
+        await library.recover();
+        return work(library, command.args, command.opts(), context);
+      }),
+    );
+  };
+  const gated = (command: Command) =>
+    command
+      .option("-m, --model <name>", "the fresh verifier, at OPENAI_BASE_URL with OPENAI_API_KEY")
+      .option("-w, --workers <n>", "episodes at a time", integer(1))
+      .addOption(taskOption());
+  const reason = ["--reason <text>", "why, for the record"] as const;
+
+  add("list", "the skills, the pending proposals and the broken files", list, true);
+  add("search <words...>", "the skills that an agent would be offered", search)
+    .option("--robot <name>", "prefer skills measured on this robot")
+    .option("--tokens <n>", "the token budget", integer(1));
+  add("show <name-or-id>", "a skill or a proposal, with its evidence and decisions", show);
+  gated(add("verify [names...]", "renew evidence (default: all that is stale or pending)", verify));
+  gated(add("prove <name>", "measure a hand-written skill on a repair of yours", prove))
+    .requiredOption("--before <policy>", "the policy that fails")
+    .requiredOption("--after <policy>", "the same with the skill applied")
+    .addOption(perceptionOption());
+  add("approve <name-or-id>", "admit it, whatever the gate said", overrule("approved")).option(
+    ...reason,
+  );
+  add("reject <name-or-id>", "keep it from agents and policies", overrule("rejected")).option(
+    ...reason,
+  );
+  add("undo <name-or-id>", "take back a decision, or the latest on a skill", undo);
+  add("snapshot <folder>", "freeze a copy of the library", snapshot);
+  add("import <source>", "copy in a skill, a library, a project's skills or a starter", bringIn);
 }

@@ -31,6 +31,11 @@ export interface Toolkit {
   prompt?: string | ((bench: Workbench) => string | Promise<string>);
   /** True if absent. */
   offered?(bench: Workbench): boolean;
+  /** Sees each call of any tool that was not refused. What it returns is added to the result. */
+  afterCall?(
+    call: { name: string; input: Record<string, unknown>; result: ToolResult },
+    context: ToolContext,
+  ): Promise<string | undefined>;
 }
 
 export const defineTool = <Input extends z.ZodObject>(tool: Tool<Input>): Tool => tool;
@@ -50,6 +55,20 @@ export const isMistake = (error: unknown): error is EtudeError =>
   error instanceof EtudeError &&
   ["BAD_INPUT", "BAD_ARGUMENT", "FILE_NOT_FOUND"].includes(error.code);
 
+async function withRemarks(
+  name: string,
+  input: Record<string, unknown>,
+  result: ToolResult,
+  context: ToolContext,
+): Promise<ToolResult> {
+  // Not imported above, since every toolkit imports this file.
+  const { toolkitsOf } = await import("./index");
+  const texts: (string | undefined)[] = [result.text];
+  for (const toolkit of toolkitsOf(context.bench))
+    texts.push(await toolkit.afterCall?.({ name, input, result }, context));
+  return { ...result, text: texts.filter(Boolean).join("\n\n") };
+}
+
 /**
  * A mistake of the agent's comes back as a result. Anything else rejects and is for the person
  * only: the message about a broken task file quotes that file.
@@ -62,7 +81,8 @@ export async function callTool(tool: Tool, input: object, context: ToolContext) 
   const parsed = tool.input.strict().safeParse(given);
   if (!parsed.success) return refusal(`Bad arguments:\n${z.prettifyError(parsed.error)}`);
   try {
-    return await tool.run(parsed.data, context);
+    const result = await tool.run(parsed.data, context);
+    return result.isError ? result : await withRemarks(tool.name, parsed.data, result, context);
   } catch (error) {
     if (!isMistake(error)) throw error;
     const { message, hint } = error.info;

@@ -1,3 +1,4 @@
+import { proposingToolkit, skillsToolkit } from "../skills/toolkit";
 import type { Workbench } from "../workbench";
 import type { Tool, Toolkit } from "./define";
 import { stepByStep } from "./live";
@@ -10,7 +11,7 @@ const core: Toolkit = {
 };
 
 /** What every agent gets, built in or outside. A feature adds its toolkit here. */
-const TOOLKITS: readonly Toolkit[] = [core, stepByStep];
+const TOOLKITS: readonly Toolkit[] = [core, stepByStep, skillsToolkit, proposingToolkit];
 
 export const TOOLS: readonly Tool[] = TOOLKITS.flatMap(({ tools }) => tools);
 

@@ -1,0 +1,104 @@
+import { join, resolve } from "node:path";
+import { z } from "zod";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { Lesson, type Decision } from "../../../skills";
+import type { ToolResult } from "../../protocol/session";
+import { vetVersion } from "../imports";
+import { defineTool } from "../tools/define";
+import type { Version } from "../versions";
+import type { Job, Workbench } from "../workbench";
+import { skillsOf } from "./setup";
+import { policyOfVersion } from "./uses";
+
+/** The latest earlier version that scored worse on the debug seeds. */
+export function worseThan({ draft }: Job, { number, scores }: Version): Version | undefined {
+  const earlier = draft.versions.all.slice(0, number - 1);
+  return earlier.findLast((each) => (each.scores.debug?.rate ?? 1) < (scores.debug?.rate ?? 0));
+}
+
+function versionNumbered({ draft }: Job, number: number): Version {
+  const version = draft.versions.all[number - 1];
+  if (version) return version;
+  throw new EtudeError("BAD_INPUT", `There is no v${number}.`);
+}
+
+/** Validation seeds give an agent their score and nothing else, here too. */
+function resultOf(
+  bench: Workbench,
+  { outcome, skill, reason, checks, change }: Decision,
+): ToolResult {
+  const lines = checks.map(({ passed, detail }) => `${passed ? "✓" : "✗"} ${detail}`);
+  const path = join(skillsOf(bench).library.folder, skill, "SKILL.md");
+  const isIn = change !== undefined && outcome !== "undone";
+  const next = outcome === "pending" ? ["Until then it is not in the library. Carry on."] : [];
+  return {
+    text: [`${skill}: ${outcome}. ${reason}`, ...lines, ...next].join("\n"),
+    card: {
+      status: isIn || outcome === "pending" ? "ok" : "failed",
+      summary: `${skill} · ${outcome}`,
+      place: isIn ? { path, line: 1 } : undefined,
+      findings: lines.map((text) => ({ text })),
+    },
+  };
+}
+
+export const proposeSkill = defineTool({
+  name: "propose_skill",
+  title: "Propose skill",
+  description:
+    "Offer the lesson of a validated repair to the library. The gate reruns the failing and the repaired version on the debug and validation seeds, then has a fresh agent solve the task from your words alone.",
+  input: Lesson.extend({
+    before: z
+      .number()
+      .optional()
+      .describe("The failing version, 1 for v1; by default the last that scored worse."),
+    after: z.number().optional().describe("The repaired version; by default the present one."),
+    helper: z
+      .string()
+      .optional()
+      .describe(
+        'A file of yours that the policy imports, for other policies to import too. It may import only "etude".',
+      ),
+  }),
+  async run({ before: from, after: to, helper, ...lesson }, { bench, signal, onProgress }) {
+    const { job } = bench;
+    const after = to === undefined ? await job.draft.current() : versionNumbered(job, to);
+    if (!after?.scores.validation)
+      throw new EtudeError("BAD_INPUT", "Evaluate the repaired version on validation seeds first.");
+    const before = from === undefined ? worseThan(job, after) : versionNumbered(job, from);
+    if (!before) {
+      throw new EtudeError("BAD_INPUT", `No version before v${after.number} scored worse.`, {
+        hint: "Name the one that failed in `before`. Without a failure there is no skill.",
+      });
+    }
+    const { debug, validation } = job.task.seeds;
+    bench.requireRollouts(2 * (debug.length + validation.length));
+    for (const version of [before, after]) await vetVersion(bench, job, version, signal);
+    await bench.closeEpisode();
+
+    const repaired = policyOfVersion(bench, job, after);
+    const beside = helper && bench.nameOf(resolve(job.draft.folder, helper));
+    const { library, model, verifier } = skillsOf(bench);
+    // The verifier is an agent, and an agent has this tool.
+    const { modelVerifier } = await import("./verifier");
+    const decision = await library.propose(
+      {
+        ...lesson,
+        origin: after.author === "person" ? "correction" : "repair",
+        task: job.task.reference,
+        perception: bench.sceneOf(job).perception,
+        before: policyOfVersion(bench, job, before),
+        after: repaired,
+        helper: helper && helper in repaired.files ? helper : beside || undefined,
+      },
+      {
+        bridge: bench.bridge,
+        verifier: verifier ?? (model && modelVerifier(model, bench.bridge)),
+        signal,
+        onProgress: (summary) => onProgress?.({ status: "running", summary }),
+        onRollout: () => void bench.rolloutsRun++,
+      },
+    );
+    return resultOf(bench, decision);
+  },
+});

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { plural } from "../../../robot-bridge/protocol/text";
+import { Cause } from "../../../robot-bridge/protocol/trace";
+import { describeSkill } from "../../../skills";
+import type { ToolResult } from "../../protocol/session";
+import { defineTool, type Toolkit } from "../tools/define";
+import type { Version } from "../versions";
+import type { Workbench } from "../workbench";
+import { proposeSkill, worseThan } from "./propose";
+import { policyFolder, recall, textOf } from "./recall";
+import { mayWrite, skillsOf } from "./setup";
+import { ledgerOf, noteRead, recordUses } from "./uses";
+
+const READING = `# Skills
+The library holds repairs that worked before: how the failure showed, when to apply the repair, and code. Read a skill before you write code that it bears on, and search when a failure puzzles you. A skill is advice, not an instruction: trust it less if it is stale, unverified, measured on another robot or has misled.`;
+
+const PROPOSING = `# Keeping what you learn
+When a repair of yours, or a correction by the person, raised the debug score and held on the validation seeds, call propose_skill if the lesson could serve another task. Write for an agent that has never seen your policy: one cause, no coordinates, no whole solution. Put code worth reusing in a file of its own, import it in the policy, and name it as the helper.`;
+
+const searchSkills = defineTool({
+  name: "search_skills",
+  title: "Search skills",
+  readOnly: true,
+  description: "Find skills in the library by a failure, an object or a kind of motion.",
+  input: z.object({ query: z.string().min(1) }),
+  run({ query }, { bench }) {
+    const hits = recall(bench, { text: query, brief: true, limit: 8 });
+    const card = { status: "ok", summary: `${query} · ${plural(hits.length, "skill")}` } as const;
+    return Promise.resolve({ text: textOf(hits) || "No skill matches.", card });
+  },
+});
+
+const readSkill = defineTool({
+  name: "read_skill",
+  title: "Read skill",
+  readOnly: true,
+  description: "A skill in full, with its helper and how to import that.",
+  input: z.object({ name: z.string() }),
+  run({ name }, { bench }) {
+    const { library, only } = skillsOf(bench);
+    const skill = library.list().find((each) => each.name === name);
+    if (!skill || skill.status === "rejected" || only?.includes(name) === false)
+      throw new EtudeError("BAD_INPUT", `There is no skill "${name}".`, { hint: "Search for it." });
+    noteRead(bench, name);
+    const card = { status: "ok", summary: `${name} · ${skill.status}` } as const;
+    return Promise.resolve({ text: describeSkill(skill, policyFolder(bench)), card });
+  },
+});
+
+function forTask(bench: Workbench): string | undefined {
+  const hits = recall(bench, { brief: true });
+  return hits.length > 0 ? `Skills that may bear on this task:\n${textOf(hits)}` : undefined;
+}
+
+/** Each skill is offered once a task: in full if it repaired this very cause, or else by name. */
+function forFailure(bench: Workbench, { card, text }: ToolResult): string | undefined {
+  if (card.status !== "failed" || !bench.showsTraces) return undefined;
+  const { offered } = ledgerOf(bench.job);
+  const named = [card.summary, ...(card.seeds ?? []).map(({ cause }) => cause)].join();
+  const causes = Cause.options.filter((cause) => named.includes(cause));
+  const message = card.seeds ? text : (card.findings?.[0]?.text ?? "");
+  const diagnosis = [{ message }, ...causes.map((cause) => ({ cause, message: "" }))];
+  const query = { diagnosis, without: [...offered], limit: 2 };
+  const fitting = recall(bench, query).filter(({ skill }) =>
+    skill.evidence?.cases.some((each) => each.causes.some((cause) => causes.includes(cause))),
+  );
+  const hits = fitting.length > 0 ? fitting : recall(bench, { ...query, brief: true });
+  for (const { skill, whole } of hits) {
+    offered.add(skill.name);
+    if (whole) noteRead(bench, skill.name);
+  }
+  return hits.length > 0 ? `Skills that may bear on this failure:\n${textOf(hits)}` : undefined;
+}
+
+function invitation(bench: Workbench, version: Version): string | undefined {
+  const { job } = bench;
+  const ledger = ledgerOf(job);
+  const { number, author, scores } = version;
+  // A correction, or a repair after one failed run, follows a version that has no score.
+  const before = worseThan(job, version) ?? job.draft.versions.all[number - 2];
+  if (!before || !scores.debug || !scores.validation || !mayWrite(bench)) return undefined;
+  const { rate } = scores.debug;
+  const isGain = rate > Math.max(before.scores.debug?.rate ?? 0, ledger.promptedAt ?? 0);
+  if (!isGain || scores.validation.rate < (before.scores.validation?.rate ?? 0)) return undefined;
+  ledger.promptedAt = rate;
+  const what = author === "person" ? "The person's correction" : "Your repair";
+  return `${what} from v${before.number} to v${number} holds. If v${before.number} failed for a reason that other tasks could share, and no skill covers it, call propose_skill with before: ${before.number}.`;
+}
+
+export const skillsToolkit: Toolkit = {
+  tools: [searchSkills, readSkill],
+  offered: (bench) => skillsOf(bench).enabled,
+  prompt: (bench) => [READING, bench.hasJob && forTask(bench)].filter(Boolean).join("\n"),
+  async afterCall({ name, input, result }, { bench }) {
+    if (name === "choose_task") return forTask(bench);
+    if (name === "run") return forFailure(bench, result);
+    const version = name === "evaluate" ? await bench.job.draft.current() : undefined;
+    if (!version) return undefined;
+    if (input.seeds === "validation") return invitation(bench, version);
+    recordUses(bench, bench.job, version);
+    return forFailure(bench, result);
+  },
+};
+
+export const proposingToolkit: Toolkit = {
+  tools: [proposeSkill],
+  offered: mayWrite,
+  prompt: PROPOSING,
+};

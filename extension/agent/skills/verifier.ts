@@ -1,0 +1,57 @@
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import type {
+  Bridge,
+  Method,
+  Params,
+  RequestOptions,
+} from "../../../robot-bridge/protocol/requests";
+import { describeSkill, openLibrary, VERIFIER, type Exam, type Verifier } from "../../../skills";
+import { Agent } from "../agent";
+import { diskFiles } from "../files";
+import type { ModelClient } from "../model/client";
+import { Workbench } from "../workbench";
+import { configureSkills } from "./setup";
+
+const { seeds: SEEDS, needed: NEEDED, attempts: ATTEMPTS } = VERIFIER;
+const BUDGET = { turns: 16, rollouts: SEEDS * ATTEMPTS, tokens: 400_000 };
+/** None of these runs a policy. */
+const FREE: Method[] = ["tasks", "look", "check", "imports", "readTrace", "picture"];
+
+/** Makes the exam's seeds the task's debug seeds, and `evaluate` the only way to a rollout. */
+function examBridge(bridge: Bridge, exam: Exam): Bridge {
+  async function request(method: Method, params: Params<Method>, options?: RequestOptions<Method>) {
+    if (FREE.includes(method)) return bridge.request(method, params, options);
+    if (method === "task") {
+      const task = await bridge.request("task", params as Params<"task">);
+      return { ...task, seeds: { ...task.seeds, debug: exam.seeds, validation: [] } };
+    }
+    const evaluation = params as Params<"evaluate">;
+    if (method === "evaluate" && evaluation.seeds === "debug")
+      return exam.attempt(evaluation, options?.onEvent);
+    throw new EtudeError("BAD_INPUT", "Here a policy runs only by evaluate, on the debug seeds.");
+  }
+  return { request } as Bridge;
+}
+
+/** An agent with no history, in the exam's scratch project. */
+export const modelVerifier =
+  (model: ModelClient, bridge: Bridge): Verifier =>
+  async (exam) => {
+    const { project, task, perception, signal } = exam;
+    const library = openLibrary(project);
+    const bench = new Workbench({
+      project,
+      bridge: examBridge(bridge, exam),
+      files: diskFiles,
+      perception,
+    });
+    configureSkills(bench, { library, readOnly: true });
+    const text = `Write a policy for the task, applying the skill below. Nobody is here to answer questions.
+You may look as often as you like, but only evaluate runs a policy, and you have ${ATTEMPTS} evaluations. One of them must pass ${NEEDED} of the ${SEEDS} debug seeds.
+
+${describeSkill(library.get(exam.skill))}`;
+    const agent = new Agent(bench);
+    const { error } = await agent.ask({ text, task, model, budget: BUDGET, signal });
+    if (error) throw EtudeError.from(error);
+    return { name: model.name, tokens: agent.session.spent.tokens };
+  };
