@@ -6,6 +6,7 @@ import { choicesOf, chooseTask } from "../policies/choices";
 import { policyAt } from "../policies/documents";
 import { sceneParams } from "../policies/launch";
 import type { EditorServices } from "../services";
+import { chosenTarget } from "../targets/choice";
 
 export const DEBUG_TYPE = "etude";
 
@@ -48,6 +49,7 @@ export function configurationProvider(services: EditorServices): vscode.DebugCon
       return {
         seed: choices.seed,
         ...(await sceneParams(project, task)),
+        target: chosenTarget(),
         ...given,
         name: given.name === "Etude" ? basename(policy.uri.fsPath) : given.name,
         task,

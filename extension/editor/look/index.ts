@@ -5,6 +5,7 @@ import { choicesOf, pickTask, type Choices } from "../policies/choices";
 import { isPolicy } from "../policies/documents";
 import { sceneParams } from "../policies/launch";
 import type { EditorServices } from "../services";
+import { chosenTarget } from "../targets/choice";
 import { isTask } from "../tasks/documents";
 import { showScene } from "./panel";
 
@@ -25,7 +26,11 @@ export function registerLook(services: EditorServices): void {
       if (project === undefined) throw new EtudeError("BAD_INPUT", "Open a folder first.");
       const { task = await pickTask(services, project), seed } = sceneOf(services, document);
       if (task === undefined) return;
-      await showScene(services, { ...(await sceneParams(project, task)), seed });
+      await showScene(services, {
+        ...(await sceneParams(project, task)),
+        seed,
+        target: chosenTarget(),
+      });
     },
   });
 }

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { EvalEvent } from "../../../robot-bridge/protocol/requests";
 import type { EditorServices } from "../services";
+import { chosenTarget } from "../targets/choice";
 import { withoutLinks } from "../text";
 import { choicesOf, chooseTask } from "./choices";
 
@@ -42,7 +43,7 @@ async function prepare(services: EditorServices, policy: vscode.TextDocument) {
   if (task === undefined) return undefined;
   const scene = await sceneParams(services.projectOf(policy.uri)!, task);
   services.runs.stop(policy.uri.fsPath);
-  return { ...scene, policy: policy.uri.fsPath, overlay: unsavedScripts() };
+  return { ...scene, target: chosenTarget(), policy: policy.uri.fsPath, overlay: unsavedScripts() };
 }
 
 export async function runPolicy(services: EditorServices, policy: vscode.TextDocument) {

@@ -1,5 +1,130 @@
+import * as vscode from "vscode";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { registerCommands } from "../commands";
+import { importsEtude } from "../language/imports";
 import type { EditorServices } from "../services";
+import { setChosenTarget } from "./choice";
+import { Connection } from "./connection";
+import { openHardwarePanel } from "./panel";
+import { pickTarget } from "./pick";
+import { createStatusBar } from "./status-bar";
 
 export function registerTargets(services: EditorServices): void {
-  void services;
+  const { context, bridge, runs } = services;
+  const show = createStatusBar(context);
+  let connection: Connection | undefined;
+  let panel: vscode.WebviewPanel | undefined;
+  let rehearsal: string | undefined;
+
+  function refresh(): void {
+    const document = vscode.window.activeTextEditor?.document;
+    show(connection?.view.status, document !== undefined && importsEtude(document.getText()));
+  }
+
+  function connected(): Connection {
+    if (connection) return connection;
+    throw new EtudeError("BAD_INPUT", "No robot is connected.", {
+      hint: 'Run "Etude: Choose Target".',
+    });
+  }
+
+  function reveal(): void {
+    if (panel) return panel.reveal(undefined, true);
+    panel = openHardwarePanel(services, connected());
+    panel.onDidDispose(() => (panel = undefined));
+  }
+
+  async function choose(project: string, target: string): Promise<void> {
+    const previous = connection;
+    connection = undefined;
+    setChosenTarget(undefined);
+    panel?.dispose();
+    refresh();
+    await previous?.dispose();
+    if (target !== "sim") {
+      const next = new Connection(bridge, project, target);
+      await vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Window, title: "Connecting" },
+        () => next.open(),
+      );
+      connection = next;
+      setChosenTarget(target);
+      next.onDidChange(({ status, prompt }) => {
+        if (status) refresh();
+        if (prompt) reveal();
+        if (prompt?.kind === "run") rehearsal = prompt.rehearsal?.trace;
+      });
+      refresh();
+      reveal();
+    }
+    await vscode.commands.executeCommand(
+      "setContext",
+      "etude.robotConnected",
+      connection !== undefined,
+    );
+    await connection?.preflight();
+  }
+
+  async function offerComparison(simulated: string, real: string): Promise<void> {
+    if (
+      await vscode.window.showInformationMessage(
+        "The run on the robot has ended.",
+        "Compare with the Rehearsal",
+      )
+    )
+      await vscode.commands.executeCommand("etude.compareRuns", simulated, real);
+  }
+
+  context.subscriptions.push(
+    { dispose: () => void connection?.dispose() },
+    vscode.window.onDidChangeActiveTextEditor(refresh),
+    runs.onDidChange(({ job, type }) => {
+      if (
+        type !== "ended" ||
+        job.kind !== "run" ||
+        !rehearsal ||
+        !job.trace ||
+        job.header?.target === "sim"
+      )
+        return;
+      void offerComparison(rehearsal, job.trace);
+      rehearsal = undefined;
+    }),
+  );
+  registerCommands(services, {
+    async "etude.chooseTarget"() {
+      const project = services.projectOf();
+      if (!project) throw new EtudeError("BAD_INPUT", "Open a project's folder first.");
+      const target = await pickTarget(bridge, project);
+      if (target !== undefined) await choose(project, target);
+    },
+    "etude.reconnectTarget": () => choose(connected().project, connected().target),
+    "etude.showRobot": reveal,
+    "etude.stopRobot": () => bridge.request("stopTargets", {}),
+    /** The guide asks at a terminal, which must be the target's one owner meanwhile. */
+    async "etude.calibrate"() {
+      const { project, target } = connected();
+      const camera = await vscode.window.showInputBox({
+        prompt: "The camera's name in the target file",
+      });
+      if (!camera) return;
+      await choose(project, "sim");
+      const cli = vscode.Uri.joinPath(context.extensionUri, "dist", "cli.js").fsPath;
+      const task = new vscode.ProcessExecution(
+        process.execPath,
+        [cli, "calibrate", "--target", target, "--camera", camera],
+        { cwd: project, env: { ELECTRON_RUN_AS_NODE: "1" } },
+      );
+      await vscode.tasks.executeTask(
+        new vscode.Task(
+          { type: "process" },
+          vscode.TaskScope.Workspace,
+          "Calibrate",
+          "Etude",
+          task,
+        ),
+      );
+    },
+  });
+  refresh();
 }

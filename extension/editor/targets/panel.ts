@@ -1,0 +1,47 @@
+import * as vscode from "vscode";
+import { errorInfoOf, formatError } from "../../../robot-bridge/protocol/errors";
+import { FromHardwarePage, type HardwareView } from "../../protocol/hardware";
+import { notifyError } from "../commands";
+import { openPage } from "../pages/page";
+import type { EditorServices } from "../services";
+import type { Connection } from "./connection";
+
+/** The robot's state in 3D, its preflight, and the questions that a run has for its operator. */
+export function openHardwarePanel(
+  services: EditorServices,
+  connection: Connection,
+): vscode.WebviewPanel {
+  const panel = vscode.window.createWebviewPanel(
+    "etude.hardware",
+    `Robot: ${connection.view.status?.name ?? ""}`,
+    { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
+    { retainContextWhenHidden: true },
+  );
+  async function act(message: FromHardwarePage): Promise<unknown> {
+    switch (message.type) {
+      case "ready":
+        return page.post(connection.view);
+      case "stop":
+        return vscode.commands.executeCommand("etude.stopRobot");
+      case "reconnect":
+        return vscode.commands.executeCommand("etude.reconnectTarget");
+      case "preflight":
+        return connection.preflight();
+      case "arm":
+        return connection.arm(message.speed, message.preview);
+      case "disarm":
+        return connection.disarm();
+      case "answer":
+        return connection.answer(message.id, message.choice);
+    }
+  }
+  const page = openPage<FromHardwarePage, HardwareView>(services, panel.webview, {
+    name: "hardware",
+    incoming: FromHardwarePage,
+    onMessage: (message) =>
+      void act(message).catch((error) => notifyError(formatError(errorInfoOf(error)))),
+  });
+  const following = connection.onDidChange((change) => page.post(change));
+  panel.onDidDispose(() => vscode.Disposable.from(page, following).dispose());
+  return panel;
+}

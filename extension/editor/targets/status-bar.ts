@@ -1,0 +1,51 @@
+import * as vscode from "vscode";
+import type { TargetStatus } from "../../../robot-bridge/protocol/areas/targets";
+import { withoutIcons } from "../text";
+
+const STOP_WORDS = {
+  requested: "stopping…",
+  confirmed: "stopped",
+  unconfirmed: "stop unconfirmed",
+};
+
+function stateOf({ link, simulated, armed, stop }: TargetStatus): string[] {
+  const power =
+    link !== "live"
+      ? link === "lost"
+        ? "link lost"
+        : "stale"
+      : simulated
+        ? "simulated"
+        : armed
+          ? "armed"
+          : "read-only";
+  return stop && !armed ? [power, STOP_WORDS[stop]] : [power];
+}
+
+/** Returns the function that shows a target's status; without one, the simulator is chosen. */
+export function createStatusBar(context: vscode.ExtensionContext) {
+  const item = (id: string, name: string, command: string, priority: number) =>
+    Object.assign(
+      vscode.window.createStatusBarItem(id, vscode.StatusBarAlignment.Right, priority),
+      { name, command },
+    );
+  const target = item("etude.target", "Etude Target", "etude.chooseTarget", 1001);
+  const stop = item("etude.stopRobot", "Etude Stop", "etude.stopRobot", 1000);
+  stop.text = "$(stop-circle) Stop robot";
+  stop.tooltip = "Stops the arm and disarms (Ctrl+Alt+Space). Not an emergency stop.";
+  stop.backgroundColor = new vscode.ThemeColor("statusBarItem.errorBackground");
+  context.subscriptions.push(target, stop);
+
+  return (status: TargetStatus | undefined, isRelevant: boolean): void => {
+    const words = status ? [withoutIcons(status.name), ...stateOf(status)] : ["sim"];
+    const alarming =
+      status && (status.armed || status.link !== "live" || status.stop === "unconfirmed");
+    target.text = `$(${status ? "plug" : "vm"}) ${words.join(" · ")}`;
+    target.tooltip = status?.reason ?? "Choose where policies run";
+    target.backgroundColor = alarming
+      ? new vscode.ThemeColor("statusBarItem.warningBackground")
+      : undefined;
+    target[status || isRelevant ? "show" : "hide"]();
+    stop[status ? "show" : "hide"]();
+  };
+}

@@ -1,0 +1,133 @@
+import { useState } from "react";
+import type { FromHardwarePage } from "../../extension/protocol/hardware";
+import type {
+  OperatorPrompt,
+  Preflight,
+  TargetStatus,
+} from "../../robot-bridge/protocol/areas/targets";
+import { Button } from "../toolkit";
+
+type Send = (message: FromHardwarePage) => void;
+
+const STOPS = {
+  requested: "Stopping…",
+  confirmed: "Stopped: the joints were seen at rest.",
+  unconfirmed: "The stop is not confirmed. Use the emergency stop.",
+};
+const LINKS = { stale: "The robot's state is stale.", lost: "The link is lost." };
+const titled = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
+export function Header({ status, send }: { status: TargetStatus; send: Send }) {
+  const { name, link, simulated, armed, stop, reason, lapsesAtMs } = status;
+  const lapse = lapsesAtMs && new Date(lapsesAtMs).toLocaleTimeString([], { timeStyle: "short" });
+  const power = simulated
+    ? "Simulated"
+    : armed
+      ? `Armed at ${Math.round(status.speed * 100)}%`
+      : "Read-only";
+  const notes = armed
+    ? [lapse && `Lapses at ${lapse} unless used.`]
+    : [link !== "live" && LINKS[link], stop && STOPS[stop], reason];
+  return (
+    <header className={armed ? "armed" : link !== "live" || stop === "unconfirmed" ? "alarm" : ""}>
+      <div>
+        <h1>
+          {name} · {power}
+        </h1>
+        <p role="status">{notes.filter(Boolean).join(" ")}</p>
+      </div>
+      {link === "lost" && <Button onClick={() => send({ type: "reconnect" })}>Reconnect</Button>}
+      <button className="stop" onClick={() => send({ type: "stop" })}>
+        Stop
+      </button>
+    </header>
+  );
+}
+
+export function Question({
+  prompt: { id, message, choices },
+  send,
+}: {
+  prompt: OperatorPrompt;
+  send: Send;
+}) {
+  return (
+    <section className="question" role="alertdialog" aria-label="Question">
+      <p>{message}</p>
+      {choices.map((choice, index) => (
+        <Button
+          key={choice}
+          appearance={index === 0 ? "primary" : "secondary"}
+          onClick={() => send({ type: "answer", id, choice })}
+        >
+          {titled(choice)}
+        </Button>
+      ))}
+    </section>
+  );
+}
+
+export function Arming({
+  status,
+  preflight,
+  send,
+}: {
+  status: TargetStatus;
+  preflight?: Preflight | null;
+  send: Send;
+}) {
+  const [percent, setPercent] = useState(Math.round(status.speed * 100));
+  const [preview, setPreview] = useState(true);
+  if (status.armed)
+    return (
+      <section>
+        <Button appearance="secondary" onClick={() => send({ type: "disarm" })}>
+          Disarm
+        </Button>
+      </section>
+    );
+  return (
+    <section>
+      <ul aria-label="Preflight">
+        {preflight?.checks.map(({ name, passed, detail }) => (
+          <li key={name} className={passed ? "passed" : "failed"}>
+            {passed ? "✓" : "✗"} {name} <span className="muted">{detail}</span>
+          </li>
+        ))}
+      </ul>
+      <Button appearance="secondary" onClick={() => send({ type: "preflight" })}>
+        Check again
+      </Button>
+      {!status.simulated && (
+        <>
+          <label>
+            Speed{" "}
+            <input
+              type="range"
+              min={5}
+              max={100}
+              step={5}
+              value={percent}
+              onChange={(event) => setPercent(event.target.valueAsNumber)}
+            />{" "}
+            {percent}%
+          </label>
+          <label>
+            <input
+              type="checkbox"
+              checked={preview}
+              onChange={(event) => setPreview(event.target.checked)}
+            />{" "}
+            Approve each move
+          </label>
+          <Button
+            disabled={!preflight?.passed}
+            onClick={() => send({ type: "arm", speed: percent / 100, preview })}
+          >
+            Arm…
+          </Button>
+        </>
+      )}
+    </section>
+  );
+}
