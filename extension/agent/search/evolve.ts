@@ -10,7 +10,7 @@ import { Search, type SearchOptions } from "./search";
 import { ownFiles, tuneCandidate } from "./tune";
 
 const PARENTS = 3;
-/** For each new leader, so that tuning cannot starve the later rounds. */
+/** In each round, so that tuning cannot starve the later rounds. */
 const TUNING_ROLLOUTS = 80;
 
 export interface EvolveOptions extends SearchOptions {
@@ -37,9 +37,15 @@ export async function evolve(options: EvolveOptions): Promise<Search> {
   state.model = model.name;
 
   const tuned = new Set<Candidate>();
+  // The model is told not to guess numbers, so its marks may fare badly until they are tuned.
+  const isTunable = (each: Candidate) =>
+    (each === search.best || each.round === state.round) &&
+    each.author !== "tuner" &&
+    !tuned.has(each) &&
+    findMarks(ownFiles(search, each)).marks.length > 0;
   const tuneBest = async () => {
-    const { best } = search;
-    if (search.isAtTarget || best.author === "tuner" || tuned.has(best)) return;
+    const best = search.ranking.find(isTunable);
+    if (search.isAtTarget || !best) return;
     tuned.add(best);
     const rollouts = Math.min(TUNING_ROLLOUTS, search.rolloutsLeft / 4);
     await tuneCandidate(search, best, ownFiles(search, best), { rollouts });

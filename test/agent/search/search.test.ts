@@ -1,0 +1,255 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { diskFiles } from "../../../extension/agent/files";
+import { OpenAiClient } from "../../../extension/agent/model/openai";
+import { evolve } from "../../../extension/agent/search/evolve";
+import { writeCopy, writeInPlace } from "../../../extension/agent/search/export";
+import { enterChecked } from "../../../extension/agent/search/propose";
+import type { Search } from "../../../extension/agent/search/search";
+import { readSearch } from "../../../extension/agent/search/store";
+import { searchToolkit } from "../../../extension/agent/search/tools";
+import { tune } from "../../../extension/agent/search/tune";
+import { callTool } from "../../../extension/agent/tools/define";
+import { Workbench } from "../../../extension/agent/workbench";
+import type { Bridge } from "../../../robot-bridge/protocol/requests";
+import { LocalBridge } from "../../../robot-bridge/service/local-bridge";
+import { runCli } from "../../support/cli";
+import { startModelServer, type Step } from "../../support/model-server";
+import { makeProject } from "../../support/project";
+import { liftPolicy, SMALL_TASK } from "../policies";
+
+const local = new LocalBridge();
+afterAll(() => local.dispose());
+
+/** Whatever does not throw passes, so an episode needs no motion and costs little. */
+const STILL_TASK = SMALL_TASK.replace(
+  "lifted: [classified thing, 0.1]",
+  "upright: classified thing",
+);
+const still = (body: string) => `import { check, locate, param } from "etude";\n${body}\n`;
+const FAILING = still('check(false, "it works");');
+const MARKED = still('check(param("gap", 0.1, { min: 0, max: 1 }) > 0.5, "wide enough");');
+const propose = (hypothesis: string, change: object, parent = 0): [string, object] => [
+  "propose",
+  { parent, hypothesis, ...change },
+];
+
+async function setUp(policy: string, script: Step[] = [], files = {}, task = STILL_TASK) {
+  const project = makeProject({ "tasks/t.yaml": task, "policies/p.ts": policy, ...files });
+  const server = await startModelServer(script);
+  onTestFinished(server.close);
+  const seeds: string[] = [];
+  const bridge: Bridge = {
+    request(method, params: any, options) {
+      if (method === "evaluate") seeds.push(params.seeds);
+      return local.request(method, params, options);
+    },
+  };
+  const bench = new Workbench({ project, bridge, files: diskFiles });
+  const path = join(project, "policies", "p.ts");
+  await bench.open("tasks/t.yaml", path);
+  const model = new OpenAiClient({ baseUrl: server.url, model: "m", retryDelaysMs: [] });
+  const options = { bench, model, signal: new AbortController().signal, workers: 1 };
+  const prompts = () => server.requests.map(({ messages }) => messages.at(-1).content as string);
+  return { project, path, server, seeds, options, prompts };
+}
+
+test("evolve repairs a policy in two rounds, by the agent's rules", async () => {
+  const height = (to: string) => ({ edits: [{ find: "z + 0.06", replace: to }] });
+  const { project, path, server, seeds, options, prompts } = await setUp(
+    liftPolicy(0.06),
+    [
+      {
+        calls: [
+          propose("Go higher", height("z + 0.08")),
+          propose("Reword", height("z + /* same */ 0.060")),
+          propose("Mistype", height("zed")),
+          propose("Borrow", { code: 'import "../examples/done";' }),
+          propose("Orphan", height("z"), 7),
+        ],
+      },
+      { calls: [propose("Do nothing", { code: "export {};" })] },
+      {
+        calls: [propose("Grasp where planned", height("z")), propose("Give up", { code: FAILING })],
+      },
+    ],
+    { "examples/done.ts": liftPolicy(0) },
+    SMALL_TASK,
+  );
+  const skills = async (failures) => `Advice on ${failures[0].cause}`;
+  const search = await evolve({ ...options, candidates: 2, skills });
+
+  const { candidates, ended, spent } = search.state;
+  expect(candidates.slice(2, 5).map(({ status }) => status)).toEqual([
+    "duplicate",
+    "refused",
+    "refused",
+  ]);
+  expect(candidates.slice(2, 5).flatMap(({ trials }) => trials)).toEqual([]);
+  expect(candidates[3].note).toContain("zed");
+  expect(candidates[4].note).toContain("may not import");
+  expect([ended, search.best.hypothesis, spent.turns]).toEqual([
+    "target",
+    "Grasp where planned",
+    3,
+  ]);
+  expect(search.best.scores).toMatchObject({
+    debug: { rate: 1 },
+    validation: { rate: 1 },
+    heldout: { rate: 1 },
+  });
+  expect(seeds.indexOf("heldout")).toBe(seeds.length - 1);
+  expect(spent.rollouts).toBe(seeds.slice(0, -1).join().split(",").length);
+
+  const [first, second, third] = prompts();
+  expect(first).toMatch(
+    /closed on air at policies\/p.ts:8[^]*Advice on closed on air[^]*Propose 2/,
+  );
+  expect(second).toMatch(/same program as #0[^]*#7 is not among the parents[^]*Propose 1/);
+  expect(third.match(/^# Parent/gm)).toHaveLength(3);
+  expect(JSON.stringify(server.requests)).not.toMatch(/classified|held-out|heldout/);
+  expect(readFileSync(path, "utf8")).toBe(liftPolicy(0.06));
+  expect(readSearch(search.file)).toEqual(JSON.parse(JSON.stringify(search.state)));
+  expect(readdirSync(join(project, ".etude", "runs"))).toEqual([]);
+});
+
+test("validation seeds overrule a policy that fits only the debug seeds", async () => {
+  const task = STILL_TASK.replace("[66]", "[66, 67]");
+  const { project, options, server } = await setUp(FAILING, [], {}, task);
+  const scene = { project, task: "tasks/t.yaml", prompt: "red cube" };
+  const xOf = async (seed: number) =>
+    (await local.request("look", { ...scene, seed })).things[0].position[0];
+  const [a, b] = [await xOf(51), await xOf(52)];
+  const near = (x: number) => `Math.abs(x - ${x}) < 0.0005`;
+  const code = (test: string) =>
+    still(`const x = (await locate("red cube")).position[0];\ncheck(${test}, "x");`);
+  server.script.push({
+    calls: [
+      propose("General", { code: code(`!(${near(b)})`) }),
+      propose("Memorised", { code: code(`${near(a)} || ${near(b)}`) }),
+    ],
+  });
+  const { best, state } = await evolve({ ...options, candidates: 2, heldout: false });
+  expect(state.candidates[2].scores.debug!.rate).toBe(1);
+  expect(best).toMatchObject({
+    hypothesis: "General",
+    scores: { debug: { rate: 0.5 }, validation: { rate: 1 } },
+  });
+});
+
+test("the model's marks are tuned without tokens, and the chat's tool keeps the winner", async () => {
+  const { path, seeds, options } = await setUp(FAILING, [
+    { calls: [propose("Widen", { code: MARKED })] },
+  ]);
+  let search!: Search;
+  const { tools } = searchToolkit({
+    model: async () => options.model,
+    onChange: (each) => (search = each),
+  });
+  const { text } = await callTool(tools[1], { candidates: 1 }, options);
+  expect(text).toMatch(/^Kept #\d · 2\/2 debug, 1\/1 validation/);
+  expect([search.best.author, search.state.spent.turns]).toEqual(["tuner", 1]);
+  expect(readFileSync(path, "utf8")).toMatch(/param\("gap", 0\.[5-9]\d?, /);
+  expect(options.bench.job.draft.best!.scores.validation!.rate).toBe(1);
+  expect(seeds).not.toContain("heldout");
+});
+
+test.each([
+  ["turns", { turns: 1 }],
+  ["error", {}],
+  ["tokens", { tokens: 10 }],
+  ["rollouts", { rollouts: 3 }],
+])("a search that ends on %s gives the best so far", async (ended, budget) => {
+  const { options } = await setUp(FAILING, [{ calls: [propose("Fix", { code: still("") })] }]);
+  const search = await evolve({
+    ...options,
+    candidates: ended === "rollouts" ? 1 : 2,
+    budget,
+    heldout: false,
+  });
+  expect(search.state.ended).toBe(ended);
+  expect(search.best.id).toBe(ended === "turns" || ended === "error" ? 1 : 0);
+  expect(search.state.spent.rollouts).toBeLessThanOrEqual((budget as any).rollouts ?? 6);
+});
+
+test("a person drops a candidate, adds their own, and stops the search", async () => {
+  let search!: Search;
+  const { seeds, options, prompts } = await setUp(FAILING, [
+    { calls: [propose("Unwanted", { code: still("") })] },
+    async () => {
+      search.drop(1);
+      search.drop(0);
+      const about = { author: "person", hypothesis: "Mine" } as const;
+      await enterChecked(search, search.best, about, () => still('check(1 > 2, "mine");'));
+      return { calls: [propose("Another", { code: still("throw 1;") })] };
+    },
+    () => (search.stop(), { end: "hang" }),
+  ]);
+  await evolve({ ...options, candidates: 2, onChange: (each) => (search = each) });
+  const { candidates, ended, best } = search.state;
+  expect([ended, best, candidates[1].status, candidates[1].trials]).toEqual([
+    "stopped",
+    0,
+    "dropped",
+    [],
+  ]);
+  expect(candidates[2].trials).not.toEqual([]);
+  expect(prompts()[2]).toMatch(/Mine[^]*Ruled out.*\n- #1: Unwanted → dropped by the person/);
+  expect(seeds).not.toContain("heldout");
+});
+
+test("tune reaches imported marks, repeats with its seed, and overwrites nothing unasked", async () => {
+  const policy = '// @task ../tasks/t.yaml\nimport "./lib/all";\n';
+  const files = { "policies/lib/all.ts": 'import "./gap.js";\n', "policies/lib/gap.ts": MARKED };
+  const { project, path, options } = await setUp(policy, [], files);
+  const { state, best } = await tune({ ...options, heldout: false });
+  expect(Object.keys(best.changes)).toEqual(["lib/gap.ts"]);
+  expect((await tune({ ...options, heldout: false, workers: undefined })).best).toEqual(best);
+
+  const out = join(project, "deep", "er", "out.ts");
+  expect(await writeCopy(diskFiles, path, state, best, out)).toHaveLength(3);
+  expect(readFileSync(out, "utf8")).toBe(
+    '// @task ../../tasks/t.yaml\nimport "../../policies/lib/all.tuned";\n',
+  );
+  const run = await local.request("run", { project, policy: out, task: "tasks/t.yaml" });
+  expect(run.outcome).toBe("success");
+  const helper = join(project, "policies", "lib", "gap.ts");
+  expect(readFileSync(helper, "utf8")).toBe(MARKED);
+  writeFileSync(helper, `${MARKED}// Edited meanwhile.\n`);
+  await expect(writeInPlace(diskFiles, path, state, best)).rejects.toThrow("was edited");
+});
+
+test("bad input is refused before any rollout", async () => {
+  for (const [policy, message] of [
+    [FAILING, "no parameter to tune"],
+    ["const = ;", "expected"],
+  ]) {
+    const { options, seeds } = await setUp(policy);
+    await expect(tune(options)).rejects.toThrow(message);
+    expect(seeds).toEqual([]);
+  }
+  const { project } = await setUp(MARKED);
+  const request = { project, policy: "policies/p.ts", task: "tasks/t.yaml" };
+  await expect(
+    local.request("evaluate", { ...request, seeds: "1", scratch: true }),
+  ).rejects.toThrow("held-out");
+  await expect(local.request("evaluate", { ...request, params: { gap: 1 } })).rejects.toThrow(
+    "scratch",
+  );
+});
+
+test("etude tune gives a policy beside the input, its scores and a diff", async () => {
+  const { project, path } = await setUp(MARKED);
+  const args = ["tune", "policies/p.ts", "--task", "tasks/t.yaml", "--workers", "1", "--json"];
+  const { code, json } = await runCli(args, { cwd: project });
+  expect(code).toBe(0);
+  expect(json).toMatchObject({
+    policy: path.replace(/ts$/, "tuned.ts"),
+    tokens: 0,
+    before: { debug: { rate: 0 } },
+    scores: { heldout: { trials: 2, rate: 1 } },
+  });
+  expect(json.diff).toContain(`\n+${readFileSync(json.policy, "utf8").split("\n")[1]}`);
+  expect(readFileSync(path, "utf8")).toBe(MARKED);
+});
