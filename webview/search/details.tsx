@@ -80,7 +80,7 @@ export function Details({ view, candidate }: { view: ToSearch; candidate: Candid
       </div>
       <p>{hypothesis}</p>
       {note && <p className="note">{note}</p>}
-      {ran && <Seeds seeds={state.debugSeeds} trials={trials} />}
+      {trials.length > 0 && <Seeds seeds={state.debugSeeds} trials={trials} />}
       {parent > 0 && (
         <button className="link" onClick={() => setAgainstParent(!againstParent)}>
           {againstParent

@@ -3,6 +3,7 @@ import type { FailureGroup } from "../../../robot-bridge/protocol/reports";
 import type { Candidate } from "../../protocol/search";
 import type { Budget } from "../../protocol/session";
 import type { ModelClient } from "../model/client";
+import { recall, textOf } from "../skills/recall";
 import { CANDIDATES, EVOLVE_BUDGET, ROUNDS } from "./defaults";
 import { findMarks } from "./marks";
 import { proposeRound } from "./propose";
@@ -19,7 +20,7 @@ export interface EvolveOptions extends SearchOptions {
   budget?: Partial<Budget>;
   candidates?: number;
   rounds?: number;
-  /** What the library has on the parents' failures, as text for the prompt. None if absent. */
+  /** What the library has on the parents' failures, as text for the prompt. The bench's library if absent. */
   skills?(failures: FailureGroup[]): Promise<string>;
 }
 
@@ -57,7 +58,8 @@ export async function evolve(options: EvolveOptions): Promise<Search> {
       state.round++;
       const parents = search.ranking.slice(0, PARENTS);
       const failures = parents.flatMap((parent) => search.reportOf(parent).report.failures);
-      const skills = (await options.skills?.(bench.showsTraces ? failures : [])) ?? "";
+      const diagnosis = bench.showsTraces ? failures : [];
+      const skills = (await options.skills?.(diagnosis)) ?? textOf(recall(bench, { diagnosis }));
       const before = state.candidates.length;
       await proposeRound(search, { model, budget, count, parents, skills });
       if (state.candidates.length === before) {

@@ -6,7 +6,7 @@ import type { ModelClient } from "../model/client";
 import { clip, describeFiles } from "../reports";
 import { defineTool, type ToolContext, type Toolkit } from "../tools/define";
 import { CANDIDATES, ROUNDS } from "./defaults";
-import { evolve, keepWinner, type EvolveOptions } from "./evolve";
+import { evolve, keepWinner } from "./evolve";
 import { patchOf } from "./export";
 import type { Search, SearchOptions } from "./search";
 import { tune } from "./tune";
@@ -15,7 +15,6 @@ export interface SearchTools {
   model(): Promise<ModelClient>;
   /** For the search's own requests to the model. Its rollouts count against the agent's. */
   budget?(): Partial<Budget>;
-  skills?(context: ToolContext): EvolveOptions["skills"];
   onChange?(search: Search): void;
 }
 
@@ -85,7 +84,6 @@ export function searchToolkit(host: SearchTools): Toolkit {
       const own = {
         model: await host.model(),
         budget: host.budget?.(),
-        skills: host.skills?.(context),
       };
       return concluded(await evolve({ ...optionsOf(context), ...own, ...input }));
     },

@@ -19,6 +19,9 @@ import { follow, liveSearches, modelBudget } from "./searches";
 
 const MAX_LISTED = 50;
 
+/** The view takes a moment to open, and a second click must not start a second search. */
+const started = new Set<string>();
+
 async function start(
   services: EditorServices,
   uri: unknown,
@@ -27,19 +30,25 @@ async function start(
   const policy = await policyAt(uri);
   const path = policy.uri.fsPath;
   const running = [...liveSearches.values()].find(({ search }) => search.job.draft.path === path);
-  if (running) return running.panel.reveal();
-  const task = choicesOf(services, policy).task ?? (await chooseTask(services, policy));
-  if (task === undefined) return;
-  const { project, perception } = await sceneParams(services.projectOf(policy.uri)!, task);
-  const bench = new Workbench({ project, bridge: services.bridge, files: editorFiles, perception });
-  await bench.open(task, path);
-  await run({
-    bench,
-    signal: new AbortController().signal,
-    overlay: unsavedScripts(),
-    workers: workersOf(path),
-    onChange: (search) => follow(services, search),
-  });
+  if (running || started.has(path)) return running?.panel.reveal();
+  started.add(path);
+  try {
+    const task = choicesOf(services, policy).task ?? (await chooseTask(services, policy));
+    if (task === undefined) return;
+    const { project, perception } = await sceneParams(services.projectOf(policy.uri)!, task);
+    const { bridge } = services;
+    const bench = new Workbench({ project, bridge, files: editorFiles, perception });
+    await bench.open(task, path);
+    await run({
+      bench,
+      signal: new AbortController().signal,
+      overlay: unsavedScripts(),
+      workers: workersOf(path),
+      onChange: (search) => follow(services, search),
+    });
+  } finally {
+    started.delete(path);
+  }
 }
 
 async function showSearch(services: EditorServices): Promise<void> {

@@ -74,11 +74,14 @@ test("evolve repairs a policy in two rounds, by the agent's rules", async () => 
         calls: [propose("Grasp where planned", height("z")), propose("Give up", { code: FAILING })],
       },
     ],
-    { "examples/done.ts": liftPolicy(0) },
+    {
+      "examples/done.ts": liftPolicy(0),
+      "skills/aim-low/SKILL.md":
+        "---\nname: aim-low\ndescription: When the fingers closed on air above a red cube.\n---\nAim lower.\n",
+    },
     SMALL_TASK,
   );
-  const skills = async (failures) => `Advice on ${failures[0].cause}`;
-  const search = await evolve({ ...options, candidates: 2, skills });
+  const search = await evolve({ ...options, candidates: 2 });
 
   const { candidates, ended, spent } = search.state;
   expect(candidates.slice(2, 5).map(({ status }) => status)).toEqual([
@@ -103,9 +106,7 @@ test("evolve repairs a policy in two rounds, by the agent's rules", async () => 
   expect(spent.rollouts).toBe(seeds.slice(0, -1).join().split(",").length);
 
   const [first, second, third] = prompts();
-  expect(first).toMatch(
-    /closed on air at policies\/p.ts:8[^]*Advice on closed on air[^]*Propose 2/,
-  );
+  expect(first).toMatch(/closed on air at policies\/p.ts:8[^]*aim-low[^]*Propose 2/);
   expect(second).toMatch(/same program as #0[^]*#7 is not among the parents[^]*Propose 1/);
   expect(third.match(/^# Parent/gm)).toHaveLength(3);
   expect(JSON.stringify(server.requests)).not.toMatch(/classified|held-out|heldout/);
