@@ -1,7 +1,5 @@
 import type { Search } from "../../agent/search/search";
-import { searchToolkit } from "../../agent/search/tools";
-import type { Toolkit } from "../../agent/tools/define";
-import { configuredBudget, configuredModel } from "../chat/model";
+import { configuredBudget } from "../chat/model";
 import type { EditorServices } from "../services";
 import { SearchPanel } from "./panel";
 
@@ -26,11 +24,3 @@ export function modelBudget() {
   const { turns, tokens } = configuredBudget();
   return { turns, tokens };
 }
-
-/** `tune` and `evolve` for the chat's agent. */
-export const chatSearchToolkit = (services: EditorServices): Toolkit =>
-  searchToolkit({
-    model: () => configuredModel(services.context.secrets),
-    budget: modelBudget,
-    onChange: (search) => follow(services, search),
-  });
