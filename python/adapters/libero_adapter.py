@@ -1,0 +1,146 @@
+"""Serves a task of LIBERO or LIBERO-Pro to Etude."""
+
+import argparse
+import contextlib
+import importlib.metadata
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from simulation import Simulation  # isort: skip (it chooses MuJoCo's graphics)
+
+import mujoco
+import numpy as np
+from etude_target import Check, Instance, Table, add_arguments, serve
+from libero.libero import benchmark, get_libero_path
+from libero.libero.envs.bddl_utils import get_problem_info
+from libero.libero.envs.env_wrapper import ControlEnv
+from robosuite.utils.errors import RandomizationError
+
+from panda import subtree
+
+PLACEMENT_TRIES = 100
+SURVEY_METERS = 0.02
+
+
+def bddl_path(task: Any) -> str:
+    return str(Path(get_libero_path("bddl_files")) / task.problem_folder / task.bddl_file)
+
+
+def instruction_of(task: Any) -> str:
+    """`task.language` comes from the file's name, which LIBERO-Pro's changes leave as it was."""
+    return str(get_problem_info(bddl_path(task))["language_instruction"])
+
+
+class Libero(Simulation):
+    max_ticks = 4000
+
+    def __init__(self, suite: Any, index: int) -> None:
+        task = suite.get_task(index)
+        self.instruction = instruction_of(task)
+        self.cameras = {"scene": "agentview", "wrist": "robot0_eye_in_hand"}
+        self.engines = {
+            name: importlib.metadata.version(name)
+            for name in importlib.metadata.packages_distributions().get("libero", [])
+        }
+        self._starts = suite.get_task_init_states(index)
+        if len(self._starts) == 0:
+            raise FileNotFoundError(f"{task.name} has no initial states.")
+        self._wrapper = ControlEnv(
+            bddl_path(task),
+            use_camera_obs=False,
+            has_offscreen_renderer=False,
+            ignore_done=True,
+            hard_reset=False,
+        )
+        self.env = self._wrapper.env
+        self._table: Table | None = None
+        super().__init__()
+
+    def place(self, seed: int) -> None:
+        # An initial state holds what can move. Furniture is placed by the reset.
+        self._wrapper.seed(seed % 2**32)
+        for _ in range(PLACEMENT_TRIES):
+            with contextlib.suppress(RandomizationError):
+                self.env.reset()
+                break
+        else:
+            raise RuntimeError(f"LIBERO found no room for its objects with seed {seed}.")
+        self._wrapper.set_init_state(self._starts[(seed - 1) % len(self._starts)])
+
+    def table(self) -> Table:
+        self._table = self._table or self._survey()
+        return self._table
+
+    def _survey(self) -> Table:
+        """Some tables are meshes and some tasks use the floor, so rays find the work surface."""
+        groups = np.array([1, 0, 0, 0, 0, 0], dtype=np.uint8)
+        down, geom = np.array([0.0, 0.0, -1.0]), np.zeros(1, dtype=np.int32)
+        hits = []
+        for x in np.arange(0.1, 1.3, SURVEY_METERS):
+            for y in np.arange(-0.8, 0.81, SURVEY_METERS):
+                start = self.arms[0].base.xpos + np.array([x, y, 0.3])
+                drop = mujoco.mj_ray(self.model, self.data, start, down, groups, 1, -1, geom)
+                body = self.model.body(self.model.geom_bodyid[geom[0]])
+                if drop >= 0 and "table" in self.model.body(body.rootid[0]).name:
+                    hits.append(self.point_in_world(start + drop * down))
+        if not hits:
+            return Table(self.point_in_world(self.data.geom("floor").xpos)[2], (0.4, 0), (2, 2))
+        points = np.array(hits)
+        height = float(np.median(points[:, 2]))
+        level = points[np.abs(points[:, 2] - height) < 0.005, :2]
+        low, high = level.min(0), level.max(0)
+        return Table(height, (low + high) / 2, high - low + SURVEY_METERS)
+
+    def instances(self) -> Sequence[Instance]:
+        found = []
+        for name, thing in {**self.env.objects_dict, **self.env.fixtures_dict}.items():
+            label = re.sub(r"_\d+$", "", name).replace("_", " ")
+            found.append(Instance(label, self.ids_under([thing.root_body])))
+            # Drawers, doors and knobs.
+            for index in subtree(self.model, self.model.body(thing.root_body).id)[1:]:
+                body = self.model.body(index)
+                if body.jntnum[0] > 0:
+                    words = body.name.removeprefix(name).split("_")
+                    part = " ".join(dict.fromkeys([*label.split(), *filter(None, words)]))
+                    found.append(Instance(part, self.ids_under([body.name]), is_part=True))
+        return found
+
+    def checks(self) -> Sequence[Check]:
+        goals = self.env.parsed_problem["goal_state"]
+        return [
+            Check("check_success", self._wrapper.check_success(), "LIBERO's own check"),
+            *(Check(" ".join(goal), self.env._eval_predicate(goal), "a goal") for goal in goals),
+        ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suite", help="such as libero_object_swap")
+    parser.add_argument("task", type=int, nargs="?", help="counts from 0; lists them if absent")
+    add_arguments(parser)
+    options = parser.parse_args()
+    suites = benchmark.get_benchmark_dict()
+    if options.suite not in suites:
+        parser.error(f'No suite "{options.suite}". Choose from {", ".join(sorted(suites))}.')
+    try:
+        # LIBERO prints as it loads, and the output is for the URL.
+        with contextlib.redirect_stdout(sys.stderr):
+            suite = suites[options.suite]()
+        if options.task is None:
+            for index in range(suite.n_tasks):
+                print(index, instruction_of(suite.get_task(index)))
+            return
+        if not 0 <= options.task < suite.n_tasks:
+            parser.error(f"No task {options.task}. {options.suite} has 0 to {suite.n_tasks - 1}.")
+        with contextlib.redirect_stdout(sys.stderr):
+            adapter = Libero(suite, options.task)
+    except FileNotFoundError as error:
+        parser.error(f"The installed benchmark lacks a file of {options.suite}: {error}")
+    serve(adapter, options.host, options.port, options.token)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""One of robosuite's Pandas, under absolute joint-position control through its own motors."""
+
+import math
+from typing import Any
+
+import numpy as np
+from etude_target import ArmState, Trajectory, Vector
+
+STIFFNESS = 1500.0
+"""Per unit of inertia, as in ASPIRE's JOINT_POSITION controller."""
+DAMPING = 2 * math.sqrt(STIFFNESS)
+FINGER_METERS_PER_SECOND = 0.08
+"""The pace of robosuite's own gripper action at 20 Hz."""
+ETUDE_TOOL_METERS = 0.2104
+"""From the origin of link 7 to the tool point of Etude's Panda."""
+
+
+def _span(indices: list[int]) -> slice:
+    assert indices == list(range(indices[0], indices[-1] + 1))
+    return slice(indices[0], indices[-1] + 1)
+
+
+def subtree(model: Any, root: int) -> list[int]:
+    """A body and all below it."""
+    bodies = [root]
+    for body in range(root + 1, model.nbody):
+        if model.body_parentid[body] in bodies:
+            bodies.append(body)
+    return bodies
+
+
+class Panda:
+    def __init__(self, model: Any, data: Any, index: int) -> None:
+        self._data = data
+        self.joints = [f"robot{index}_joint{n}" for n in range(1, 8)]
+        self.base = data.body(f"robot{index}_link0")
+        self.dofs = _span([int(model.joint(name).dofadr[0]) for name in self.joints])
+        self.motors = _span([model.actuator(f"robot{index}_torq_j{n}").id for n in range(1, 8)])
+        addresses = _span([int(model.joint(name).qposadr[0]) for name in self.joints])
+        self._positions, self._velocities = data.qpos[addresses], data.qvel[self.dofs]
+        self._bodies = subtree(model, model.body(f"robot{index}_link1").id)
+        self.home = self._positions.copy()
+
+        hand = f"gripper{index}_"
+        site = next(
+            data.site(i)
+            for i in range(model.nsite)
+            if (name := model.site(i).name).startswith(hand) and name.endswith("grip_site")
+        )
+        reach = np.linalg.norm(site.xpos - data.body(f"robot{index}_link7").xpos)
+        self.tool_offset_meters = float(reach) - ETUDE_TOOL_METERS
+
+        # The wiping tool has no fingers. The second finger's joint counts downwards.
+        fingers = [i for i in range(model.nu) if model.actuator(i).name.startswith(hand)]
+        self._fingers = [
+            (motor, int(model.jnt_qposadr[model.actuator_trnid[motor, 0]]), sign)
+            for motor, sign in zip(fingers, (1, -1), strict=False)
+        ]
+        self._finger_stiffness = model.actuator_gainprm[fingers[0], 0] if fingers else 1.0
+        self._half_width = self._half_width_goal = self._width() / 2
+        self._max_lead_meters = math.inf
+        self.hold()
+
+    def hold(self) -> None:
+        self.trajectory = Trajectory.holding(self._positions)
+
+    def grip(self, width_meters: float, force_newtons: float) -> None:
+        if not self._fingers:
+            raise ValueError("This arm carries robosuite's wiping tool, which has no fingers.")
+        self._half_width_goal = width_meters / 2
+        self._max_lead_meters = force_newtons / self._finger_stiffness
+
+    def acceleration(self, seconds: float) -> Vector:
+        """Feeding the planned speed forward removes the lag of robosuite's own controller."""
+        positions, velocities, accelerations = self.trajectory.at(seconds)
+        lag: Vector = positions - self._positions
+        slip: Vector = velocities - self._velocities
+        return accelerations + STIFFNESS * lag + DAMPING * slip
+
+    def drive_fingers(self, step_seconds: float) -> None:
+        most = FINGER_METERS_PER_SECOND * step_seconds
+        self._half_width += min(max(self._half_width_goal - self._half_width, -most), most)
+        half_width = max(self._half_width, self._width() / 2 - self._max_lead_meters)
+        for motor, _, sign in self._fingers:
+            self._data.ctrl[motor] = sign * half_width
+
+    def state(self, world_from_simulator: Vector) -> ArmState:
+        return ArmState(
+            positions=self._positions,
+            width=max(self._width(), 0),
+            velocities=self._velocities,
+            efforts=self._data.qfrc_actuator[self.dofs],
+            force=world_from_simulator @ self._data.cfrc_ext[self._bodies, 3:].sum(0),
+        )
+
+    def _width(self) -> float:
+        return float(sum(sign * self._data.qpos[address] for _, address, sign in self._fingers))

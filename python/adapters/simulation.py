@@ -1,0 +1,183 @@
+"""What robosuite and LIBERO, which is built on it, have in common."""
+
+import hashlib
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rendering import Renderer, intrinsics_of  # isort: skip (it chooses MuJoCo's graphics)
+
+import mujoco
+import numpy as np
+import robosuite
+from etude_target import (
+    Arm,
+    Camera,
+    Check,
+    Description,
+    Frame,
+    Instance,
+    Lockstep,
+    Pose,
+    State,
+    Table,
+    Trajectory,
+    Vector,
+    Verdict,
+)
+
+from panda import Panda, subtree
+
+TICK_SECONDS = 0.05
+SETTLE_SECONDS = 0.5
+"""Both benchmarks start their objects in the air."""
+SPEED = 0.4
+"""robosuite's air drags so hard on its fingers that the wrist's motors saturate near 1.2 rad/s."""
+OPTICAL_FROM_OPENGL = np.diag([1.0, -1.0, -1.0])
+
+
+class Simulation(Lockstep):
+    """A subclass sets `env` and says what is in it. Its motors and physics are left as they are."""
+
+    env: Any
+    instruction: str
+    max_ticks: int
+    cameras: Mapping[str, str]
+    """MuJoCo's name for each of Etude's."""
+    engines: Mapping[str, str] = {}
+
+    def __init__(self) -> None:
+        self._renderer = Renderer()
+        self.reset(1)
+
+    @abstractmethod
+    def place(self, seed: int) -> None:
+        """Resets the environment."""
+
+    @abstractmethod
+    def table(self) -> Table: ...
+
+    @abstractmethod
+    def instances(self) -> Sequence[Instance]: ...
+
+    @abstractmethod
+    def checks(self) -> Sequence[Check]:
+        """The benchmark's own. All must pass."""
+
+    def reset(self, seed: int) -> None:
+        self.place(seed)
+        self.model, self.data = self.env.sim.model._model, self.env.sim.data._data
+        mujoco.mj_forward(self.model, self.data)
+        self.arms = [Panda(self.model, self.data, i) for i in range(len(self.env.robots))]
+        self._origin = self.arms[0].base.xpos.copy()
+        self._world_from_simulator = self.arms[0].base.xmat.reshape(3, 3).T.copy()
+        self._step_seconds = float(self.model.opt.timestep)
+        self._steps = 0
+        self._simulate(SETTLE_SECONDS)
+        self._steps = 0
+
+    def describe(self) -> Description:
+        names: Sequence[str | None] = ("left", "right") if len(self.arms) == 2 else (None,)
+        return Description(
+            robot="two-pandas" if len(self.arms) == 2 else "panda",
+            arms=[
+                Arm(
+                    arm.joints,
+                    name,
+                    base=self.in_world(arm.base.xpos, arm.base.xmat),
+                    tool=Pose((0, 0, arm.tool_offset_meters)),
+                    home=arm.home,
+                )
+                for arm, name in zip(self.arms, names, strict=True)
+            ],
+            cameras=[
+                Camera(name, intrinsics_of(self.model, own)) for name, own in self.cameras.items()
+            ],
+            table=self.table(),
+            speed=SPEED,
+            instruction=self.instruction,
+            instances=self.instances(),
+            engines={
+                "robosuite": robosuite.__version__,
+                "mujoco": mujoco.__version__,
+                **self.engines,
+            },
+        )
+
+    @property
+    def seconds(self) -> float:
+        return round(self._steps * self._step_seconds, 9)
+
+    def state(self) -> State:
+        return State(self.seconds, [arm.state(self._world_from_simulator) for arm in self.arms])
+
+    def move(self, arm: int, trajectory: Trajectory) -> None:
+        self.arms[arm].trajectory = trajectory
+
+    def stop(self) -> None:
+        for arm in self.arms:
+            # An arm at rest keeps its goal, or else each stop would let it sag under its load.
+            if self.seconds < arm.trajectory.seconds[-1]:
+                arm.hold()
+
+    def grip(self, arm: int, width_meters: float, force_newtons: float) -> None:
+        self.arms[arm].grip(width_meters, force_newtons)
+
+    def advance(self, seconds: float) -> None:
+        limit = self.max_ticks * TICK_SECONDS
+        if self.seconds + seconds > limit + 1e-6:
+            raise TimeoutError(f"The benchmark ends this task after {limit:g} simulated seconds.")
+        self._simulate(seconds)
+
+    def capture(self, camera: str, not_before_seconds: float) -> Frame:
+        mujoco.mj_kinematics(self.model, self.data)
+        mujoco.mj_camlight(self.model, self.data)
+        rgb, depth, ids = self._renderer.draw(self.model, self.data, self.cameras[camera])
+        placed = self.data.camera(self.cameras[camera])
+        pose = self.in_world(placed.xpos, placed.xmat.reshape(3, 3) @ OPTICAL_FROM_OPENGL)
+        return Frame(self.seconds, rgb, depth, pose, ids)
+
+    def judge(self) -> Verdict:
+        checks = self.checks()
+        digest = hashlib.sha256(self.data.qpos.tobytes() + self.data.qvel.tobytes())
+        return Verdict(all(check.passed for check in checks), checks, digest.hexdigest()[:16])
+
+    def point_in_world(self, position: Vector) -> Vector:
+        point: Vector = self._world_from_simulator @ (position - self._origin)
+        return point
+
+    def in_world(self, position: Vector, rotation: Vector) -> Pose:
+        wxyz = np.empty(4)
+        mujoco.mju_mat2Quat(wxyz, (self._world_from_simulator @ rotation.reshape(3, 3)).ravel())
+        return Pose(self.point_in_world(position), wxyz)
+
+    def box_table(self) -> Table:
+        half = self.model.geom("table_collision").size
+        x, y, z = self.point_in_world(self.data.geom("table_collision").xpos)
+        return Table(z + half[2], (x, y), np.abs(self._world_from_simulator @ half)[:2] * 2)
+
+    def ids_under(self, bodies: Iterable[str]) -> list[int]:
+        """The pixel ids of these bodies and of all below them."""
+        below = [each for name in bodies for each in subtree(self.model, self.model.body(name).id)]
+        return [int(geom) + 1 for geom in np.flatnonzero(np.isin(self.model.geom_bodyid, below))]
+
+    def _simulate(self, seconds: float) -> None:
+        model, data = self.model, self.data
+        wanted, torques = np.zeros(model.nv), np.zeros(model.nv)
+        steps_per_tick = round(TICK_SECONDS / self._step_seconds)
+        for _ in range(round(seconds / self._step_seconds)):
+            mujoco.mj_step1(model, data)
+            for arm in self.arms:
+                wanted[arm.dofs] = arm.acceleration(self._steps * self._step_seconds)
+                arm.drive_fingers(self._step_seconds)
+            mujoco.mj_mulM(model, data, torques, wanted)
+            torques += data.qfrc_bias - data.qfrc_passive
+            for arm in self.arms:
+                # MuJoCo cuts this to the motors' limits.
+                data.ctrl[arm.motors] = torques[arm.dofs]
+            mujoco.mj_step2(model, data)
+            self._steps += 1
+            if self._steps % steps_per_tick == 0:
+                # The end of `env.step`, where markers are wiped and stoves come on.
+                self.env._post_action(np.zeros(self.env.action_dim))
+        mujoco.mj_rnePostConstraint(model, data)

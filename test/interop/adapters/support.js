@@ -1,0 +1,101 @@
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+export const root = join(import.meta.dirname, "..", "..", "..");
+export const helper = join(root, "python", "etude_target");
+export const adapters = join(root, "python", "adapters");
+
+const isWindows = process.platform === "win32";
+const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "etude");
+const env = {
+  ...process.env,
+  PYTHONPATH: adapters,
+  PYTHONPYCACHEPREFIX: join(cache, "bytecode"),
+  DEBIAN_FRONTEND: "noninteractive",
+};
+
+export const run = (program, ...args) => execFileSync(program, args, { stdio: "inherit", env });
+
+function installOsMesa() {
+  if (process.platform !== "linux" || process.env.MUJOCO_GL) return;
+  // Without dpkg it is the user's to install.
+  const { error, status } = spawnSync("dpkg", ["-s", "libosmesa6", "libgl1"]);
+  if (error || status === 0) return;
+  const apt = process.getuid() === 0 ? ["apt-get"] : ["sudo", "apt-get"];
+  run(...apt, "update", "-qq");
+  run(...apt, "install", "-y", "-qq", "--no-install-recommends", "libosmesa6", "libgl1");
+}
+
+/**
+ * The Python of a virtual environment that holds the helper and these packages. The `bare` ones
+ * come without their dependencies, among which are a desktop's and a learner's.
+ */
+export function pythonWith(name, { bare, packages }) {
+  installOsMesa();
+  const folder = join(cache, name);
+  const python = join(folder, ...(isWindows ? ["Scripts", "python.exe"] : ["bin", "python"]));
+  const pip = (...args) =>
+    run(python, "-m", "pip", "install", "-q", "--no-compile", "--no-warn-conflicts", ...args);
+  const [stamp, wanted] = [join(folder, "installed.json"), JSON.stringify([bare, packages])];
+  if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
+    run(process.env.PYTHON ?? (isWindows ? "python" : "python3"), "-m", "venv", folder);
+    pip(...packages);
+    pip("--no-deps", ...bare);
+    writeFileSync(stamp, wanted);
+  }
+  pip("--disable-pip-version-check", helper);
+  return python;
+}
+
+/** Starts an adapter, and gives `use` a command line that runs against it. */
+export async function withAdapter(python, args, use) {
+  const project = mkdtempSync(join(tmpdir(), "etude-adapter-"));
+  const server = spawn(python, args, { stdio: ["ignore", "pipe", "pipe"], env });
+  const closed = once(server, "close");
+  let log = "";
+  server.stderr.on("data", (text) => (log += text));
+  const etude = async (...words) => {
+    const cli = spawn(process.execPath, [join(root, "dist", "cli.js"), ...words], {
+      cwd: project,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    let output = "";
+    cli.stdout.on("data", (text) => (output += text));
+    const [status] = await once(cli, "close");
+    return { status, output };
+  };
+  try {
+    for await (const line of createInterface(server.stdout))
+      if (line.startsWith("{")) return await use(JSON.parse(line).url, etude);
+    throw new Error(`${args.join(" ")} ended before it listened.`);
+  } catch (error) {
+    console.error(log);
+    throw error;
+  } finally {
+    server.kill();
+    await closed;
+    rmSync(project, { recursive: true, force: true });
+  }
+}
+
+export async function conform(url, etude) {
+  const { status, output } = await etude("targets", "test", url);
+  console.log(output.trimEnd());
+  if (status !== 0) throw new Error("The conformance suite failed.");
+}
+
+/** Prints the result, and returns the share of seeds that passed. */
+export async function evaluate(url, etude, policy, seeds) {
+  const options = ["--target", url, "--seeds", seeds, "--workers", "1", "--json"];
+  const { output } = await etude("eval", join(root, policy), ...options);
+  const { successes, trials, failures } = JSON.parse(output);
+  if (!trials) throw new Error(`${policy} did not run: ${output}`);
+  console.log(`${policy}: ${successes} of ${trials}`);
+  for (const { seeds, cause, message } of failures)
+    console.log(`  seeds ${seeds.join(", ")}: ${cause}: ${message}`);
+  return successes / trials;
+}
