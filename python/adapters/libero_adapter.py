@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from simulation import Simulation  # isort: skip (it chooses MuJoCo's graphics)
+from simulation import Simulation, add_options  # isort: skip (it chooses MuJoCo's graphics)
 
 import mujoco
 import numpy as np
-from etude_target import Check, Instance, Table, add_arguments, serve
+from etude_target import Check, Instance, Table, Vector, serve
 from libero.libero import benchmark, get_libero_path
 from libero.libero.envs.bddl_utils import get_problem_info
 from libero.libero.envs.env_wrapper import ControlEnv
@@ -37,7 +37,7 @@ def instruction_of(task: Any) -> str:
 class Libero(Simulation):
     max_ticks = 4000
 
-    def __init__(self, suite: Any, index: int) -> None:
+    def __init__(self, suite: Any, index: int, origin: str = "table") -> None:
         task = suite.get_task(index)
         self.instruction = instruction_of(task)
         self.cameras = {"scene": "agentview", "wrist": "robot0_eye_in_hand"}
@@ -56,8 +56,8 @@ class Libero(Simulation):
             hard_reset=False,
         )
         self.env = self._wrapper.env
-        self._table: Table | None = None
-        super().__init__()
+        self._surface: tuple[Vector, Vector] | None = None
+        super().__init__(origin)
 
     def place(self, seed: int) -> None:
         # An initial state holds what can move. Furniture is placed by the reset.
@@ -71,11 +71,12 @@ class Libero(Simulation):
         self._wrapper.set_init_state(self._starts[(seed - 1) % len(self._starts)])
 
     def table(self) -> Table:
-        self._table = self._table or self._survey()
-        return self._table
+        self._surface = self._surface or self._survey()
+        x, y, z = self.point_in_world(self._surface[0])
+        return Table(z, (x, y), self._surface[1])
 
-    def _survey(self) -> Table:
-        """Some tables are meshes and some tasks use the floor, so rays find the work surface."""
+    def _survey(self) -> tuple[Vector, Vector]:
+        """The work surface's centre and size. It may be the floor, or many boxes."""
         groups = np.array([1, 0, 0, 0, 0, 0], dtype=np.uint8)
         down, geom = np.array([0.0, 0.0, -1.0]), np.zeros(1, dtype=np.int32)
         hits = []
@@ -85,14 +86,14 @@ class Libero(Simulation):
                 drop = mujoco.mj_ray(self.model, self.data, start, down, groups, 1, -1, geom)
                 body = self.model.body(self.model.geom_bodyid[geom[0]])
                 if drop >= 0 and "table" in self.model.body(body.rootid[0]).name:
-                    hits.append(self.point_in_world(start + drop * down))
+                    hits.append(start + drop * down)
         if not hits:
-            return Table(self.point_in_world(self.data.geom("floor").xpos)[2], (0.4, 0), (2, 2))
+            return self.data.geom("floor").xpos.copy(), np.array([3.0, 3.0])
         points = np.array(hits)
         height = float(np.median(points[:, 2]))
         level = points[np.abs(points[:, 2] - height) < 0.005, :2]
         low, high = level.min(0), level.max(0)
-        return Table(height, (low + high) / 2, high - low + SURVEY_METERS)
+        return np.append((low + high) / 2, height), high - low + SURVEY_METERS
 
     def instances(self) -> Sequence[Instance]:
         found = []
@@ -120,7 +121,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", help="such as libero_object_swap")
     parser.add_argument("task", type=int, nargs="?", help="counts from 0; lists them if absent")
-    add_arguments(parser)
+    add_options(parser)
     options = parser.parse_args()
     suites = benchmark.get_benchmark_dict()
     if options.suite not in suites:
@@ -136,7 +137,7 @@ def main() -> None:
         if not 0 <= options.task < suite.n_tasks:
             parser.error(f"No task {options.task}. {options.suite} has 0 to {suite.n_tasks - 1}.")
         with contextlib.redirect_stdout(sys.stderr):
-            adapter = Libero(suite, options.task)
+            adapter = Libero(suite, options.task, options.origin)
     except FileNotFoundError as error:
         parser.error(f"The installed benchmark lacks a file of {options.suite}: {error}")
     serve(adapter, options.host, options.port, options.token)

@@ -1,5 +1,6 @@
 """Draws MuJoCo's cameras in Etude's conventions, and only when asked."""
 
+import atexit
 import math
 import os
 import sys
@@ -56,6 +57,8 @@ class Renderer:
     def _prepare(self, model: Any) -> None:
         if self._gl is None:
             self._gl = mujoco.GLContext(WIDTH, HEIGHT)
+            # Left to the collector, it would outlive the module that frees it.
+            atexit.register(self._gl.free)
         self._gl.make_current()
         if model is self._model:
             return

@@ -6,11 +6,11 @@ import xml.etree.ElementTree as ET
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from simulation import Simulation  # isort: skip (it chooses MuJoCo's graphics)
+from simulation import Simulation, add_options  # isort: skip (it chooses MuJoCo's graphics)
 
 import numpy as np
 import robosuite
-from etude_target import Check, Instance, Table, add_arguments, serve
+from etude_target import Check, Instance, Table, serve
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ RESTACK_CEILING_METERS = 0.04
 
 
 class Robosuite(Simulation):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, origin: str = "table") -> None:
         self.task = task = TASKS[name]
         self.restack = name == "restack"
         self.instruction, self.max_ticks = task.instruction, task.max_ticks
@@ -94,7 +94,7 @@ class Robosuite(Simulation):
         if self.restack:
             self.env.set_xml_processor(_with_small_green_cube)
             self.env._initialize_sim()
-        super().__init__()
+        super().__init__(origin)
 
     def place(self, seed: int) -> None:
         # The samplers keep the generator that they were built with, so it is seeded in place.
@@ -134,8 +134,8 @@ class Robosuite(Simulation):
             detail = f"{len(self.env.wiped_markers)} of {self.env.num_markers} markers are wiped"
         checks = [Check(f"{environment}._check_success", self.env._check_success(), detail)]
         if self.restack:
-            low = min(self.point_in_world(self.data.body(b).xpos)[2] for b in CUBES.values())
-            detail = f"the lower cube is at z = {low:.3f} m"
+            low = min(self.data.body(b).xpos[2] for b in CUBES.values()) - self.arms[0].base.xpos[2]
+            detail = f"the lower cube is {low:.3f} m above the base"
             checks.append(Check("not stacked in the air", low <= RESTACK_CEILING_METERS, detail))
         return checks
 
@@ -150,7 +150,7 @@ def _with_small_green_cube(xml: str) -> str:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=TASKS)
-    add_arguments(parser)
+    add_options(parser)
     options = parser.parse_args()
     logging.getLogger("robosuite_logs").setLevel(logging.ERROR)
-    serve(Robosuite(options.task), options.host, options.port, options.token)
+    serve(Robosuite(options.task, options.origin), options.host, options.port, options.token)

@@ -1,5 +1,6 @@
 """What robosuite and LIBERO, which is built on it, have in common."""
 
+import argparse
 import hashlib
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,6 +25,7 @@ from etude_target import (
     Trajectory,
     Vector,
     Verdict,
+    add_arguments,
 )
 
 from panda import Panda, subtree
@@ -36,6 +38,16 @@ SPEED = 0.4
 OPTICAL_FROM_OPENGL = np.diag([1.0, -1.0, -1.0])
 
 
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--origin",
+        choices=("table", "base"),
+        default="table",
+        help="where z is 0: on the table, as in Etude's simulator, or at the base, as in ASPIRE",
+    )
+    add_arguments(parser)
+
+
 class Simulation(Lockstep):
     """A subclass sets `env` and says what is in it. Its motors and physics are left as they are."""
 
@@ -46,7 +58,8 @@ class Simulation(Lockstep):
     """MuJoCo's name for each of Etude's."""
     engines: Mapping[str, str] = {}
 
-    def __init__(self) -> None:
+    def __init__(self, origin: str) -> None:
+        self._is_zero_on_table = origin == "table"
         self._renderer = Renderer()
         self.reset(1)
 
@@ -71,6 +84,8 @@ class Simulation(Lockstep):
         self.arms = [Panda(self.model, self.data, i) for i in range(len(self.env.robots))]
         self._origin = self.arms[0].base.xpos.copy()
         self._world_from_simulator = self.arms[0].base.xmat.reshape(3, 3).T.copy()
+        if self._is_zero_on_table:
+            self._origin[2] += self.table().height
         self._step_seconds = float(self.model.opt.timestep)
         self._steps = 0
         self._simulate(SETTLE_SECONDS)

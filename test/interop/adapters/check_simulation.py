@@ -44,6 +44,9 @@ def check_scene(simulation):
     over = (np.abs(points[:, :2] - told.table.center) < np.array(told.table.size) / 2).all(1)
     heights = points[over, 2] - told.table.height
     miss = np.median(heights[np.abs(heights) < 0.05])
+    if hasattr(simulation.env, "living_room_table_offset"):
+        # LIBERO draws this table's top at the centre of the box that things rest on.
+        miss += 0.01184
     assert abs(miss) < 0.003, f"the table is seen {miss:.4f} m from where it is declared"
 
 
