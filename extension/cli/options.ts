@@ -29,7 +29,10 @@ export const seedOption = (): Option =>
   new Option("-s, --seed <n>", "which scene (default: the first debug seed)").argParser(integer(0));
 
 export const targetOption = (): Option =>
-  new Option("--target <name>", "the robot to use (default: sim)");
+  new Option(
+    "--target <name>",
+    "sim (the default), a name in targets/, a target file or a ws:// URL",
+  );
 
 export const perceptionOption = (): Option =>
   new Option("--perception <name>", "labels (the default, an oracle), rgbd, sam3 or vlm[:MODEL]");

@@ -2,6 +2,7 @@ import { errorInfoOf } from "../../robot-bridge/protocol/errors";
 import type { Bridge } from "../../robot-bridge/protocol/requests";
 import { LocalBridge } from "../../robot-bridge/service/local-bridge";
 import { EXIT, exitCodeOfError } from "./exit-codes";
+import { attended, personAtTerminal } from "./operator";
 import { print, printError, toJson } from "./output";
 import { Progress } from "./progress";
 import { terminalOf, type Terminal } from "./terminal";
@@ -39,7 +40,9 @@ export async function perform(
   };
   for (const name of STOP_SIGNALS) process.on(name, stop);
   try {
-    const result = await work({ project: process.cwd(), bridge, signal: stopper.signal, progress });
+    const { signal } = stopper;
+    const served = attended(bridge, personAtTerminal(progress), signal);
+    const result = await work({ project: process.cwd(), bridge: served, signal, progress });
     progress.close();
     const lines = json ? [toJson(result.json)] : await result.text(terminalOf(process.stdout));
     await print(process.stdout, lines.join("\n"));

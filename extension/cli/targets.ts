@@ -1,5 +1,127 @@
 import type { Command } from "commander";
+import { once } from "node:events";
+import type { Preflight } from "../../robot-bridge/protocol/areas/targets";
+import { errorInfoOf, EtudeError, formatError } from "../../robot-bridge/protocol/errors";
+import { EXIT, exitCodeOfError } from "./exit-codes";
+import { integer, jsonOption, seedOption, taskOption } from "./options";
+import { print, printError } from "./output";
+import { perform, type CommandResult } from "./perform";
+import { hanging, printableLine, table } from "./terminal";
+
+const TARGET = "sim, a name in targets/, a target file or a ws:// URL";
+
+interface ServeOptions {
+  task: string;
+  seed?: number;
+  host: string;
+  port: number;
+  lockstep?: boolean;
+  asHardware?: boolean;
+  labels: boolean;
+  json?: boolean;
+}
+
+const showChecks = (result: Preflight): CommandResult => ({
+  json: result,
+  text: ({ colors, columns }) =>
+    result.checks.flatMap(({ name, passed, detail }) =>
+      hanging(
+        `${passed ? colors.green("✓") : colors.red("✗")} `,
+        printableLine(`${name}: ${detail}`),
+        columns,
+      ),
+    ),
+  exitCode: result.passed ? EXIT.ok : EXIT.failed,
+});
+
+/** Prints its result when it starts and not when it ends, so it does without `perform`. */
+async function serve({ task: name, seed, host, port, json = false, ...options }: ServeOptions) {
+  const [{ loadTask }, { SimDriver }, { serveDriver }] = await Promise.all([
+    import("../../robot-bridge/tasks/load"),
+    import("../../robot-bridge/targets/remote/sim-driver"),
+    import("../../robot-bridge/targets/remote/server"),
+  ]);
+  const task = await loadTask(process.cwd(), name);
+  const driver = await SimDriver.open(task, { ...options, seed: seed ?? task.seeds.debug[0] ?? 0 });
+  try {
+    if (driver.sim.base)
+      throw new EtudeError(
+        "BAD_INPUT",
+        "The target protocol has no mobile base, which this task needs.",
+      );
+    const server = await serveDriver(driver, { host, port });
+    const stopped = Promise.race(["SIGINT", "SIGTERM"].map((signal) => once(process, signal)));
+    await print(process.stdout, json ? JSON.stringify({ url: server.url }) : server.url);
+    await print(
+      process.stderr,
+      `Serving ${printableLine(task.name)}. Pass that URL to --target. Ctrl-C ends it.`,
+    );
+    await stopped;
+    await server.close();
+  } finally {
+    await driver.close();
+  }
+}
 
 export function registerTargets(program: Command): void {
-  void program;
+  program
+    .command("serve")
+    .description("offer the embedded simulator as a target, over the target protocol")
+    .addOption(taskOption().makeOptionMandatory())
+    .addOption(seedOption())
+    .option("--host <address>", "where to listen", "127.0.0.1")
+    .option("--port <n>", "0 takes a free one", integer(0, 65535), 0)
+    .option("--lockstep", "advance only when the client asks, not in real time")
+    .option(
+      "--as-hardware",
+      "act as a real robot: it needs arming, and has no reset, judge or labels",
+    )
+    .option("--no-labels", "serve no oracle, so that perception defaults to rgbd")
+    .addOption(jsonOption())
+    .action((options: ServeOptions) =>
+      serve(options).catch(async (error: unknown) => {
+        await printError(errorInfoOf(error), options.json ?? false);
+        process.exitCode = exitCodeOfError(errorInfoOf(error));
+      }),
+    );
+
+  const targets = program
+    .command("targets")
+    .description("list, check and test robots and outside simulators");
+  targets
+    .command("list", { isDefault: true })
+    .description("the simulator and the files in targets/")
+    .addOption(jsonOption())
+    .action((options: { json?: boolean }) =>
+      perform(options, async ({ project, bridge }) => {
+        const all = await bridge.request("targets", { project });
+        const rows = all.map(({ name, kind = "✗", robot = "", address = "built in", error }) =>
+          [name, kind, robot, error ? formatError(error) : address].map(printableLine),
+        );
+        return { json: all, text: ({ columns }) => table(rows, columns) };
+      }),
+    );
+  targets
+    .command("preflight")
+    .description("connect without moving, and check state, joints, calibration and controller")
+    .argument("<target>", TARGET)
+    .addOption(jsonOption())
+    .action((target: string, options: { json?: boolean }) =>
+      perform(options, async ({ project, bridge, signal }) =>
+        showChecks(await bridge.request("preflightTarget", { project, target }, { signal })),
+      ),
+    );
+  targets
+    .command("test")
+    .description("run the conformance suite, which moves the arm by a few centimetres")
+    .argument("<target>", TARGET)
+    .addOption(jsonOption())
+    .action((target: string, options: { json?: boolean }) =>
+      perform(options, async ({ project, bridge, signal, progress }) => {
+        const onEvent = ({ name }: { name: string }) => progress.status(`Checked: ${name}`);
+        return showChecks(
+          await bridge.request("testTarget", { project, target }, { signal, onEvent }),
+        );
+      }),
+    );
 }

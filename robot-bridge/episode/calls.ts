@@ -8,6 +8,8 @@ import { robotState, type RobotState } from "../primitives/state";
 import { EtudeError, isCallError, type ErrorInfo } from "../protocol/errors";
 import type { CallRecord, CallStart } from "../protocol/trace";
 import type { Journal } from "./journal";
+import { isMotion } from "./motions";
+import type { Recall } from "./recall";
 import { Scheduler, type Until } from "./scheduler";
 import type { Stage } from "./stage";
 
@@ -55,6 +57,7 @@ export class Caller {
 
 interface CallsOptions {
   params?: Record<string, number>;
+  recall?: Recall;
   onEnded?(call: CallRecord): void;
 }
 
@@ -63,7 +66,10 @@ export class Calls {
   /** How many traced calls have been made. */
   count = 0;
   private readonly scheduler = new Scheduler(() => this.advance());
-  private readonly running = new Map<number, { context: CallContext; caller: Caller }>();
+  private readonly running = new Map<
+    number,
+    { name: string; context: CallContext; caller: Caller }
+  >();
   private fault: { error: unknown } | undefined;
 
   constructor(
@@ -97,6 +103,10 @@ export class Calls {
   async advance(): Promise<void> {
     await this.stage.target.advance();
     await this.journal.sample();
+    const refusal = this.stage.outside?.takeRefusal();
+    if (!refusal) return;
+    for (const [index, { name }] of [...this.running])
+      if (isMotion(name)) await this.scheduler.interrupt(index, EtudeError.from(refusal));
   }
 
   async poll(): Promise<void> {
@@ -169,24 +179,58 @@ export class Calls {
     }
   }
 
+  /** Nothing can draw an outside world from its poses, so its moves are recorded in real frames. */
+  private async photograph({ evidence }: CallContext): Promise<void> {
+    const { senses } = this.stage.world;
+    // Another arm's move would go unwatched meanwhile.
+    if (senses.cameras.length === 0 || this.running.size > 1) return;
+    const { id, frame } = await senses.expose();
+    evidence.push({
+      kind: "sight",
+      source: "sensed",
+      camera: frame.camera,
+      frame: id,
+      detections: [],
+    });
+  }
+
+  private async perform(start: CallStart, context: CallContext): Promise<unknown> {
+    const { outside } = this.stage;
+    const { recall } = this.options;
+    const primitive = BY_NAME.get(start.call)!;
+    const run = () => primitive.run(this.argumentsOf(primitive, start.args), context);
+    if (!outside) return run();
+    if (recall?.covers(start)) return recall.answer(start, context, run);
+    await outside.sync();
+    if (!isMotion(start.call)) return run();
+    await this.photograph(context);
+    try {
+      return await run();
+    } finally {
+      if (!outside.isHalted) {
+        await outside.sync();
+        await this.photograph(context);
+      }
+    }
+  }
+
   private async carryOut(
     request: CallRequest,
     start: CallStart,
     caller: Caller,
     until: Until,
   ): Promise<void> {
-    const { id, name, args, stack } = request;
+    const { id, name, stack } = request;
     const { index } = start;
     const { target, world } = this.stage;
-    const primitive = BY_NAME.get(name)!;
     const context = new CallContext(world, until);
     const startedMs = performance.now();
     this.journal.callStarted(start);
-    this.running.set(index, { context, caller });
+    this.running.set(index, { name, context, caller });
 
     let outcome: { result: unknown } | { error: ErrorInfo };
     try {
-      outcome = { result: await primitive.run(this.argumentsOf(primitive, args), context) };
+      outcome = { result: await this.perform(start, context) };
       if (name === "watch") caller.isWatching = true;
     } catch (error) {
       const { file, line, column } = stack[0];

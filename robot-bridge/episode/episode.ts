@@ -12,6 +12,7 @@ import {
   type TraceHeader,
   type Verdict,
 } from "../protocol/trace";
+import { Halted } from "../targets/outside/channel";
 import type { Target } from "../targets/target";
 import { diagnose } from "../trace/diagnose";
 import { TraceWriter } from "../trace/writer";
@@ -22,6 +23,7 @@ import type { Commands, EpisodeEvent } from "./control";
 import type { EpisodeJob } from "./job";
 import { Journal } from "./journal";
 import { Pauses } from "./pauses";
+import { Recall } from "./recall";
 import { Recorder } from "./recorder";
 import { remembering, Replay } from "./replay";
 import { openStage, type Stage } from "./stage";
@@ -29,6 +31,8 @@ import { openStage, type Stage } from "./stage";
 /** A cube at the point of toppling is briefly at rest, so rest must last. */
 const RESTING_PERIODS = 10;
 const MAX_SETTLING_PERIODS = 150;
+/** An outside simulator does not tell when its scene is at rest. */
+const OUTSIDE_SETTLING_PERIODS = 25;
 
 export interface EpisodeOptions {
   runtime: PolicyRuntime;
@@ -40,7 +44,7 @@ export interface EpisodeOptions {
 
 function headerOf(
   { program, task, seed, params, fork }: EpisodeJob,
-  { target, world }: Stage,
+  { target, outside, world }: Stage,
   signals: Signal[],
 ): TraceHeader {
   const { name, reference, hash, text, ...loaded } = task;
@@ -55,6 +59,11 @@ function headerOf(
     params,
     parent: fork?.parent,
     target: target.name,
+    outside: outside && {
+      simulated: outside.setup.simulated,
+      realTime: outside.isRealTime,
+      speed: outside.speed,
+    },
     perception: { provider: provider.name, oracle: provider.oracle },
     engines: { etude: ETUDE_VERSION, ...target.engines },
     scene: target.scene,
@@ -73,6 +82,16 @@ async function settle({ truth }: Target, calls: Calls): Promise<void> {
   }
 }
 
+async function judge({ target, outside }: Stage, calls: Calls) {
+  if (!outside) {
+    await settle(target, calls);
+    return { verdict: await target.truth?.judge() };
+  }
+  for (let period = 0; outside.setup.simulated && period < OUTSIDE_SETTLING_PERIODS; period++)
+    await calls.advance();
+  return outside.judge();
+}
+
 function outcomeOf({ state }: Ending, verdict: Verdict | undefined): Outcome {
   if (state === "stopped") return "interrupted";
   if (state === "failed") return "error";
@@ -86,7 +105,7 @@ function withoutFailedTrials(record: RunRecord): RunRecord {
   return { ...record, calls };
 }
 
-async function runPolicy(venue: Venue, options: EpisodeOptions): Promise<Ending> {
+async function runPolicy(venue: Venue, speed: number, options: EpisodeOptions): Promise<Ending> {
   const { job, runtime, target, calls, journal } = venue;
   const { signal, commands, onEvent = () => {} } = options;
   const caller = new Caller();
@@ -105,7 +124,7 @@ async function runPolicy(venue: Venue, options: EpisodeOptions): Promise<Ending>
       caller,
       calls,
       target,
-      timeLimitSeconds: job.task.spec.timeLimit,
+      timeLimitSeconds: job.task.spec.timeLimit / speed,
       elapsedSeconds: () => target.timeSeconds - pauses.console.spentSeconds,
       isStopped: () => signal?.aborted === true,
       beforeCall: (request) => pauses.beforeCall(request),
@@ -133,27 +152,42 @@ async function perform(
   options: EpisodeOptions,
 ): Promise<RunEnd> {
   const { runtime, onEvent = () => {} } = options;
-  const { target, world } = stage;
+  const { target, outside, world } = stage;
   const replay = job.fork && new Replay(job.fork, onEvent);
   replay?.compareEngines(journal.record.header.engines);
   const provider = remembering(world.senses.provider, (it) => journal.perceived(it), replay);
   Object.assign(world.senses, { provider });
   const calls = new Calls(stage, journal, {
     params: job.params,
+    recall: job.fork?.fromRecord ? new Recall(job.fork, replay!, outside!) : undefined,
     onEnded: (call) => void (options.signal?.aborted || replay?.compareEnd(call)),
   });
-  const ending = await runPolicy({ job, runtime, target, calls, journal, replay }, options);
-
-  if (ending.state !== "stopped") await settle(target, calls);
-  const verdict = ending.state === "stopped" ? undefined : await target.truth?.judge();
+  let ending: Ending;
+  let judged: { verdict?: Verdict; stateHash?: string } = {};
+  let isHalted = false;
+  try {
+    const venue = { job, runtime, target, calls, journal, replay };
+    ending = await runPolicy(venue, outside?.speed ?? 1, options);
+    if (ending.state !== "stopped") judged = await judge(stage, calls);
+  } catch (error) {
+    if (!(error instanceof Halted)) throw error;
+    isHalted = true;
+    ending =
+      error.info.code === "CANCELLED"
+        ? { state: "stopped" }
+        : { state: "failed", error: error.info };
+  }
+  const { verdict } = judged;
   const end: RunEnd = {
     outcome: outcomeOf(ending, verdict),
     simSeconds: target.timeSeconds,
-    stateHash: target.truth?.stateHash() ?? "",
+    stateHash: target.truth?.stateHash() ?? judged.stateHash ?? "",
     verdict,
     error: ending.state === "failed" ? ending.error : undefined,
     fork: replay?.summary,
   };
+  // No line of the policy is to blame for what the target did.
+  if (isHalted) return end;
   return { ...end, diagnosis: diagnose({ ...withoutFailedTrials(journal.record), end }) };
 }
 

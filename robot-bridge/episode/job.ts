@@ -9,7 +9,9 @@ export interface SceneJob {
   seed: number;
   /** "sim" if absent. */
   target?: string;
-  /** "labels" if absent. */
+  /** For an outside target: where the bridge's main thread answers for it. */
+  channel?: string;
+  /** If absent, "labels" where the target has them, and else "rgbd". */
   perception?: string;
 }
 
@@ -43,6 +45,8 @@ export interface ForkPlan {
   /** Those before that step. */
   calls: PastCall[];
   blocks: PastBlock[];
+  /** The target cannot be put back, so those calls are answered from the parent's trace. */
+  fromRecord?: boolean;
 }
 
 export interface LookJob extends SceneJob {

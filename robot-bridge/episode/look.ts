@@ -3,6 +3,7 @@ import { findThings } from "../primitives/seeing";
 import { EtudeError } from "../protocol/errors";
 import type { LookResult } from "../protocol/requests";
 import { drawPicture } from "../render/picture";
+import { Halted } from "../targets/outside/channel";
 import type { LookJob } from "./job";
 import { openStage } from "./stage";
 
@@ -33,6 +34,7 @@ export async function look(job: LookJob): Promise<LookResult> {
       })),
     };
   } catch (error) {
+    if (error instanceof Halted) throw EtudeError.from(error.info);
     // No policy made this call, so a bad argument is the user's input.
     if (error instanceof EtudeError && error.code === "BAD_ARGUMENT")
       throw EtudeError.from({ ...error.info, code: "BAD_INPUT" });

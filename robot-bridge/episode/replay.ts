@@ -18,13 +18,27 @@ function showCall({ call, args }: Pick<CallStart, "call" | "args">): string {
   return `${call}(${list.length > MAX_CALL_CHARACTERS ? `${list.slice(0, MAX_CALL_CHARACTERS)}…` : list})`;
 }
 
-function differenceOf(now: CallStart, then: PastCall): string | undefined {
+/** Depth is stored in steps, so what a policy works out from a recorded frame differs a little. */
+const RECORD_TOLERANCE = 0.002;
+
+function isNear(a: unknown, b: unknown): boolean {
+  if (typeof a === "number" && typeof b === "number") return Math.abs(a - b) <= RECORD_TOLERANCE;
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  const others = new Map(Object.entries(b));
+  const entries = Object.entries(a);
+  return (
+    entries.length === others.size && entries.every(([key, it]) => isNear(it, others.get(key)))
+  );
+}
+
+function differenceOf(now: CallStart, then: PastCall, fromRecord = false): string | undefined {
   if (now.console !== then.console) return "it no longer falls among the same console calls";
-  if (now.call !== then.call || !isDeepStrictEqual(JSON.parse(storedJson(now.args)), then.args)) {
+  const isSame = fromRecord ? isNear : isDeepStrictEqual;
+  if (now.call !== then.call || !isSame(JSON.parse(storedJson(now.args)), then.args)) {
     const [before, after] = [showCall(then), showCall(now)];
     return before === after ? `the arguments of ${now.call} differ` : `${before} is now ${after}`;
   }
-  if (now.startSeconds === then.startSeconds) return undefined;
+  if (fromRecord || now.startSeconds === then.startSeconds) return undefined;
   return `${now.call} now starts at ${now.startSeconds.toFixed(2)} s, not ${then.startSeconds.toFixed(2)} s`;
 }
 
@@ -64,7 +78,7 @@ export class Replay {
     if (this.isOver) return;
     // A call that was still under way in the parent is not in its trace.
     const past = this.calls.get(call.index);
-    const difference = past && differenceOf(call, past);
+    const difference = past && differenceOf(call, past, this.plan.fromRecord);
     if (difference) this.diverge(call.index, difference, call.stack[0]);
     else this.summary.replayed++;
   }
@@ -72,7 +86,7 @@ export class Replay {
   /** An edited watch, for one, changes how a call ends and nothing about its start. */
   compareEnd({ index, call, status, endSeconds, stack }: CallRecord): void {
     const past = this.calls.get(index);
-    if (this.isOver || !past || past.error?.code === "CANCELLED") return;
+    if (this.isOver || this.plan.fromRecord || !past || past.error?.code === "CANCELLED") return;
     if (status === past.status && endSeconds === past.endSeconds) return;
     const [now, then] = [{ status, endSeconds }, past].map(
       (end) => `"${end.status}" at ${end.endSeconds.toFixed(2)} s`,

@@ -1,3 +1,4 @@
+import { labelsProvider } from "../perception/labels";
 import { withNoise } from "../perception/noise";
 import type { PerceptionProvider } from "../perception/provider";
 import { perceptionFor } from "../perception/providers";
@@ -23,10 +24,13 @@ type Held =
 /** A frame takes about 3 MB. */
 const MAX_KEPT_FRAMES = 64;
 const MAX_KEPT_POINT_BYTES = 128e6;
+/** In real time a person may change the scene while a run is paused. */
+const FRESH_MS = 1000;
 
 /** The cameras of one episode, and the images, masks and clouds that its policy refers to. */
 export class Senses {
   private readonly exposures: Exposure[] = [];
+  private readonly latest = new Map<string, { exposure: Exposure; atMs: number }>();
   private readonly held = new Map<number, Held>();
   private nextHandle = 1;
   private pointBytes = 0;
@@ -43,7 +47,10 @@ export class Senses {
     private readonly job: SceneJob,
     private readonly store: (frame: Frame) => Promise<number>,
   ) {
-    this.provider = perceptionFor(job.perception, target, (frame) => this.robotMask(frame));
+    this.provider =
+      target.instances && (job.perception ?? "labels") === "labels"
+        ? labelsProvider(target.instances)
+        : perceptionFor(job.perception, target, (frame) => this.robotMask(frame));
     this.selfFilter = new SelfFilter(target.scene);
   }
 
@@ -59,17 +66,25 @@ export class Senses {
         hint: suggest(camera, this.cameras),
       });
     }
-    const latest = this.exposures.findLast(({ frame }) => frame.camera === camera);
-    if (latest?.frame.timeSeconds === this.target.timeSeconds) return latest;
+    const latest = this.latest.get(camera);
+    const isOld = this.target.isRealTime && performance.now() - (latest?.atMs ?? 0) > FRESH_MS;
+    if (latest?.exposure.frame.timeSeconds === this.target.timeSeconds && !isOld)
+      return latest.exposure;
 
     const frame = await this.capture(camera);
     const exposure = { id: await this.store(frame), frame };
+    this.latest.set(camera, { exposure, atMs: performance.now() });
     if (this.exposures.push(exposure) > MAX_KEPT_FRAMES) {
       const oldest = this.exposures.shift();
       for (const [handle, item] of this.held)
         if (item.kind !== "points" && item.exposure === oldest) this.held.delete(handle);
     }
     return exposure;
+  }
+
+  /** The next exposure is a new one, though no time may have passed. */
+  forget(): void {
+    this.latest.clear();
   }
 
   /** One byte a pixel: 1 where the camera sees the robot itself. */
@@ -103,7 +118,9 @@ export class Senses {
     // Only the oracle gets the simulator's ids.
     const sensed = { ...measured, bodyIds: undefined };
     const frame = this.provider.oracle ? measured : sensed;
-    this.selves.set(frame, { frame: noise ? sensed : captured, bodyPoses: target.bodyPoses() });
+    // An outside simulator's ids are not those of the scene's bodies.
+    const self = noise || !target.truth ? sensed : captured;
+    this.selves.set(frame, { frame: self, bodyPoses: target.bodyPoses() });
     return frame;
   }
 

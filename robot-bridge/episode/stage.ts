@@ -1,20 +1,31 @@
 import { ArmControl } from "../motion/arm-control";
+import type { Execution } from "../motion/execute";
+import { Surroundings } from "../motion/planning/surroundings";
 import type { PolicyRuntime } from "../policy/runtime";
 import type { World } from "../primitives/context";
 import type { Frame } from "../protocol/image";
+import { OutsideTarget } from "../targets/outside/outside-target";
 import { SimTarget } from "../targets/sim/sim-target";
 import type { Target } from "../targets/target";
-import { choose } from "./choose";
 import type { SceneJob } from "./job";
 import { Senses } from "./senses";
 
-const TARGETS: Record<string, (job: SceneJob, runtime?: PolicyRuntime) => Promise<Target>> = {
-  sim: (job, runtime) => SimTarget.open(job.task, job.seed, runtime),
-};
-
 export interface Stage {
   target: Target;
+  /** The same target, unless it is the embedded simulator. */
+  outside?: OutsideTarget;
   world: World;
+}
+
+/** A yielding move is sent a few periods at a time, but is checked and previewed whole. */
+function showPlans(target: OutsideTarget, world: World): void {
+  const shown = new WeakSet<Execution>();
+  target.planOf = (arm) => {
+    const execution = Surroundings.of(world).executions.get(world.arms[arm]!);
+    if (!execution || shown.has(execution)) return undefined;
+    shown.add(execution);
+    return execution.ahead;
+  };
 }
 
 /** Resets a target and sets up what calls need. The caller disposes of the target. */
@@ -23,15 +34,18 @@ export async function openStage(
   storeFrame: (frame: Frame) => Promise<number>,
   runtime?: PolicyRuntime,
 ): Promise<Stage> {
-  const target = await choose("target", job.target ?? "sim", TARGETS)(job, runtime);
+  const outside =
+    (job.target ?? "sim") === "sim" ? undefined : await OutsideTarget.open(job.channel);
+  const target: Target = outside ?? (await SimTarget.open(job.task, job.seed, runtime));
   try {
     const world: World = {
-      instruction: job.task.spec.instruction,
+      instruction: outside?.setup.instruction ?? job.task.spec.instruction,
       arms: target.robot.arms.map((arm) => new ArmControl(target, arm)),
       senses: new Senses(target, job, storeFrame),
       timeSeconds: () => target.timeSeconds,
     };
-    return { target, world };
+    if (outside) showPlans(outside, world);
+    return { target, outside, world };
   } catch (error) {
     await target.dispose();
     throw error;

@@ -49,7 +49,12 @@ export const TraceHeader = z.object({
   params: z.record(z.string(), z.number()).optional(),
   /** Of a fork: the trace it came from (where it lay then) and the step asked for. */
   parent: z.object({ trace: z.string(), startedAt: z.iso.datetime(), at: z.int() }).optional(),
+  /** "sim", a target's name, its file's path, or its address without a token. */
   target: z.string(),
+  /** Of any target but "sim". A run in real time cannot be put back to an earlier step. */
+  outside: z
+    .object({ simulated: z.boolean(), realTime: z.boolean(), speed: z.number() })
+    .optional(),
   perception: z.object({ provider: z.string(), oracle: z.boolean() }),
   /** Versions by component: etude, mujoco. */
   engines: z.record(z.string(), z.string()),

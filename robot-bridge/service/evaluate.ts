@@ -12,6 +12,7 @@ import type { EvalReport, RunReport, Trial } from "../protocol/reports";
 import type { Params } from "../protocol/requests";
 import type { Handler, HandlerContext } from "./handler";
 import { outputFolder, runName } from "./output";
+import { poolFor } from "./pools";
 import { prepare } from "./prepare";
 
 function trialOf({ seed, outcome, stateHash, trace, simSeconds, diagnosis }: RunReport): Trial {
@@ -24,11 +25,13 @@ async function evaluateSeeds(
   first: number[] = [],
 ) {
   const { project, target, perception, workers, seeds: seedsText = "debug" } = params;
-  const { pool, onEvent, signal } = context;
+  const { onEvent, signal } = context;
+  const pool = await poolFor(context.pool, project, target);
   pool.prepare(1);
   const { task, compiled } = await prepare(params, context);
   const seeds = parseSeeds(seedsText, task.seeds);
-  if (task.spec.success === undefined) {
+  // An outside target brings its own judge, or an operator.
+  if (task.spec.success === undefined && pool === context.pool) {
     throw new EtudeError("BAD_INPUT", `The task "${task.name}" has no judge to count successes.`, {
       hint: 'Give it a "success" condition, or run one seed at a time.',
     });

@@ -9,6 +9,7 @@ import type { Params } from "../protocol/requests";
 import type { Task } from "../protocol/task";
 import type { Handler } from "./handler";
 import { claimOutput, outputFolder, runName } from "./output";
+import { poolFor } from "./pools";
 import { defaultSeed, prepare } from "./prepare";
 
 type JobContext = RunOptions & { pool: EpisodePool };
@@ -49,7 +50,9 @@ async function runToReport(
 }
 
 export const runJob = (project: string, job: EpisodeJob, context: JobContext): Promise<RunReport> =>
-  keepRun(project, job.tracePath, () => runToReport(job, context));
+  keepRun(project, job.tracePath, async () =>
+    runToReport(job, { ...context, pool: await poolFor(context.pool, project, job.target) }),
+  );
 
 export const run: Handler<"run"> = async (params, context) => {
   const { target, perception } = params;

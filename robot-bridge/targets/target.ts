@@ -69,6 +69,10 @@ export interface Target {
   readonly cell: Collider[];
   readonly engines: Record<string, string>;
   readonly truth?: Truth;
+  /** Of an outside simulator that labels its frames. */
+  readonly instances?: Instance[];
+  /** The world goes on while the run's own time stands still. */
+  readonly isRealTime?: boolean;
   readonly base?: BaseDrive;
   /** Since the reset. */
   readonly timeSeconds: number;

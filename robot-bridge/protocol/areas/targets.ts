@@ -120,7 +120,12 @@ export const targetsRequests = {
    * the last status. TARGET_BUSY if another operator or process has the target.
    */
   connectTarget: {
-    params: z.object({ project, target }),
+    params: z.object({
+      project,
+      target,
+      /** A camera that is about to be calibrated, and so needs no pose. "*" stands for all. */
+      calibrating: z.string().optional(),
+    }),
     event: TargetEvent,
     result: TargetStatus,
   },

@@ -1,0 +1,79 @@
+import { Link } from "../../safety/link";
+import { identityOf, own } from "../../safety/owner";
+import type { Driver } from "../driver";
+import { addressOf, loadTarget, type LoadedTarget } from "../load";
+
+interface Entry {
+  link: Promise<Link>;
+  users: number;
+  /** Set once it takes no more users. */
+  closed?: Promise<void>;
+  disown(): void;
+}
+
+async function connect(file: LoadedTarget): Promise<Driver> {
+  if (file.remote) return (await import("../remote/driver")).connectRemote(file.remote.url);
+  return (await import("../ros2/connect")).connectRos2(file);
+}
+
+async function open(file: LoadedTarget): Promise<Link> {
+  const driver = await connect(file);
+  try {
+    return await Link.over(driver, file);
+  } catch (error) {
+    await driver.close();
+    throw error;
+  }
+}
+
+/** One bridge's links. Each is shared by those who use it, and lasts as long as one of them does. */
+export class Hub {
+  private static readonly all = new WeakMap<object, Hub>();
+  readonly links = new Set<Link>();
+  private readonly entries = new Map<string, Entry>();
+
+  /** A bridge is known by its pool. */
+  static of(pool: object): Hub {
+    if (!Hub.all.has(pool)) Hub.all.set(pool, new Hub());
+    return Hub.all.get(pool)!;
+  }
+
+  async using<T>(project: string, target: string, work: (link: Link) => Promise<T>): Promise<T> {
+    const file = await loadTarget(project, target);
+    const address = addressOf(file);
+    const identity = identityOf(address);
+    for (let old; (old = this.entries.get(identity)?.closed);) await old;
+    if (!this.entries.has(identity)) {
+      const disown = own(address);
+      this.entries.set(identity, { link: open(file), users: 0, disown });
+    }
+    const entry = this.entries.get(identity)!;
+    entry.users++;
+    let link: Link | undefined;
+    try {
+      link = await entry.link;
+      this.links.add(link);
+      // Another file for the same address would be run without its own limits.
+      if (file.path !== undefined && !isSameFile(file, link.file))
+        throw file.refuse(
+          [],
+          `${address} is connected with other settings than this file now has.`,
+          "Disconnect, and connect again.",
+        );
+      return await work(link);
+    } finally {
+      if (--entry.users === 0 || link?.status.link === "lost")
+        await (entry.closed ??= this.close(identity, entry, link));
+    }
+  }
+
+  private async close(identity: string, entry: Entry, link: Link | undefined): Promise<void> {
+    await link?.close();
+    if (link) this.links.delete(link);
+    entry.disown();
+    this.entries.delete(identity);
+  }
+}
+
+const isSameFile = (...files: [LoadedTarget, LoadedTarget]): boolean =>
+  new Set(files.map((file) => JSON.stringify({ ...file, reference: undefined }))).size === 1;
