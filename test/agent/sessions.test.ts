@@ -45,7 +45,8 @@ async function setUp(script: Step[], files: Record<string, string> = {}) {
     baseUrl: server.url,
     model: "m",
     apiKey: "sk-secret-123",
-    retryDelaysMs: [],
+    // The server may close an idle connection while a rollout holds this thread.
+    retryDelaysMs: [0],
   });
   const ask = ({ budget = {}, ...rest }: any = {}, asked = agent) =>
     asked.ask({
@@ -159,7 +160,7 @@ test("a killed session resumes with its checkpoints, their seeds and its traces"
   expect(resumed.session.events.at(-1)).toEqual({ type: "ended", reason: "interrupted" });
   expect(resumed.session.spent).toMatchObject({ turns: 2, rollouts: 4 });
   server.script.push({ calls: [["inspect", { seed: 52 }], write("// worse")] }, { text: "Done." });
-  await ask({ budget: { rollouts: 1 }, text: "Go on" }, resumed);
+  expect(await ask({ budget: { rollouts: 1 } }, resumed)).toEqual({ reason: "done" });
   const [interrupted, inspected, wrote] = server.results.slice(-3);
   expect([interrupted, wrote]).toEqual([
     "Interrupted: this call may not have run.",
