@@ -24,6 +24,7 @@ import { declaredTask } from "../../task-directive";
 import { UNTRUSTED_MESSAGE } from "../commands";
 import { follow, modelBudget } from "../search/searches";
 import type { EditorServices } from "../services";
+import { chosenTarget } from "../targets/choice";
 import { editorFiles } from "./files";
 import { configuredBudget, configuredModel, modelName } from "./model";
 import { Reviews } from "./reviews";
@@ -54,6 +55,8 @@ export class Chat implements vscode.Disposable {
   private turn: Promise<unknown> = Promise.resolve();
   private reopened: Promise<void> | undefined;
   private attached: Attachment[] = [];
+  /** As chosen when the latest request began; undefined for the simulator. */
+  private target: string | undefined;
   private problem: string | undefined;
   private recent: ChatStatus["recent"] = [];
   private running: { stopper: AbortController; done: Promise<void> } | undefined;
@@ -270,7 +273,17 @@ export class Chat implements vscode.Disposable {
       budget: modelBudget,
       onChange: (search) => follow(this.services, search),
     });
-    return { project, bridge, files, perception, toolkits: [search] };
+    const target = () => this.target;
+    return {
+      project,
+      bridge,
+      files,
+      perception,
+      toolkits: [search],
+      get target() {
+        return target();
+      },
+    };
   }
 
   private inTurn<T>(action: () => T | Promise<T>): Promise<T> {
@@ -322,9 +335,13 @@ export class Chat implements vscode.Disposable {
     const { task, policy } = this.picked ?? {};
     // Read at each edit, so that a change of mind takes effect at once.
     const review: Reviewer = (edit, signal) =>
-      appliesEdits() ? Promise.resolve({ accepted: true }) : this.reviews.ask(edit, signal);
+      appliesEdits() && this.target === undefined
+        ? Promise.resolve({ accepted: true })
+        : this.reviews.ask(edit, signal);
     try {
       const model = await configuredModel(this.services.context.secrets);
+      if (this.target !== chosenTarget()) await agent.bench.closeEpisode();
+      this.target = chosenTarget();
       // A message can come too late for the last turn, as while the best version is put back.
       for (let message; (message = agent.queued.pop());) {
         const caps = {
