@@ -1,12 +1,11 @@
 import { once } from "node:events";
-import type { EpisodePool } from "../evaluation/pool";
 import type { TargetEvent, TargetStatus } from "../protocol/areas/targets";
 import { EtudeError } from "../protocol/errors";
 import { Link } from "../safety/link";
 import { Operator } from "../safety/operator";
 import { failuresOf, preflight } from "../safety/preflight";
 import { isOutside, listTargets } from "../targets/load";
-import { Hub } from "../targets/outside/hub";
+import { hub } from "../targets/outside/hub";
 import { leasing } from "../targets/outside/pool";
 import { bodyPosesOf } from "../targets/outside/setup";
 import type { Handler } from "./handler";
@@ -15,11 +14,10 @@ const STATE_EVERY_MS = 100;
 
 /** "sim" stands in as an outside target, so that it can be checked like any other. */
 async function using<T>(
-  pool: EpisodePool,
   { project, target }: { project: string; target: string },
   work: (link: Link) => Promise<T>,
 ): Promise<T> {
-  if (isOutside(target)) return Hub.of(pool).using(project, target, work);
+  if (isOutside(target)) return hub.using(project, target, work);
   const { SimDriver } = await import("../targets/remote/sim-driver");
   const { loadTask } = await import("../tasks/load");
   const driver = await SimDriver.open(await loadTask(project, "lift"), { seed: 1, lockstep: true });
@@ -28,8 +26,8 @@ async function using<T>(
   return work(link).finally(() => link.close());
 }
 
-function linkOf(pool: EpisodePool, key: string): Link {
-  const link = [...Hub.of(pool).links].find(({ operator }) => operator?.key === key);
+function linkOf(key: string): Link {
+  const link = [...hub.links].find(({ operator }) => operator?.key === key);
   if (link) return link;
   throw new EtudeError("BAD_INPUT", "No target is connected with that key.", {
     hint: "Connect again.",
@@ -47,8 +45,8 @@ function stateOf({ setup, monitor }: Link): TargetEvent {
 
 export const targets: Handler<"targets"> = ({ project }) => listTargets(project);
 
-export const connectTarget: Handler<"connectTarget"> = (params, { pool, signal, onEvent }) =>
-  using(pool, params, async (link) => {
+export const connectTarget: Handler<"connectTarget"> = (params, { signal, onEvent }) =>
+  using(params, async (link) => {
     const { name } = link.status;
     if (link.operator) throw new EtudeError("TARGET_BUSY", `"${name}" already has an operator.`);
     const operator = (link.operator = new Operator((event) => onEvent?.(event)));
@@ -83,11 +81,10 @@ export const connectTarget: Handler<"connectTarget"> = (params, { pool, signal, 
     return link.status;
   });
 
-export const preflightTarget: Handler<"preflightTarget"> = (params, { pool }) =>
-  using(pool, params, preflight);
+export const preflightTarget: Handler<"preflightTarget"> = (params) => using(params, preflight);
 
-export const armTarget: Handler<"armTarget"> = async ({ key, ...choices }, { pool }) => {
-  const link = linkOf(pool, key);
+export const armTarget: Handler<"armTarget"> = async ({ key, ...choices }) => {
+  const link = linkOf(key);
   const refuse = (why: string) =>
     new EtudeError("NOT_ARMED", `"${link.status.name}" was not armed. ${why}`);
   let halt: string | undefined;
@@ -100,29 +97,27 @@ export const armTarget: Handler<"armTarget"> = async ({ key, ...choices }, { poo
   const { running, speed } = link.status;
   if (running && (choices.speed ?? link.setup.speed) !== speed)
     throw refuse("The speed cannot change during a run.");
-  linkOf(pool, key).arm(choices);
+  linkOf(key).arm(choices);
   return link.status;
 };
 
-export const disarmTarget: Handler<"disarmTarget"> = async ({ key }, { pool }) => {
-  const link = linkOf(pool, key);
+export const disarmTarget: Handler<"disarmTarget"> = async ({ key }) => {
+  const link = linkOf(key);
   if (link.status.running) await link.halt("It was disarmed.");
   else link.disarm("It was disarmed.");
   return link.status;
 };
 
-export const answerPrompt: Handler<"answerPrompt"> = async ({ key, id, choice }, { pool }) => {
-  linkOf(pool, key).operator!.answer(id, choice);
+export const answerPrompt: Handler<"answerPrompt"> = async ({ key, id, choice }) => {
+  linkOf(key).operator!.answer(id, choice);
   return {};
 };
 
-export const stopTargets: Handler<"stopTargets"> = (_, { pool }) =>
-  Promise.all(
-    [...Hub.of(pool).links].map((link) => link.halt("It was stopped.").then(() => link.status)),
-  );
+export const stopTargets: Handler<"stopTargets"> = () =>
+  Promise.all([...hub.links].map((link) => link.halt("It was stopped.").then(() => link.status)));
 
-export const testTarget: Handler<"testTarget"> = (params, { pool, signal, onEvent }) =>
-  using(pool, params, async (link) => {
+export const testTarget: Handler<"testTarget"> = (params, { signal, onEvent }) =>
+  using(params, async (link) => {
     const { conform } = await import("../targets/outside/conformance");
     const { passed, checks } = await preflight(link);
     for (const check of checks) onEvent?.(check);

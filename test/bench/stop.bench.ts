@@ -34,7 +34,9 @@ export default async function measure(): Promise<Measure[]> {
       const running = bridge.request("run", params, { signal: interrupt.signal });
       while (arm.heard.length < 4)
         if (await Promise.race([running, sleep(7)])) throw new Error("The run ended by itself.");
-      const heard = new Promise<number>((resolve) => (arm.onStop = () => resolve(performance.now())));
+      const heard = new Promise<number>(
+        (resolve) => (arm.onStop = () => resolve(performance.now())),
+      );
       const askedMs = performance.now();
       // By request, and as Ctrl-C does it.
       const asked = stop % 2 ? interrupt.abort() : bridge.request("stopTargets", {});

@@ -26,17 +26,12 @@ async function open(file: LoadedTarget): Promise<Link> {
   }
 }
 
-/** One bridge's links. Each is shared by those who use it, and lasts as long as one of them does. */
+/** This process's links. Each is shared by those who use it, and lasts as long as one of them does. */
 export class Hub {
-  private static readonly all = new WeakMap<object, Hub>();
   readonly links = new Set<Link>();
   private readonly entries = new Map<string, Entry>();
 
-  /** A bridge is known by its pool. */
-  static of(pool: object): Hub {
-    if (!Hub.all.has(pool)) Hub.all.set(pool, new Hub());
-    return Hub.all.get(pool)!;
-  }
+  static of: (pool: object) => Hub = () => hub;
 
   async using<T>(project: string, target: string, work: (link: Link) => Promise<T>): Promise<T> {
     const file = await loadTarget(project, target);
@@ -74,6 +69,9 @@ export class Hub {
     this.entries.delete(identity);
   }
 }
+
+/** There is one, so that a stop reaches every target, whoever connected it. */
+export const hub = new Hub();
 
 const isSameFile = (...files: [LoadedTarget, LoadedTarget]): boolean =>
   new Set(files.map((file) => JSON.stringify({ ...file, reference: undefined }))).size === 1;

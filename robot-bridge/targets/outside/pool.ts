@@ -12,7 +12,7 @@ import type { Link } from "../../safety/link";
 import { failuresOf, preflight } from "../../safety/preflight";
 import { readTrace } from "../../trace/reader";
 import { offer } from "./channel";
-import { Hub } from "./hub";
+import { hub } from "./hub";
 
 /** An episode that waits on the target hears of a fault at once. One that does not is then stopped. */
 const FAULT_GRACE_MS = 1000;
@@ -83,7 +83,7 @@ async function refuseRepeats({ parent, liveFrom }: NonNullable<EpisodeJob["fork"
 
 /** The pool for one outside target: the same threads, one episode at a time, behind the safety layer. */
 export function outsidePool(pool: EpisodePool, project: string, target: string): EpisodePool {
-  const using = <T>(work: (link: Link) => Promise<T>) => Hub.of(pool).using(project, target, work);
+  const using = <T>(work: (link: Link) => Promise<T>) => hub.using(project, target, work);
 
   async function rehearse({ setup }: Link, job: EpisodeJob, signal: AbortSignal) {
     const tracePath = `${job.tracePath.replace(/\.mcap$/, "")}-rehearsal.mcap`;
