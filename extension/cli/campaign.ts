@@ -1,5 +1,138 @@
-import type { Command } from "commander";
+import { InvalidArgumentError, Option, type Command } from "commander";
+import { EtudeError } from "../../robot-bridge/protocol/errors";
+import { CAMPAIGN_DEFAULTS, PLAY_DEFAULTS } from "../agent/campaign/defaults";
+import type { Plan } from "../agent/campaign/entries";
+import { DEFAULT_CONTEXT_TOKENS } from "../agent/model/client";
+import { EXIT } from "./exit-codes";
+import { fraction, integer, jsonOption, perceptionOption, targetOption } from "./options";
+import { perform, type CommandContext, type CommandResult } from "./perform";
+
+interface Options {
+  resume?: string;
+  report?: string;
+  model?: string;
+  contextTokens: number;
+  parallel: number;
+  maxTurns: number;
+  maxRollouts: number;
+  maxTokens: number;
+  totalTokens?: number;
+  targetRate: number;
+  target?: string;
+  perception?: string;
+  traces: boolean;
+  skills: boolean;
+  search: boolean;
+  zeroShot?: boolean;
+  sizes?: number[];
+  rounds?: number;
+  tasksPerRound?: number;
+  seedsPerSet?: number;
+  json?: boolean;
+}
+
+/** The others are part of the plan, which a campaign keeps to the end. */
+const FREE_ON_RESUME = ["resume", "report", "model", "contextTokens", "parallel", "json"];
+
+function sizes(text: string): number[] {
+  if (/^\d+(,\d+)*$/.test(text)) return text.split(",").map(Number);
+  throw new InvalidArgumentError("Give numbers of skills, as in 0,5,10.");
+}
+
+function withPlanOptions(command: Command): Command {
+  const { budget, parallel, targetRate } = CAMPAIGN_DEFAULTS;
+  return command
+    .option("-m, --model <name>", "the model, at OPENAI_BASE_URL with OPENAI_API_KEY")
+    .option("--parallel <n>", "tasks worked on at once", integer(1, 64), parallel)
+    .option("--max-turns <n>", "requests to the model, for each stage", integer(1), budget.turns)
+    .option("--max-rollouts <n>", "episodes, for each stage", integer(1), budget.rollouts)
+    .option("--max-tokens <n>", "tokens, for each stage", integer(1), budget.tokens)
+    .option("--total-tokens <n>", "tokens, for the whole campaign", integer(1))
+    .option("--context-tokens <n>", "the model's context size", integer(1), DEFAULT_CONTEXT_TOKENS)
+    .option("--target-rate <rate>", "a task below this is weak", fraction, targetRate)
+    .option("--no-traces", "give the agent only the outcome of each rollout")
+    .option("--no-skills", "neither read nor add to the library")
+    .option("--no-search", "repair only")
+    .addOption(targetOption())
+    .addOption(perceptionOption())
+    .option("--resume <id>", "go on with one that was stopped or killed")
+    .addOption(
+      new Option("--report <id>", "tell how one stands, and run nothing").conflicts("resume"),
+    )
+    .addOption(jsonOption());
+}
 
 export function registerCampaign(program: Command): void {
-  void program;
+  const campaign = program
+    .command("campaign")
+    .description("have a model solve many tasks side by side, sharing what it learns as skills")
+    .argument("[tasks...]", "names of tasks, or task files")
+    .option("--zero-shot", "one program a task and no debugging, for each size of library")
+    .option("--sizes <list>", "with --zero-shot: how many skills, as in 0,5,10", sizes);
+  withPlanOptions(campaign).action((tasks: string[], options: Options) =>
+    perform(options, (context) => conduct(campaign, tasks, options, context)),
+  );
+
+  const { rounds, tasksPerRound } = PLAY_DEFAULTS;
+  const play = program
+    .command("play")
+    .description("have a model propose new tasks and practise them")
+    .option("--rounds <n>", "rounds of proposing and practising", integer(1, 1000), rounds)
+    .option("--tasks-per-round <n>", "new tasks in each", integer(1, 100), tasksPerRound)
+    .option(
+      "--seeds-per-set <n>",
+      "in place of 15 debug, 15 validation, 50 held out",
+      integer(1, 1000),
+    );
+  withPlanOptions(play).action((options: Options) =>
+    perform(options, (context) => conduct(play, [], options, context)),
+  );
+}
+
+function planOf(options: Options, model: string): Plan {
+  const { traces, skills, search, zeroShot = false, rounds, tasksPerRound, seedsPerSet } = options;
+  const { perception, target, totalTokens, targetRate, parallel } = options;
+  return {
+    ...{ model, perception, target, totalTokens, targetRate, parallel },
+    switches: { traces, skills, search, zeroShot },
+    budget: { turns: options.maxTurns, rollouts: options.maxRollouts, tokens: options.maxTokens },
+    play: rounds ? { rounds, tasksPerRound: tasksPerRound!, seedsPerSet } : undefined,
+  };
+}
+
+async function conduct(
+  command: Command,
+  tasks: string[],
+  options: Options,
+  { project, bridge, signal, progress }: CommandContext,
+): Promise<CommandResult> {
+  const { startCampaign, resumeCampaign, standingOf } = await import("../agent/campaign");
+  const { modelFromEnvironment } = await import("../agent/model/environment");
+  const { campaignView, narrator } = await import("./views/campaign");
+  const isGiven = (name: string) => command.getOptionValueSource(name) === "cli";
+  const id = options.resume ?? options.report;
+  const fixed = command.options.find(
+    (option) => isGiven(option.attributeName()) && !FREE_ON_RESUME.includes(option.attributeName()),
+  );
+  if (id !== undefined && (fixed || tasks.length > 0)) {
+    const message = `A campaign keeps its plan, so ${fixed?.long ?? "tasks"} cannot be given here.`;
+    throw new EtudeError("BAD_INPUT", message);
+  }
+
+  let result = id === undefined ? undefined : await standingOf(project, id);
+  if (options.report === undefined && result?.report.status !== "finished") {
+    const name = options.model ?? result?.report.model;
+    const model = await modelFromEnvironment({ ...options, model: name });
+    const setting = { project, bridge, model, signal, ...narrator(progress) };
+    result = await (id === undefined
+      ? startCampaign(setting, { plan: planOf(options, model.name), tasks, sizes: options.sizes })
+      : resumeCampaign(setting, id, isGiven("parallel") ? options.parallel : undefined));
+  }
+  const { report, page } = result!;
+  const isDone = report.status === "finished" && report.tasks.length > 0;
+  return {
+    json: { ...report, page },
+    exitCode: isDone || options.report !== undefined ? EXIT.ok : EXIT.failed,
+    text: (terminal) => campaignView(report, page, terminal),
+  };
 }

@@ -1,0 +1,107 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { openLibrary, type Library } from "../../../skills";
+import { diskFiles } from "../files";
+import { evaluateVersion, typeProblems } from "../rollouts";
+import { configureSkills } from "../skills/setup";
+import { isMistake } from "../tools/define";
+import type { Snapshot, Version } from "../versions";
+import { Workbench, type Job } from "../workbench";
+import type { Actor, Scores } from "./entries";
+import { confinedTo, openSnapshot } from "./library";
+import { POLICY_FILE } from "./report";
+import type { Stage } from "./stage";
+
+/** A program with its scores, or the lack of one. */
+export interface Attempt {
+  files?: Snapshot;
+  scores: Scores;
+}
+
+export const libraryOf = ({ journal, plan }: Stage, { snapshot }: Actor): Library | undefined =>
+  !plan.switches.skills
+    ? undefined
+    : snapshot
+      ? openSnapshot(journal, snapshot)
+      : openLibrary(journal.project);
+
+/** Validation decides, and the debug seeds break a tie. */
+export function isBetter({ scores: a }: Attempt, { scores: b }: Attempt): boolean {
+  const gain = (set: keyof Scores) => (a[set]?.rate ?? -1) - (b[set]?.rate ?? -1);
+  return (gain("validation") || gain("debug")) > 0;
+}
+
+/** Leaves the actor's folder with these files and no others. */
+export async function layOut(folder: string, files: Snapshot = {}): Promise<void> {
+  await rm(folder, { recursive: true, force: true });
+  for (const [name, text] of Object.entries(files)) await diskFiles.write(join(folder, name), text);
+}
+
+/**
+ * An actor's workbench for one stage. Its folder lies under `.etude/`, from where a policy may
+ * import only what its own agent wrote, so no actor can read another's program.
+ */
+export class Desk {
+  private constructor(
+    private readonly stage: Stage,
+    readonly bench: Workbench,
+    readonly job: Job,
+  ) {}
+
+  static async open(stage: Stage, actor: Actor): Promise<Desk> {
+    const { project, folder } = stage.journal;
+    const { target, perception, switches } = stage.plan;
+    const library = libraryOf(stage, actor);
+    const isLimited = actor.snapshot !== undefined || !switches.skills;
+    const bench = new Workbench({
+      ...{ project, target, perception },
+      bridge: isLimited ? confinedTo(library?.list() ?? [], stage.bridge) : stage.bridge,
+      files: diskFiles,
+      traces: switches.traces,
+      liveEpisodes: false,
+    });
+    // Proposals have a stage of their own, when the best program is known.
+    configureSkills(bench, library ? { library, readOnly: true } : { enabled: false });
+    await layOut(join(folder, actor.id));
+    const job = await bench.open(actor.reference, join(folder, actor.id, POLICY_FILE));
+    return new Desk(stage, bench, job);
+  }
+
+  /** Writes a program of an earlier stage as the agent's own, and scores it. */
+  async restore(files: Snapshot = {}): Promise<Attempt> {
+    const { [POLICY_FILE]: entry, ...helpers } = files;
+    if (entry === undefined) return { scores: {} };
+    for (const [name, text] of [...Object.entries(helpers), [POLICY_FILE, entry] as const])
+      await this.job.draft.write(name, () => text);
+    return this.measure();
+  }
+
+  /** The present version on debug and validation seeds, beyond the budget. One that cannot run is none. */
+  async measure(): Promise<Attempt> {
+    const { bench, job } = this;
+    const { signal } = this.stage.campaign;
+    const version = await this.runnable();
+    if (!version) return { scores: {} };
+    bench.rolloutLimit = Infinity;
+    for (const set of ["debug", "validation"] as const)
+      await evaluateVersion(bench, job, version, set, { signal });
+    return { files: version.files, scores: { ...version.scores } };
+  }
+
+  async runnable(): Promise<Version | undefined> {
+    const version = await this.job.draft.current();
+    if (!version) return undefined;
+    try {
+      const problems = await typeProblems(
+        this.bench,
+        this.job,
+        version,
+        this.stage.campaign.signal,
+      );
+      return problems.length === 0 ? version : undefined;
+    } catch (error) {
+      if (isMistake(error)) return undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,167 @@
+// What a campaign's journal holds. Its report and its resumption are both derived from these.
+import { z } from "zod";
+import { SourceFile } from "../../../robot-bridge/protocol/program";
+import { Trial } from "../../../robot-bridge/protocol/reports";
+import { TraceHeader } from "../../../robot-bridge/protocol/trace";
+import { Budget, Score, ToolCall, Usage } from "../../protocol/session";
+
+export const JOURNAL_FORMAT_VERSION = 1;
+
+export const Plan = z.object({
+  model: z.string(),
+  perception: z.string().optional(),
+  target: z.string().optional(),
+  switches: z.object({
+    traces: z.boolean(),
+    skills: z.boolean(),
+    search: z.boolean(),
+    zeroShot: z.boolean(),
+  }),
+  /** For each stage of each task. */
+  budget: Budget,
+  /** For the whole campaign. */
+  totalTokens: z.int().optional(),
+  /** A task below this rate on validation seeds is weak. */
+  targetRate: z.number(),
+  parallel: z.int().positive(),
+  play: z
+    .object({ rounds: z.int(), tasksPerRound: z.int(), seedsPerSet: z.int().optional() })
+    .optional(),
+});
+export type Plan = z.infer<typeof Plan>;
+
+export const LibraryState = z.object({ hash: z.string(), skills: z.array(z.string()) });
+export type LibraryState = z.infer<typeof LibraryState>;
+
+/** One task, with a policy folder and a conversation of its own. */
+export const Actor = z.object({
+  /** Also the name of its folder. */
+  id: z.string().regex(/^[\p{L}\p{N}_-]+$/u),
+  task: z.string(),
+  /** A built-in name, or a path from the project. */
+  reference: z.string(),
+  taskHash: z.string(),
+  instruction: z.string(),
+  /** For zero-shot: the library that it is given. */
+  snapshot: LibraryState.optional(),
+  /** For play: the round that proposed it, from 1. */
+  round: z.int().optional(),
+});
+export type Actor = z.infer<typeof Actor>;
+
+export const StageName = z.enum(["repair", "search", "propose", "retry", "write", "score"]);
+export type StageName = z.infer<typeof StageName>;
+
+export const Scores = z.object({
+  debug: Score.optional(),
+  validation: Score.optional(),
+  heldout: Score.optional(),
+});
+export type Scores = z.infer<typeof Scores>;
+
+const isPlainPath = (path: string) =>
+  path.split(/[\\/]/).every((part) => /^[^.:][^:]*$/.test(part));
+
+/** Texts by path from the actor's folder. */
+const Files = z.record(z.string().refine(isPlainPath, "it leads out of the folder"), z.string());
+
+/** The actor, or the round of play, that it is counted against, and that one's time since its last. */
+const charged = { actor: z.string(), seconds: z.number() };
+
+export const Entry = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("plan"),
+    formatVersion: z.literal(JOURNAL_FORMAT_VERSION),
+    startedAt: z.string(),
+    plan: Plan,
+    perception: TraceHeader.shape.perception,
+    library: LibraryState.optional(),
+    actors: z.array(Actor),
+  }),
+  z.object({
+    type: z.literal("began"),
+    ...charged,
+    stage: StageName,
+    libraryHash: z.string().optional(),
+  }),
+  z.object({
+    type: z.literal("reply"),
+    ...charged,
+    /** Replies are replayed by their place in a conversation. */
+    conversation: z.string(),
+    index: z.int(),
+    reply: z.object({
+      text: z.string(),
+      calls: z.array(ToolCall),
+      truncated: z.boolean(),
+      opaque: z.record(z.string(), z.unknown()).optional(),
+      usage: Usage,
+    }),
+  }),
+  z.object({
+    type: z.literal("rollout"),
+    ...charged,
+    programHash: z.string(),
+    taskHash: z.string(),
+    /** Whatever else of the request decides the outcome, such as tuned parameters. */
+    conditions: z.string(),
+    /** Its trace is a path from the project, and its diagnosis names a file from the entry's folder. */
+    trial: Trial,
+  }),
+  z.object({
+    type: z.literal("admission"),
+    ...charged,
+    key: z.string(),
+    skill: z.string(),
+    verdict: z.string(),
+    reason: z.string(),
+  }),
+  z.object({
+    type: z.literal("ended"),
+    ...charged,
+    stage: StageName,
+    /** "done", or the budget that ran out. */
+    reason: z.string(),
+    /** The best so far. */
+    files: Files.optional(),
+    scores: Scores,
+    /** Versions that did worse on the debug seeds. */
+    failed: z.array(z.object({ files: Files.optional(), scores: Scores })).optional(),
+  }),
+  z.object({
+    type: z.literal("frozen"),
+    ...charged,
+    programHash: z.string(),
+    /** From the project, skills' helpers included. */
+    files: z.array(SourceFile),
+  }),
+  z.object({
+    type: z.literal("proposal"),
+    round: z.int(),
+    index: z.int(),
+    name: z.string(),
+    /** One or the other. */
+    refusal: z.string().optional(),
+    accepted: Actor.optional(),
+  }),
+  z.object({ type: z.literal("proposed"), round: z.int() }),
+  z.object({ type: z.literal("finished"), library: LibraryState.optional() }),
+]);
+export type Entry = z.infer<typeof Entry>;
+export type EntryOf<Type extends Entry["type"]> = Extract<Entry, { type: Type }>;
+
+export const ofType = <Type extends Entry["type"]>(entries: readonly Entry[], type: Type) =>
+  entries.filter((entry): entry is EntryOf<Type> => entry.type === type);
+
+export const headOf = (entries: readonly Entry[]) => entries[0] as EntryOf<"plan">;
+
+export const actorsOf = (entries: readonly Entry[]): Actor[] => [
+  ...headOf(entries).actors,
+  ...ofType(entries, "proposal").flatMap(({ accepted }) => accepted ?? []),
+];
+
+export const stagesOf = (entries: readonly Entry[], actor: Actor) =>
+  ofType(entries, "ended").filter((entry) => entry.actor === actor.id);
+
+export const tokensOf = ({ reply: { usage } }: EntryOf<"reply">): number =>
+  usage.inputTokens + usage.outputTokens;

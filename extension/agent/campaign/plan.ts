@@ -1,0 +1,86 @@
+import { isAbsolute, relative } from "node:path";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { openLibrary } from "../../../skills";
+import { slashed } from "../files";
+import type { Actor, EntryOf, Plan } from "./entries";
+import { snapshotsOf, stateOf } from "./library";
+import type { Setting } from "./stage";
+
+export interface Order {
+  plan: Plan;
+  /** Names or files. Play starts with none. */
+  tasks: string[];
+  /** For zero-shot: the numbers of skills to try. */
+  sizes?: number[];
+}
+
+/** Distinct from the others also where file names ignore case. */
+export function actorId(name: string, others: readonly Pick<Actor, "id">[]): string {
+  const stem = [...name.replace(/[^\p{L}\p{N}_-]+/gu, "-")].slice(0, 48).join("");
+  for (let count = 1; ; count++) {
+    const id = count === 1 ? stem : `${stem}-${count}`;
+    if (!others.some((other) => other.id.toLowerCase() === id.toLowerCase())) return id;
+  }
+}
+
+const bad = (message: string, hint?: string) => new EtudeError("BAD_INPUT", message, { hint });
+
+async function openTasks({ project, bridge, signal }: Setting, references: string[]) {
+  const { loadTask } = await import("../../../robot-bridge/tasks/load");
+  const tasks: Omit<Actor, "id">[] = [];
+  for (const given of references) {
+    // Through the bridge first, which an untrusted workspace refuses.
+    const summary = await bridge.request("task", { project, task: given }, { signal });
+    const { name, reference, instruction, seeds } = summary;
+    const { hash, spec } = await loadTask(project, reference);
+    if (!spec.success) throw bad(`The task "${name}" has no judge, so it cannot be scored.`);
+    const [empty] = Object.entries(seeds).find(([, set]) => set.length === 0) ?? [];
+    if (empty) throw bad(`The task "${name}" has no ${empty} seeds.`);
+    const twin = tasks.find(({ taskHash }) => taskHash === hash);
+    if (twin) throw bad(`"${twin.task}" and "${name}" are the same task.`);
+    const path = isAbsolute(reference) ? slashed(relative(project, reference)) : reference;
+    tasks.push({ task: name, reference: path, taskHash: hash, instruction });
+  }
+  return tasks;
+}
+
+/** The journal's first entry. Whatever is wrong fails here, before a token is spent. */
+export async function draftPlan(
+  setting: Setting,
+  { plan, tasks: references, sizes }: Order,
+): Promise<Omit<EntryOf<"plan">, "type" | "formatVersion">> {
+  const { project, bridge, signal } = setting;
+  const { target, switches, play } = plan;
+  if (!play && references.length === 0)
+    throw bad("No task was given.", '"etude tasks" lists them.');
+  if (sizes && !(switches.zeroShot && switches.skills))
+    throw bad("--sizes goes with --zero-shot, and needs skills.");
+  const tasks = await openTasks(setting, references);
+  const scene = { project, task: references[0] ?? "lift", target, perception: plan.perception };
+  const { perception } = await bridge.request("look", scene, { signal });
+
+  const library = switches.skills ? openLibrary(project) : undefined;
+  if (library?.frozen && !switches.zeroShot)
+    setting.onNote?.("The library is a snapshot, so no skill will be proposed.");
+  const snapshots = switches.zeroShot ? snapshotsOf(library, tasks, sizes) : [undefined];
+  const actors: Actor[] = [];
+  for (const task of tasks) {
+    for (const snapshot of snapshots) {
+      const name = snapshot ? `${task.task}-${snapshot.skills.length}` : task.task;
+      actors.push({ id: actorId(name, actors), ...task, snapshot });
+    }
+  }
+  const startedAt = new Date().toISOString();
+  return { startedAt, plan, perception, library: library && stateOf(library.list()), actors };
+}
+
+/** A score belongs to a task's hash, so nothing goes on with a task that has been edited. */
+export async function requireUnchanged({ project, bridge, signal }: Setting, actor: Actor) {
+  const task = actor.reference;
+  const { taskHash } = await bridge.request("identify", { project, task }, { signal });
+  if (taskHash === actor.taskHash) return;
+  throw new EtudeError("BAD_TASK", `The task "${actor.task}" has changed since it was frozen.`, {
+    file: task,
+    hint: "Undo the change and resume, or start a new campaign.",
+  });
+}

@@ -1,0 +1,176 @@
+import { existsSync } from "node:fs";
+import { posix, relative, resolve } from "node:path";
+import { parseSeeds } from "../../../robot-bridge/evaluation/seeds";
+import { summarize } from "../../../robot-bridge/evaluation/statistics";
+import { EtudeError, isFault, isInputError } from "../../../robot-bridge/protocol/errors";
+import { reportOf, type Trial } from "../../../robot-bridge/protocol/reports";
+import type {
+  Bridge,
+  Method,
+  Params,
+  RequestOptions,
+  Result,
+} from "../../../robot-bridge/protocol/requests";
+import { slashed } from "../files";
+import type { Account } from "./account";
+import { headOf, ofType } from "./entries";
+
+/** Parameters that say what to run or how fast, and are covered by the hashes or do not matter. */
+const NOT_CONDITIONS = "project policy overlay task seed seeds workers out scratch".split(" ");
+
+const conditionsOf = (params: object): string =>
+  JSON.stringify(
+    Object.entries(params)
+      .filter(([name, value]) => value !== undefined && !NOT_CONDITIONS.includes(name))
+      .sort(([a], [b]) => (a < b ? -1 : 1)),
+  );
+
+const withFile = (trial: Trial, map: (file: string) => string): Trial => ({
+  ...trial,
+  diagnosis: trial.diagnosis && { ...trial.diagnosis, file: map(trial.diagnosis.file) },
+});
+
+/**
+ * A bridge that runs no program twice on a seed of a task. What the journal has is answered from
+ * there, with the events of a real run, so that callers count and decide as they did the first time.
+ */
+export class RecordedBridge implements Bridge {
+  constructor(
+    private readonly bridge: Bridge,
+    private readonly account: Account,
+  ) {}
+
+  request<M extends Method>(
+    method: M,
+    params: Params<M>,
+    options: RequestOptions<M> = {},
+  ): Promise<Result<M>> {
+    if (method === "evaluate") return this.evaluate(params as never, options as never) as never;
+    if (method === "run") return this.run(params as never, options as never) as never;
+    return this.bridge.request(method, params, options);
+  }
+
+  private async recordsOf(params: Params<"run" | "evaluate">, signal?: AbortSignal) {
+    const { project, policy, overlay, task } = params;
+    const { entries, project: home } = this.account.journal;
+    const [identity, summary] = await Promise.all([
+      this.bridge.request("identify", { project, policy, overlay, task }, { signal }),
+      this.bridge.request("task", { project, task }, { signal }),
+    ]);
+    const program = identity.program!;
+    const { taskHash } = identity;
+    const key = { programHash: program.hash, taskHash, conditions: conditionsOf(params) };
+    const folder = posix.dirname(`/${program.entry}`);
+    // A search keeps no traces, so its winner runs once more: a skill's evidence needs them.
+    const wantsTrace = !("scratch" in params && params.scratch);
+    const find = (seed: number) =>
+      ofType(entries, "rollout").findLast(
+        (each) =>
+          each.trial.seed === seed &&
+          (each.trial.trace !== "" || !wantsTrace) &&
+          each.programHash === key.programHash &&
+          each.taskHash === key.taskHash &&
+          each.conditions === key.conditions,
+      );
+    return {
+      program,
+      taskHash,
+      summary,
+      get(seed: number) {
+        const found = find(seed);
+        if (!found) return undefined;
+        const trial = withFile(found.trial, (file) => posix.join(folder, file).slice(1));
+        const trace = resolve(home, trial.trace);
+        return { ...trial, trace: trial.trace && existsSync(trace) ? trace : "" };
+      },
+      add: ({ seed, outcome, stateHash, simSeconds, diagnosis, trace }: Trial) => {
+        if (find(seed)) return;
+        const trial = withFile(
+          {
+            seed,
+            outcome,
+            stateHash,
+            simSeconds,
+            diagnosis,
+            trace: wantsTrace ? slashed(relative(home, trace)) : "",
+          },
+          (file) => posix.relative(folder, `/${file}`),
+        );
+        this.account.charge({ type: "rollout", ...key, trial });
+      },
+    };
+  }
+
+  private async run(params: Params<"run">, options: RequestOptions<"run">) {
+    const records = await this.recordsOf(params, options.signal);
+    const trace = records.get(params.seed ?? records.summary.seeds.debug[0] ?? 0)?.trace;
+    // A run's steps are only in its trace, which the storage cap may have taken.
+    if (trace) {
+      const record = await this.bridge.request("readTrace", { trace }, { signal: options.signal });
+      options.onEvent?.({ type: "started", trace, header: record.header });
+      return reportOf(record, trace);
+    }
+    const report = await this.bridge.request("run", params, options);
+    const { outcome, error } = report;
+    const isVoid = error && (isFault(error.code) || isInputError(error.code));
+    if (outcome !== "interrupted" && !isVoid) records.add(report);
+    return report;
+  }
+
+  private async evaluate(
+    params: Params<"evaluate">,
+    { signal, onEvent }: RequestOptions<"evaluate">,
+  ): Promise<Result<"evaluate">> {
+    const { program, taskHash, summary, ...records } = await this.recordsOf(params, signal);
+    const { seeds: seedsText = "debug" } = params;
+    const seeds = parseSeeds(seedsText, summary.seeds);
+    const missing = seeds.filter((seed) => !records.get(seed));
+    onEvent?.({ type: "started", seeds, program });
+    for (const seed of seeds)
+      if (!missing.includes(seed)) onEvent?.({ type: "trial", trial: records.get(seed)! });
+
+    let fresh: Result<"evaluate"> | undefined;
+    if (missing.length > 0) {
+      // Exactly the text that was hashed runs, even if a skill's helper changes meanwhile.
+      const texts = program.files.map(({ path, text }) => [resolve(program.root, path), text]);
+      const overlay = { ...params.overlay, ...Object.fromEntries(texts) };
+      const rest = missing.length === seeds.length ? seedsText : missing.join(",");
+      let unwritten: unknown;
+      let ranHash: string | undefined;
+      fresh = await this.bridge.request(
+        "evaluate",
+        { ...params, overlay, seeds: rest },
+        {
+          signal,
+          onEvent(event) {
+            if (event.type === "started") return void (ranHash = event.program.hash);
+            if (ranHash !== program.hash) return;
+            try {
+              records.add(event.trial);
+            } catch (error) {
+              unwritten = error;
+            }
+            onEvent?.(event);
+          },
+        },
+      );
+      if (unwritten) throw unwritten;
+      if (ranHash !== program.hash)
+        throw new EtudeError(
+          "BAD_INPUT",
+          "A skill that the program imports has just been withdrawn.",
+        );
+      if (fresh.taskHash !== taskHash)
+        throw new EtudeError("BAD_TASK", `The task "${summary.name}" changed while it was in use.`);
+    }
+    return {
+      ...fresh,
+      task: summary.name,
+      taskHash,
+      programHash: program.hash,
+      seeds: seedsText,
+      perception: headOf(this.account.journal.entries).perception,
+      ...summarize(seeds.map((seed) => records.get(seed)!)),
+    };
+  }
+}

@@ -1,0 +1,54 @@
+import { estimatePrompt, estimateTokens, type ModelClient } from "../model/client";
+import type { Account } from "./account";
+import { headOf, ofType, tokensOf } from "./entries";
+
+/**
+ * A model whose replies go in the journal, and come from there when the conversation is held again.
+ * They are matched by place and not by prompt, which other actors' skills may have changed meanwhile.
+ * Once the campaign's tokens are spent it aborts `outOfTokens` in place of asking.
+ */
+export function recordedModel(
+  model: ModelClient,
+  account: Account,
+  conversation: string,
+  outOfTokens: AbortController,
+): ModelClient {
+  const { entries } = account.journal;
+  const { totalTokens = Infinity } = headOf(entries).plan;
+  let asked = 0;
+  return {
+    name: model.name,
+    get contextTokens() {
+      return model.contextTokens;
+    },
+    async reply(prompt, options) {
+      const index = asked++;
+      const replies = ofType(entries, "reply");
+      const known = replies.find(
+        (each) =>
+          each.actor === account.actor &&
+          each.conversation === conversation &&
+          each.index === index,
+      );
+      if (known) return structuredClone(known.reply);
+
+      const spent = replies.reduce((sum, each) => sum + tokensOf(each), 0);
+      if (spent + estimatePrompt(prompt) > totalTokens) outOfTokens.abort();
+      outOfTokens.signal.throwIfAborted();
+      const { text, calls, truncated, opaque, usage } = await model.reply(prompt, options);
+      const reply = {
+        text,
+        calls,
+        truncated,
+        opaque,
+        usage: usage ?? {
+          inputTokens: estimatePrompt(prompt),
+          outputTokens: estimateTokens(text + JSON.stringify(calls)),
+          estimated: true,
+        },
+      };
+      account.charge({ type: "reply", conversation, index, reply });
+      return reply;
+    },
+  };
+}

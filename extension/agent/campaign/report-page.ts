@@ -1,0 +1,311 @@
+import { plural } from "../../../robot-bridge/protocol/text";
+import type { LibraryState } from "./entries";
+import { amount, duration, percent, span, tally } from "./figures";
+import { html, type Markup } from "./markup";
+import { labelOf, sizePlot, taskPlot } from "./plots";
+import type { CampaignReport, TaskReport } from "./report";
+
+/** In the editor, its theme's colours take the place of these. */
+const STYLE = html`<style>
+  .report {
+    --ink: var(--vscode-foreground, CanvasText);
+    --faint: color-mix(in srgb, var(--ink) 68%, transparent);
+    --rule: color-mix(in srgb, var(--ink) 16%, transparent);
+    --accent: var(--vscode-charts-blue, #2f7bd9);
+    max-width: 960px;
+    margin: 0 auto;
+    padding: 16px 20px 40px;
+    font: 14px/1.5 var(--vscode-font-family, system-ui, sans-serif);
+    overflow-wrap: anywhere;
+  }
+  .report h1 {
+    margin: 0;
+    font-size: 22px;
+    font-weight: 600;
+  }
+  .report h2 {
+    margin: 28px 0 4px;
+    font-size: 16px;
+    font-weight: 600;
+  }
+  .report p {
+    margin: 4px 0 8px;
+  }
+  .report .muted,
+  .report dt,
+  .report th {
+    color: var(--faint);
+    fill: var(--faint);
+    font-weight: 400;
+  }
+  .report .totals {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 8px 40px;
+    margin: 16px 0;
+  }
+  .report .totals b {
+    display: block;
+    font-size: 24px;
+    font-weight: 600;
+  }
+  .report dl {
+    display: grid;
+    grid-template-columns: max-content 1fr;
+    gap: 2px 20px;
+    margin: 0;
+  }
+  .report dd {
+    margin: 0;
+  }
+  .report .wide {
+    overflow-x: auto;
+  }
+  .report table {
+    width: 100%;
+    min-width: 620px;
+    border-collapse: collapse;
+    font-variant-numeric: tabular-nums;
+  }
+  .report th,
+  .report td {
+    padding: 6px 16px 6px 0;
+    border-bottom: 1px solid var(--rule);
+    text-align: left;
+    vertical-align: top;
+    overflow-wrap: break-word;
+  }
+  .report th {
+    white-space: nowrap;
+  }
+  .report td:first-child {
+    max-width: 320px;
+  }
+  .report svg {
+    display: block;
+    min-width: 720px;
+    font-size: 13px;
+    fill: var(--ink);
+  }
+  .report text,
+  .report tspan {
+    dominant-baseline: central;
+  }
+  .report .heading {
+    font-weight: 600;
+  }
+  .report .grid {
+    stroke: var(--rule);
+  }
+  .report .interval {
+    fill: none;
+    stroke: var(--accent);
+    stroke-width: 2;
+  }
+  .report .single {
+    fill: none;
+    stroke: var(--faint);
+    opacity: 0.5;
+  }
+  .report .ring {
+    fill: none;
+    stroke: var(--faint);
+  }
+  .report .mark {
+    fill: var(--accent);
+  }
+  .report .bar {
+    fill: var(--faint);
+    opacity: 0.55;
+  }
+</style>`;
+
+const TITLES: Record<string, string> = { play: "Play", "zero-shot": "Zero-shot campaign" };
+const titleOf = ({ kind, id }: CampaignReport) => `${TITLES[kind] ?? "Campaign"} ${id}`;
+
+const describeLibrary = ({ skills, hash }: LibraryState) =>
+  `${plural(skills.length, "skill")} (${hash.slice(0, 12)})`;
+
+/** What a score depends on besides the tasks, as names and values. */
+export function conditionsOf(report: CampaignReport): [string, string][] {
+  const { model, switches, perception, target, library, budget } = report;
+  const { zeroShot, ...parts } = switches;
+  const changed = library?.after && library.after.hash !== library.before.hash;
+  const states = library ? [library.before, ...(changed ? [library.after!] : [])] : [];
+  const total = budget.totalTokens ? `; ${amount(budget.totalTokens)} tokens in all` : "";
+  const each = zeroShot
+    ? "one program a task"
+    : `${budget.turns} turns, ${budget.rollouts} rollouts and ${amount(budget.tokens)} tokens a stage`;
+  const named = Object.entries(parts).map(([name, on]) => `${name} ${on ? "on" : "off"}`);
+  return [
+    ["Model", model],
+    ["Switches", zeroShot ? `zero-shot, ${named[1]}` : named.join(", ")],
+    [
+      "Perception",
+      `${perception.provider}${perception.oracle ? " (an oracle)" : ""}, on ${target}`,
+    ],
+    ["Library", states.map(describeLibrary).join(" → ") || "not used"],
+    ["Budget", each + total],
+  ];
+}
+
+/** "repair 9/15 (out of turns) → search 14/15", by validation seeds. */
+export function courseOf({ stages, stage, policy, scored }: TaskReport): string {
+  const steps = stages
+    .filter(({ stage }) => stage !== "score")
+    .map(({ stage, ended, scores }) => {
+      const score = scores.validation && stage !== "propose" ? ` ${tally(scores.validation)}` : "";
+      return `${stage}${score}${ended === "done" ? "" : ` (out of ${ended})`}`;
+    });
+  const now = stage ? [`${stage}…`] : scored && !policy ? ["no program"] : [];
+  return [...steps, ...now].join(" → ") || "waiting";
+}
+
+function table(headings: string[], rows: (Markup | string | number)[][]): Markup {
+  const head = headings.map((heading) => html`<th>${heading}</th>`);
+  const body = rows.map(
+    (row) =>
+      html`<tr>
+        ${row.map((cell) => html`<td>${cell}</td>`)}
+      </tr>`,
+  );
+  return html`<div class="wide">
+    <table>
+      <tr>
+        ${head}
+      </tr>
+      ${body}
+    </table>
+  </div>`;
+}
+
+function totals({ heldout, tokens, tokensEstimated, rollouts, seconds }: CampaignReport): Markup {
+  const figures = [
+    ...(heldout
+      ? [[percent(heldout.rate), `${tally(heldout)} held out, interval ${span(heldout)}`]]
+      : []),
+    [amount(tokens), tokensEstimated ? "tokens, partly estimated" : "tokens"],
+    [rollouts, "rollouts"],
+    [duration(seconds), "summed over tasks"],
+  ];
+  const items = figures.map(
+    ([value, name]) => html`<div><b>${value}</b><span class="muted">${name}</span></div>`,
+  );
+  return html`<div class="totals">${items}</div>`;
+}
+
+function taskRow(task: TaskReport) {
+  const { instruction, scores, rollouts, programHash } = task;
+  return [
+    html`${labelOf(task)}<br /><span class="muted">${instruction}</span>`,
+    courseOf(task),
+    tally(scores.debug),
+    tally(scores.validation),
+    tally(scores.heldout),
+    rollouts,
+    programHash?.slice(0, 8) ?? "–",
+  ];
+}
+
+function sections(report: CampaignReport): [title: string, note: string, content: Markup][] {
+  const { tasks, bySize, admissions, proposals } = report;
+  const all: [shown: unknown[], ...ReturnType<typeof sections>[number]][] = [
+    [
+      bySize,
+      "Success by library size",
+      "Held-out seeds of all tasks together, with 95% Wilson intervals. Each thin line is one task.",
+      html`<div class="wide">${sizePlot(report)}</div>`,
+    ],
+    [
+      tasks,
+      "Results",
+      "A dot is the frozen program on held-out seeds, with its 95% Wilson interval. A ring is its rate on validation seeds.",
+      html`<div class="wide">${taskPlot(tasks)}</div>`,
+    ],
+    [
+      tasks,
+      "Tasks",
+      "",
+      table(
+        [
+          "Task",
+          "Stages, by validation seeds",
+          "Debug",
+          "Validation",
+          "Held out",
+          "Rollouts",
+          "Program",
+        ],
+        tasks.map(taskRow),
+      ),
+    ],
+    [
+      admissions,
+      "Proposed skills",
+      "",
+      table(
+        ["Skill", "From", "Decision", "Why"],
+        admissions.map(({ skill, task, verdict, reason }) => [skill, task, verdict, reason]),
+      ),
+    ],
+    [
+      proposals,
+      "Proposed tasks",
+      "",
+      table(
+        ["Task", "Round", "Decision"],
+        proposals.map(({ name, round, file, refusal }) => [
+          name,
+          round,
+          refusal ? `Refused: ${refusal}` : `Written to ${file}`,
+        ]),
+      ),
+    ],
+  ];
+  return all.flatMap(([shown, ...section]) => (shown.length > 0 ? [section] : []));
+}
+
+/** The report with its style, for a page to hold. */
+export function reportMarkup(report: CampaignReport): Markup {
+  const { status, startedAt, tasks } = report;
+  const count = plural(new Set(tasks.map(({ task }) => task)).size, "task");
+  const conditions = conditionsOf(report).map(
+    ([name, value]) =>
+      html`<dt>${name}</dt>
+        <dd>${value}</dd>`,
+  );
+  const parts = sections(report).map(
+    ([title, note, content]) =>
+      html`<h2>${title}</h2>
+        ${note && html`<p class="muted">${note}</p>`}${content}`,
+  );
+  return html`${STYLE}
+    <main class="report">
+      <h1>${titleOf(report)}</h1>
+      <p class="muted">
+        ${count} · started ${startedAt.slice(0, 16).replace("T", " ")} UTC · ${status}
+      </p>
+      ${totals(report)}
+      <dl>${conditions}</dl>
+      ${parts}
+    </main>`;
+}
+
+/** Stands alone: it has no script, and may load nothing. */
+export const reportPage = (report: CampaignReport): string =>
+  html`<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta
+          http-equiv="Content-Security-Policy"
+          content="default-src 'none'; style-src 'unsafe-inline'"
+        />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <meta name="color-scheme" content="light dark" />
+        <title>${titleOf(report)}</title>
+      </head>
+      <body>
+        ${reportMarkup(report)}
+      </body>
+    </html>`.text;

@@ -1,0 +1,124 @@
+import { join } from "node:path";
+import { wilsonInterval } from "../../../robot-bridge/evaluation/statistics";
+import { writeJson } from "../../../robot-bridge/history/layout";
+import type { Score } from "../../protocol/session";
+import { diskFiles } from "../files";
+import { actorsOf, headOf, ofType, stagesOf, tokensOf, type Actor, type Entry } from "./entries";
+import { campaignFolder } from "./journal";
+import { reportPage } from "./report-page";
+
+export const REPORT_FORMAT_VERSION = 1;
+export const POLICY_FILE = "policy.ts";
+
+export type CampaignReport = ReturnType<typeof reportOf>;
+export type TaskReport = CampaignReport["tasks"][number];
+
+/** "stopped" also stands for killed and failed: it can be resumed. */
+export type Status = "running" | "stopped" | "finished";
+
+const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+function spentIn(entries: readonly Entry[]) {
+  const replies = ofType(entries, "reply");
+  const seconds = sum(entries.map((entry) => ("seconds" in entry ? entry.seconds : 0)));
+  return {
+    turns: replies.length,
+    tokens: sum(replies.map(tokensOf)),
+    rollouts: ofType(entries, "rollout").length,
+    seconds: Math.round(seconds * 10) / 10,
+  };
+}
+
+function taskReport(folder: string, entries: readonly Entry[], actor: Actor) {
+  const own = entries.filter((entry) => "actor" in entry && entry.actor === actor.id);
+  const stages = stagesOf(own, actor);
+  const began = ofType(own, "began").at(-1)?.stage;
+  const last = stages.at(-1);
+  const { id, snapshot, ...about } = actor;
+  return {
+    id,
+    ...about,
+    librarySize: snapshot?.skills.length,
+    /** Begun and not ended. */
+    stage: stages.some(({ stage }) => stage === began) ? undefined : began,
+    scored: last?.stage === "score",
+    policy: last?.files ? join(folder, id, POLICY_FILE) : null,
+    programHash: ofType(own, "frozen")[0]?.programHash,
+    scores: last?.scores ?? {},
+    stages: stages.map(({ stage, reason, scores }) => ({ stage, ended: reason, scores })),
+    ...spentIn(own),
+  };
+}
+
+/** All held-out trials as one sample. */
+function pooled(tasks: { scores: { heldout?: Score } }[]): Score | undefined {
+  const scores = tasks.flatMap(({ scores }) => scores.heldout ?? []);
+  if (scores.length === 0 || scores.length < tasks.length) return undefined;
+  const trials = sum(scores.map((score) => score.trials));
+  const successes = sum(scores.map((score) => score.successes));
+  return {
+    trials,
+    successes,
+    rate: successes / trials,
+    interval: wilsonInterval(successes, trials),
+  };
+}
+
+/** A function of the journal alone, so any process can tell how a campaign stands. */
+export function reportOf(project: string, id: string, entries: readonly Entry[], running = false) {
+  const { plan, startedAt, perception, library } = headOf(entries);
+  const { model, switches, budget, totalTokens, targetRate, target = "sim" } = plan;
+  const [finished] = ofType(entries, "finished");
+  const status: Status = finished ? "finished" : running ? "running" : "stopped";
+  const actors = actorsOf(entries);
+  const tasks = actors.map((actor) => taskReport(campaignFolder(project, id), entries, actor));
+  const snapshots = new Map(
+    actors.flatMap(({ snapshot }) => (snapshot ? [[snapshot.hash, snapshot]] : [])),
+  );
+  return {
+    formatVersion: REPORT_FORMAT_VERSION,
+    id,
+    kind: plan.play ? "play" : switches.zeroShot ? "zero-shot" : "campaign",
+    status,
+    startedAt,
+    model,
+    switches,
+    perception,
+    target,
+    budget: { ...budget, totalTokens },
+    targetRate,
+    /** Null without skills. */
+    library: library ? { before: library, after: finished?.library } : null,
+    heldout: switches.zeroShot ? undefined : pooled(tasks),
+    ...spentIn(entries),
+    tokensEstimated: ofType(entries, "reply").some(({ reply }) => reply.usage.estimated),
+    tasks,
+    bySize: [...snapshots.values()]
+      .map(({ hash, skills }) => ({
+        size: skills.length,
+        hash,
+        heldout: pooled(tasks.filter((_, index) => actors[index]!.snapshot?.hash === hash)),
+      }))
+      .sort((a, b) => a.size - b.size),
+    admissions: ofType(entries, "admission").map(({ actor, skill, verdict, reason }) => ({
+      task: actors.find((each) => each.id === actor)?.task ?? actor,
+      skill,
+      verdict,
+      reason,
+    })),
+    proposals: ofType(entries, "proposal").map(({ round, name, refusal, accepted }) => ({
+      round,
+      name,
+      file: accepted?.reference,
+      refusal,
+    })),
+  };
+}
+
+/** Writes `report.json` and `report.html` beside the journal, and returns the page's path. */
+export async function saveReport(project: string, report: CampaignReport): Promise<string> {
+  const folder = campaignFolder(project, report.id);
+  writeJson(join(folder, "report.json"), report);
+  await diskFiles.write(join(folder, "report.html"), reportPage(report));
+  return join(folder, "report.html");
+}

@@ -1,0 +1,81 @@
+import { errorInfoOf, EtudeError } from "../../../robot-bridge/protocol/errors";
+import type { Bridge } from "../../../robot-bridge/protocol/requests";
+import type { ModelClient } from "../model/client";
+import { Account } from "./account";
+import { headOf, type Plan } from "./entries";
+import type { Journal } from "./journal";
+import { RecordedBridge } from "./recorded-bridge";
+import { recordedModel } from "./recorded-model";
+
+export interface Setting {
+  project: string;
+  bridge: Bridge;
+  model: ModelClient;
+  signal: AbortSignal;
+  /** Gets the journal before any work is done. */
+  onOpen?(journal: Journal): void;
+  /** Something that the person should know, and that the journal does not keep. */
+  onNote?(text: string): void;
+}
+
+export type Campaign = Setting & { journal: Journal };
+
+/**
+ * What one stage of one actor works with. A stage that was cut short starts again from its
+ * beginning, and the journal answers for the model and the simulator as far as it had come.
+ */
+export class Stage {
+  readonly journal: Journal;
+  readonly plan: Plan;
+  readonly account: Account;
+  readonly bridge: Bridge;
+  /** For work that needs the model: aborts on a stop, and also when the campaign's tokens are spent. */
+  readonly signal: AbortSignal;
+  private readonly outOfTokens = new AbortController();
+  /** Search and the gate make do without a model that fails. A campaign waits for it instead. */
+  private modelFailure: EtudeError | undefined;
+
+  constructor(
+    readonly campaign: Campaign,
+    actor: string,
+    private readonly name: string,
+  ) {
+    this.journal = campaign.journal;
+    this.plan = headOf(this.journal.entries).plan;
+    this.account = new Account(this.journal, actor);
+    this.bridge = new RecordedBridge(campaign.bridge, this.account);
+    this.signal = AbortSignal.any([campaign.signal, this.outOfTokens.signal]);
+  }
+
+  /** The same `purpose` must make its requests in the same order each time. */
+  modelFor(purpose: string): ModelClient {
+    const conversation = purpose === this.name ? purpose : `${this.name}/${purpose}`;
+    const model = recordedModel(this.campaign.model, this.account, conversation, this.outOfTokens);
+    const { reply } = model;
+    model.reply = (prompt, options) =>
+      reply(prompt, options).catch((error: unknown) => {
+        if (errorInfoOf(error).code === "MODEL_ERROR") this.modelFailure = error as EtudeError;
+        throw error;
+      });
+    return model;
+  }
+
+  readonly note = (text: string): void => this.campaign.onNote?.(`${this.account.actor}: ${text}`);
+
+  requireModel(): void {
+    if (this.modelFailure) throw this.modelFailure;
+  }
+
+  /** Gives "done" or the budget that ran out. A stop or a fault rejects, and leaves the stage open. */
+  async conduct(work: () => Promise<string | void>): Promise<string> {
+    const reason = await work().catch((error: unknown) => {
+      if (!this.outOfTokens.signal.aborted) throw error;
+    });
+    this.campaign.signal.throwIfAborted();
+    if (this.outOfTokens.signal.aborted) return "tokens";
+    this.requireModel();
+    // The editor's own Stop button cancels a rollout without touching the campaign's signal.
+    if (reason === "stopped") throw new EtudeError("CANCELLED", "A rollout was stopped.");
+    return reason ?? "done";
+  }
+}

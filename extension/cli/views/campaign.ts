@@ -1,0 +1,66 @@
+import { plural } from "../../../robot-bridge/protocol/text";
+import type { Setting } from "../../agent/campaign";
+import { amount, duration, percent, span, tally } from "../../agent/campaign/figures";
+import { labelOf } from "../../agent/campaign/plots";
+import type { CampaignReport } from "../../agent/campaign/report";
+import { conditionsOf, courseOf } from "../../agent/campaign/report-page";
+import type { Score } from "../../protocol/session";
+import type { Progress } from "../progress";
+import { displayPath, printableLine, table, type Terminal } from "../terminal";
+
+const scoreText = (score: Score | undefined): string =>
+  score ? `${tally(score)} ${percent(score.rate)} (${span(score)})` : "–";
+
+export function campaignView(report: CampaignReport, page: string, terminal: Terminal): string[] {
+  const { colors, columns } = terminal;
+  const { id, status, tasks, bySize, heldout, turns, rollouts, tokens } = report;
+  const rows = [
+    ...tasks.map((task) => [
+      labelOf(task),
+      scoreText(task.scores.heldout),
+      amount(task.tokens),
+      duration(task.seconds),
+      courseOf(task),
+    ]),
+    ...(heldout && tasks.length > 1 ? [["all", scoreText(heldout), "", "", ""]] : []),
+    ...bySize.map(({ size, heldout }) => [`all @ ${size}`, scoreText(heldout), "", "", ""]),
+  ].map((row) => row.map(printableLine));
+  const headings = ["task", "held out (95% interval)", "tokens", "time", "stages"];
+  const conditions = conditionsOf(report).map(([name, value]) => [name, printableLine(value)]);
+  return [
+    ...(rows.length > 0 ? table([headings.map(colors.dim), ...rows], columns) : ["No tasks."]),
+    "",
+    ...table(conditions, columns).map(colors.dim),
+    colors.dim(
+      [plural(turns, "turn"), plural(rollouts, "rollout"), plural(tokens, "token")].join(" · "),
+    ),
+    colors.bold(displayPath(page)),
+    ...(status === "stopped" ? [`Not finished. Go on with: etude campaign --resume ${id}`] : []),
+  ];
+}
+
+/** A line for each decision, and a status line for the work between them. */
+export function narrator(progress: Progress): Pick<Setting, "onOpen" | "onNote"> {
+  return {
+    onNote: (text) => progress.note(text),
+    onOpen(journal) {
+      progress.note(`Campaign ${journal.id}. If it is cut short: --resume ${journal.id}`);
+      const working = new Map<string, string>();
+      let rollouts = 0;
+      journal.onEntry = (entry) => {
+        if (entry.type === "began") working.set(entry.actor, `${entry.actor}: ${entry.stage}`);
+        if (entry.type === "rollout") rollouts++;
+        if (entry.type === "admission")
+          progress.note(`${entry.actor}: skill ${entry.skill} ${entry.verdict}. ${entry.reason}`);
+        if (entry.type === "proposal")
+          progress.note(`Task ${entry.name}: ${entry.refusal ?? entry.accepted?.reference}`);
+        if (entry.type === "ended") {
+          working.delete(entry.actor);
+          const scores = Object.entries(entry.scores).map(([set, it]) => `${tally(it)} ${set}`);
+          progress.note(`${entry.actor}: after ${entry.stage}, ${scores.join(", ") || "no score"}`);
+        }
+        progress.status([plural(rollouts, "rollout"), ...working.values()].join(" · "));
+      };
+    },
+  };
+}

@@ -1,0 +1,108 @@
+import * as vscode from "vscode";
+import { errorInfoOf, EtudeError, formatError } from "../../../robot-bridge/protocol/errors";
+import { currentReport, resumeCampaign, startCampaign, type Setting } from "../../agent/campaign";
+import { CAMPAIGN_DEFAULTS, PLAY_DEFAULTS } from "../../agent/campaign/defaults";
+import { campaignFolder } from "../../agent/campaign/journal";
+import { configuredBudget, configuredModel, modelName } from "../chat/model";
+import { notifyError } from "../commands";
+import type { EditorServices } from "../services";
+import { CampaignPanel, type Work } from "./panel";
+import { askCampaign, askSwitches, askTasks } from "./questions";
+
+/** This window's campaigns and their pages. A campaign goes on when its page is closed. */
+export class Campaigns implements vscode.Disposable {
+  /** By the campaign's folder. */
+  private readonly work = new Map<string, Work>();
+  private readonly panels = new Map<string, CampaignPanel>();
+
+  constructor(private readonly services: EditorServices) {
+    services.context.subscriptions.push(this);
+  }
+
+  async start(kind: "campaign" | "play"): Promise<void> {
+    const project = this.project();
+    if (!this.hasModel()) return;
+    const tasks = kind === "play" ? [] : await askTasks(this.services.bridge, project);
+    const switches = tasks && (await askSwitches(kind));
+    if (!tasks || !switches) return;
+    const play = kind === "play" ? PLAY_DEFAULTS : undefined;
+    const plan = { ...CAMPAIGN_DEFAULTS, budget: configuredBudget(), switches, play };
+    await this.conduct(project, (setting) =>
+      startCampaign(setting, { plan: { ...plan, model: setting.model.name }, tasks }),
+    );
+  }
+
+  async choose(action: "show" | "resume"): Promise<void> {
+    const project = this.project();
+    const id = await askCampaign(project, action === "resume");
+    if (id === undefined) return;
+    // A journal that cannot be read is an error here, not an empty page.
+    currentReport(project, id);
+    this.show(project, id);
+    if (action === "resume") await this.resume(project, id);
+  }
+
+  /** Stops them all. */
+  dispose(): void {
+    for (const { stopper } of this.work.values()) stopper?.abort();
+  }
+
+  private project(): string {
+    const project = this.services.projectOf();
+    if (project === undefined) throw new EtudeError("BAD_INPUT", "Open a folder first.");
+    return project;
+  }
+
+  private hasModel(): boolean {
+    if (modelName()) return true;
+    notifyError("A campaign needs a model.", { "Set Up Model": "etude.setUpModel" });
+    return false;
+  }
+
+  private async resume(project: string, id: string): Promise<void> {
+    if (this.hasModel()) await this.conduct(project, (setting) => resumeCampaign(setting, id));
+  }
+
+  private async conduct(project: string, run: (setting: Setting) => Promise<unknown>) {
+    const { bridge, context } = this.services;
+    const stopper = new AbortController();
+    const work: Work = { stopper };
+    let folder = "";
+    try {
+      await run({
+        project,
+        bridge,
+        model: await configuredModel(context.secrets),
+        signal: stopper.signal,
+        onNote: (text) => void (work.note = text),
+        onOpen: (journal) => {
+          folder = journal.folder;
+          this.work.set(folder, work);
+          this.show(project, journal.id);
+        },
+      });
+      work.note = undefined;
+    } catch (error) {
+      work.note = formatError(errorInfoOf(error));
+      throw error;
+    } finally {
+      work.stopper = undefined;
+      this.panels.get(folder)?.refresh();
+    }
+  }
+
+  private show(project: string, id: string): void {
+    const folder = campaignFolder(project, id);
+    const open = this.panels.get(folder);
+    if (open) return open.reveal();
+    const panel = new CampaignPanel(this.services, {
+      title: `Campaign ${id}`,
+      project,
+      report: () => currentReport(project, id),
+      work: () => this.work.get(folder) ?? {},
+      resume: () => this.resume(project, id),
+      onClose: () => this.panels.delete(folder),
+    });
+    this.panels.set(folder, panel);
+  }
+}

@@ -1,0 +1,109 @@
+import { join } from "node:path";
+import * as vscode from "vscode";
+import { errorInfoOf, formatError } from "../../../robot-bridge/protocol/errors";
+import { labelOf } from "../../agent/campaign/plots";
+import type { CampaignReport } from "../../agent/campaign/report";
+import { reportMarkup, reportPage } from "../../agent/campaign/report-page";
+import { FromCampaign, type ToCampaign } from "../../protocol/campaign";
+import { notifyError } from "../commands";
+import { openPage, type Page } from "../pages/page";
+import type { EditorServices } from "../services";
+
+const REFRESH_MS = 1000;
+
+/** What this window knows of a campaign beyond its journal. */
+export interface Work {
+  /** While this window runs it. */
+  stopper?: AbortController;
+  note?: string;
+}
+
+interface Subject {
+  title: string;
+  project: string;
+  report(): CampaignReport;
+  work(): Work;
+  resume(): Promise<void>;
+  onClose(): void;
+}
+
+/** A campaign's report, kept up to date from its journal, so it follows one in a terminal too. */
+export class CampaignPanel {
+  private readonly panel: vscode.WebviewPanel;
+  private readonly page: Page<ToCampaign>;
+  private isFinished = false;
+  private markup = "";
+
+  constructor(
+    services: EditorServices,
+    private readonly subject: Subject,
+  ) {
+    const panel = vscode.window.createWebviewPanel(
+      "etude.campaign",
+      subject.title,
+      vscode.ViewColumn.Active,
+    );
+    this.panel = panel;
+    this.page = openPage<FromCampaign, ToCampaign>(services, panel.webview, {
+      name: "campaign",
+      incoming: FromCampaign,
+      onMessage: ({ type }) =>
+        this.act(type).catch((error: unknown) => notifyError(formatError(errorInfoOf(error)))),
+    });
+    const timer = setInterval(
+      () => this.isFinished || !panel.visible || this.refresh(),
+      REFRESH_MS,
+    );
+    panel.onDidDispose(() => {
+      clearInterval(timer);
+      this.page.dispose();
+      subject.onClose();
+    });
+  }
+
+  reveal(): void {
+    this.panel.reveal();
+    this.refresh();
+  }
+
+  refresh(): void {
+    const { stopper, note } = this.subject.work();
+    try {
+      const report = this.subject.report();
+      const here = stopper?.signal.aborted ? "stopping" : "running";
+      const state = report.status !== "running" ? report.status : stopper ? here : "elsewhere";
+      this.isFinished = state === "finished";
+      this.markup = reportMarkup(report).text;
+      const hasPolicies = report.tasks.some(({ policy }) => policy);
+      this.page.post({ markup: this.markup, state, hasPolicies, note });
+    } catch (error) {
+      const note = formatError(errorInfoOf(error));
+      this.page.post({ markup: this.markup, state: "stopped", hasPolicies: false, note });
+    }
+  }
+
+  private async act(type: FromCampaign["type"]): Promise<void> {
+    if (type === "resume") return this.subject.resume();
+    if (type === "openPolicy") return this.openPolicy();
+    if (type === "saveReport") return this.saveReport();
+    if (type === "stop") this.subject.work().stopper?.abort();
+    this.refresh();
+  }
+
+  private async openPolicy(): Promise<void> {
+    const items = this.subject
+      .report()
+      .tasks.flatMap((task) => (task.policy ? [{ label: labelOf(task), path: task.policy }] : []));
+    const picked = await vscode.window.showQuickPick(items, { title: "Open the program of" });
+    if (picked) await vscode.window.showTextDocument(vscode.Uri.file(picked.path));
+  }
+
+  private async saveReport(): Promise<void> {
+    const report = this.subject.report();
+    const uri = await vscode.window.showSaveDialog({
+      defaultUri: vscode.Uri.file(join(this.subject.project, `campaign-${report.id}.html`)),
+      filters: { HTML: ["html"] },
+    });
+    if (uri) await vscode.workspace.fs.writeFile(uri, Buffer.from(reportPage(report)));
+  }
+}

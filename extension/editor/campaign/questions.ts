@@ -1,0 +1,59 @@
+import * as vscode from "vscode";
+import { errorInfoOf, EtudeError } from "../../../robot-bridge/protocol/errors";
+import type { Bridge } from "../../../robot-bridge/protocol/requests";
+import { plural } from "../../../robot-bridge/protocol/text";
+import { currentReport } from "../../agent/campaign";
+import type { Plan } from "../../agent/campaign/entries";
+import { campaignIds } from "../../agent/campaign/journal";
+
+const OPTIONS = { ignoreFocusOut: true, matchOnDescription: true };
+
+export async function askTasks(bridge: Bridge, project: string): Promise<string[] | undefined> {
+  const tasks = await bridge.request("tasks", { project });
+  const items = tasks.map((task) => ({ label: task.name, description: task.instruction, task }));
+  // The project's own come last in the list, and matter most.
+  items.sort((a, b) => Number(a.label === a.task.reference) - Number(b.label === b.task.reference));
+  const picked = await vscode.window.showQuickPick(items, {
+    ...OPTIONS,
+    title: "Campaign: choose its tasks",
+    canPickMany: true,
+  });
+  return picked?.length ? picked.map(({ task }) => task.reference) : undefined;
+}
+
+export async function askSwitches(
+  kind: "campaign" | "play",
+): Promise<Plan["switches"] | undefined> {
+  const items = [
+    { label: "Traces", description: "The agent reads what each call did", picked: true },
+    { label: "Skills", description: "It reads the library and proposes to it", picked: true },
+    { label: "Search", description: "Programs evolve where repair falls short", picked: true },
+    { label: "Zero-shot", description: "Only one program a task, for each size of library" },
+  ];
+  const picked = await vscode.window.showQuickPick(kind === "play" ? items.slice(0, 3) : items, {
+    ...OPTIONS,
+    title: "Switches: press Enter to start",
+    canPickMany: true,
+  });
+  if (!picked) return undefined;
+  const isOn = (index: number) => picked.includes(items[index]!);
+  return { traces: isOn(0), skills: isOn(1), search: isOn(2), zeroShot: isOn(3) };
+}
+
+export async function askCampaign(project: string, onlyStopped: boolean) {
+  const items = campaignIds(project).flatMap((id) => {
+    try {
+      const { status, kind, tasks, model } = currentReport(project, id);
+      const description = [status, kind, plural(tasks.length, "task"), model].join(" · ");
+      return onlyStopped && status !== "stopped" ? [] : [{ label: id, description }];
+    } catch (error) {
+      return [{ label: id, description: errorInfoOf(error).message }];
+    }
+  });
+  if (items.length === 0)
+    throw new EtudeError(
+      "BAD_INPUT",
+      `There is no campaign to ${onlyStopped ? "resume" : "show"}.`,
+    );
+  return (await vscode.window.showQuickPick(items, { ...OPTIONS, title: "Campaigns" }))?.label;
+}
