@@ -25,6 +25,7 @@ import { Checkpoints } from "./sessions/checkpoints";
 import { reviewing, describeEdits, type Reviewer } from "./sessions/review";
 import { Allowance, chargeFor, requirePrices } from "./sessions/spending";
 import { scoreLeftovers, settle } from "./settle";
+import { configureSkills } from "./skills/setup";
 import { toolsOf } from "./tools";
 import { callTool, refusal, specOf } from "./tools/define";
 import { describeVersion } from "./versions";
@@ -136,6 +137,7 @@ export class Agent {
     const { session, bench } = this;
     const { task, policy, budget } = request;
     requirePrices(request);
+    configureSkills(bench, { model: this.toolModel });
     session.show({ type: "waiting", text: "Starting" });
     if (task !== undefined) await bench.open(task, policy);
     bench.pinned = task !== undefined;
