@@ -41,6 +41,7 @@ export default defineConfig(
   },
   {
     files: ["{extension,robot-bridge,skills,webview}/**/*.{ts,tsx}"],
+    ignores: ["skills/starter/**"],
     languageOptions: { parserOptions: { projectService: true } },
     rules: { "@typescript-eslint/no-floating-promises": "error" },
   },

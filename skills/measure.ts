@@ -1,5 +1,7 @@
 // The gate's rollouts. Held-out seeds cannot be asked for here.
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { starterPath } from "../robot-bridge/policy/typescript/skills";
 import { EtudeError } from "../robot-bridge/protocol/errors";
 import type { EvalReport, TaskSummary } from "../robot-bridge/protocol/reports";
 import type { Bridge } from "../robot-bridge/protocol/requests";
@@ -40,8 +42,12 @@ export const asAdmitted = (project: string, name: string, files: Texts): Texts =
     `skills/${name}`,
   );
 
+/** A starter skill brings its own task. */
+const locate = (project: string, task: string): string =>
+  task.startsWith("skills/") && !existsSync(resolve(project, task)) ? starterPath(task) : task;
+
 export async function openTask({ project, bridge }: Lab, task: string): Promise<TaskSummary> {
-  const summary = await bridge.request("task", { project, task });
+  const summary = await bridge.request("task", { project, task: locate(project, task) });
   const { heldoutAmongKin } = await import("../robot-bridge/tasks/kin");
   const heldout = await heldoutAmongKin(project, summary.reference);
   const { debug, validation } = summary.seeds;
@@ -52,10 +58,11 @@ export async function openTask({ project, bridge }: Lab, task: string): Promise<
 
 export async function score(
   { project, bridge, workers, signal, onProgress, onRollout }: Lab,
-  { task, perception }: Scene,
+  scene: Scene,
   policy: Policy,
   { seeds, label, skill }: { seeds: "debug" | "validation"; label: string; skill?: Texts },
 ): Promise<{ report: EvalReport; ran: Policy; imported: string[] }> {
+  const [task, perception] = [locate(project, scene.task), scene.perception];
   const overlay = { ...inProject(project, policy.files), ...skill };
   const ran: Policy = { entry: policy.entry, files: {} };
   const imported: string[] = [];

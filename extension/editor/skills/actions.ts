@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import * as vscode from "vscode";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import type { Library } from "../../../skills";
+import { modelVerifier } from "../../agent/skills/verifier";
+import { configuredModel, modelName } from "../chat/model";
+import { UNTRUSTED_MESSAGE } from "../commands";
+import type { EditorServices } from "../services";
+import { withoutLinks } from "../text";
+
+export function requireTrust(): void {
+  if (!vscode.workspace.isTrusted) throw new EtudeError("BAD_INPUT", UNTRUSTED_MESSAGE);
+}
+
+/** The chat's model is the fresh verifier, if one is set up. */
+export async function verify(
+  { bridge, context }: EditorServices,
+  library: Library,
+  which: string,
+  onBusy?: (text: string) => void,
+): Promise<void> {
+  requireTrust();
+  const model = modelName() ? await configuredModel(context.secrets) : undefined;
+  const { skill, outcome, reason } = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: "Verifying", cancellable: true },
+    (progress, token) => {
+      const stopper = new AbortController();
+      token.onCancellationRequested(() => stopper.abort());
+      return library.verify(which, {
+        bridge,
+        verifier: model && modelVerifier(model, bridge),
+        signal: stopper.signal,
+        onProgress(message) {
+          progress.report({ message: withoutLinks(message) });
+          onBusy?.(message);
+        },
+      });
+    },
+  );
+  void vscode.window.showInformationMessage(withoutLinks(`${skill}: ${outcome}. ${reason}`));
+}
+
+/** A starter skill is first copied into the project. */
+export async function edit(library: Library, name: string): Promise<void> {
+  const skill = library.get(name);
+  if (skill.builtIn) await library.import(skill.folder);
+  const uri = vscode.Uri.file(join(library.folder, name, "SKILL.md"));
+  await vscode.window.showTextDocument(uri, { viewColumn: vscode.ViewColumn.Beside });
+}

@@ -1,0 +1,113 @@
+// What the page of a skill shows.
+import { structuredPatch } from "diff";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { undoable, type Case, type Decision, type Library, type Status } from "../../../skills";
+import { fenced, parseDocument, writeDocument } from "../../../skills/document";
+import type { Skill } from "../../../skills";
+import type { CaseView, SkillAction, SkillPage } from "../../protocol/skills";
+
+/** A skill by its name, or the proposal for it by the id of the gate's decision. */
+export interface Subject {
+  name: string;
+  proposal?: string;
+}
+
+const NOTES: Record<Status, string> = {
+  verified: "It passed every gate, and its evidence is current.",
+  approved: "A person admitted it.",
+  starter: "It ships with Etude. Verify repeats its evidence here, with traces.",
+  stale: "Verify renews its evidence:",
+  unverified: "Agents may read it, but no policy can import its helper.",
+  rejected: "Agents do not see it, and no policy can import its helper.",
+};
+
+/** Once a proposal has been ruled on, its page turns to the skill. */
+export function find(library: Library, { name, proposal: id }: Subject) {
+  const open = library.proposals().find((each) => each.id === id);
+  const skill = open ? undefined : library.list().find((each) => each.name === name);
+  const cases = (open ? open.case && [open.case] : skill?.evidence?.cases) ?? [];
+  return { open, skill, cases };
+}
+
+function caseView(project: string, measured: Case): CaseView {
+  const { origin, instruction, task, robot, perception, causes, verdict, before, after } = measured;
+  const [was, now] = [before, after].map(({ entry, files }) => files[entry] ?? "");
+  const { hunks } = structuredPatch("", "", was!, now!, "", "", { context: 1 });
+  const attempts = verdict?.attempts.map((count) => `${count}/${verdict.seeds.length}`);
+  return {
+    title: instruction,
+    facts: [`${origin} of “${causes.join(", ")}”`, task, robot, `${perception} perception`],
+    sets: (["debug", "validation"] as const).flatMap((name) => {
+      const set = measured[name];
+      if (!set) return [];
+      const broken = set.broken.length > 0 ? `broke ${set.broken.join(", ")}` : "broke none";
+      return { name, ...set, note: `fixed ${set.fixed.length}, ${broken}` };
+    }),
+    verifier: verdict
+      ? `${verdict.verifier}: ${attempts?.join(", then ") || "no attempt"}`
+      : "not run",
+    traces: measured.traces.map(({ seed, before, after }) => ({
+      seed,
+      exists: [before, after].every((path) => existsSync(resolve(project, path))),
+    })),
+    diff: hunks.flatMap(({ lines }) => lines).filter((line) => !line.startsWith("\\")),
+  };
+}
+
+const withHelpers = (body: string, helpers: (string | undefined)[]): string =>
+  [body, ...helpers.flatMap((code) => (code ? `## Helper\n\n${fenced(code)}` : []))].join("\n\n");
+
+function ofProposal({ proposal, outcome, reason }: Decision) {
+  const { description, body } = parseDocument(writeDocument(proposal!), "");
+  const actions: SkillAction[] = ["approve", "reject"];
+  if (outcome === "pending") actions.unshift("verify");
+  const markdown = withHelpers(body, [proposal!.after.files[proposal!.helper ?? ""]]);
+  return { status: outcome, note: reason, description, markdown, actions };
+}
+
+function ofSkill({ status, staleness, description, body, helpers, evidence }: Skill) {
+  const allowed: Record<SkillAction, boolean> = {
+    verify: status !== "rejected" && Boolean(evidence?.cases.length),
+    edit: true,
+    approve: ["stale", "unverified", "rejected"].includes(status),
+    reject: status !== "rejected",
+  };
+  return {
+    status,
+    note: status === "stale" ? `${NOTES.stale} ${staleness.join("; ")}.` : NOTES[status],
+    description,
+    markdown: withHelpers(body, Object.values(helpers)),
+    actions: (Object.keys(allowed) as SkillAction[]).filter((action) => allowed[action]),
+  };
+}
+
+const GONE = { status: "absent", note: "It is not in the library.", description: "", markdown: "" };
+const percent = (rate: number) => `${Math.round(rate * 100)}%`;
+
+export function pageOf(library: Library, subject: Subject): SkillPage {
+  const { name } = subject;
+  const { open, skill, cases } = find(library, subject);
+  const about = open ? ofProposal(open) : skill ? ofSkill(skill) : { ...GONE, actions: [] };
+  const all = library.decisions();
+  const own = all.filter((decision) => decision.skill === name).reverse();
+  const latest = own.find((decision) => undoable(decision, all));
+  return {
+    name,
+    ...about,
+    actions: library.frozen ? [] : about.actions,
+    cases: cases.map((measured) => caseView(library.project, measured)),
+    uses: library
+      .uses()
+      .filter((use) => use.skill === name)
+      .map(({ task, outcome, before, after }) => ({
+        task,
+        outcome,
+        rates: `${before === undefined ? "first try" : percent(before)} → ${percent(after)}`,
+      })),
+    decisions: own.map(({ id, at, by, outcome, reason, checks }) => ({
+      ...{ id, at, by, outcome, reason, checks },
+      undoable: id === latest?.id,
+    })),
+  };
+}

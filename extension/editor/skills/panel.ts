@@ -1,0 +1,103 @@
+import { resolve } from "node:path";
+import * as vscode from "vscode";
+import { errorInfoOf, formatError } from "../../../robot-bridge/protocol/errors";
+import type { Library } from "../../../skills";
+import { FromSkills, type SkillAction, type SkillPage } from "../../protocol/skills";
+import { notifyError } from "../commands";
+import { openPage, type Page } from "../pages/page";
+import type { EditorServices } from "../services";
+import { edit, requireTrust, verify } from "./actions";
+import { find, pageOf, type Subject } from "./content";
+
+/** One tab, which shows whichever skill was chosen last. */
+export class SkillPanel {
+  private shown?: { library: Library; subject: Subject };
+  private open?: { panel: vscode.WebviewPanel; page: Page<SkillPage> };
+  private readonly busy = new Map<string, string>();
+
+  constructor(
+    private readonly services: EditorServices,
+    private readonly onChanged: () => void,
+  ) {}
+
+  show(library: Library, subject: Subject): void {
+    this.shown = { library, subject };
+    this.open ??= this.create();
+    this.open.panel.title = `Skill: ${subject.name}`;
+    this.open.panel.reveal();
+    this.redraw();
+  }
+
+  redraw(): void {
+    if (!this.shown || !this.open) return;
+    const { library, subject } = this.shown;
+    this.open.page.post({ ...pageOf(library, subject), busy: this.busy.get(subject.name) });
+  }
+
+  private create() {
+    const panel = vscode.window.createWebviewPanel("etude.skill", "", vscode.ViewColumn.Active);
+    const page = openPage<FromSkills, SkillPage>(this.services, panel.webview, {
+      name: "skills",
+      incoming: FromSkills,
+      onMessage: async (message) => {
+        await this.handle(message).catch((error: unknown) => {
+          const info = errorInfoOf(error);
+          if (info.code !== "CANCELLED") notifyError(formatError(info));
+        });
+        this.onChanged();
+      },
+    });
+    panel.onDidDispose(() => {
+      page.dispose();
+      this.open = undefined;
+    });
+    return { panel, page };
+  }
+
+  private async handle(message: FromSkills): Promise<unknown> {
+    const { library, subject } = this.shown!;
+    if (message.type === "ready") return undefined;
+    requireTrust();
+    if (message.type === "act") return this.act(library, subject, message.action);
+    if (message.type === "undo") {
+      await library.undo(message.id);
+      // A proposal that was ruled on is open again.
+      const reopened = library.proposals().findLast(({ skill }) => skill === subject.name);
+      if (!find(library, subject).skill) subject.proposal = reopened?.id;
+      return undefined;
+    }
+    const { traces = [] } = find(library, subject).cases[message.case] ?? {};
+    const pair = traces.find(({ seed }) => seed === message.seed);
+    if (!pair) return undefined;
+    const { executeCommand } = vscode.commands;
+    const path = (which: "before" | "after") => resolve(library.project, pair[which]);
+    return message.which === "both"
+      ? executeCommand("etude.compareRuns", path("before"), path("after"))
+      : executeCommand("etude.openTrace", path(message.which));
+  }
+
+  private async act(library: Library, subject: Subject, action: SkillAction): Promise<unknown> {
+    const { name } = subject;
+    const { open } = find(library, subject);
+    const which = open?.id ?? name;
+    if (action === "edit") return edit(library, name);
+    if (action !== "verify") {
+      const outcome = action === "approve" ? "approved" : "rejected";
+      return library.overrule(which, outcome, { skillOnly: !open });
+    }
+    const onBusy = (text: string) => {
+      this.busy.set(name, text);
+      this.redraw();
+    };
+    onBusy("Starting");
+    try {
+      await verify(this.services, library, which, onBusy);
+      if (open) subject.proposal = library.proposals().findLast(isSame(open.proposalId))?.id;
+      return undefined;
+    } finally {
+      this.busy.delete(name);
+    }
+  }
+}
+
+const isSame = (id?: string) => (decision: { proposalId?: string }) => decision.proposalId === id;
