@@ -204,4 +204,22 @@ test("traces from elsewhere open whole, long ones by the page, and bad ones say 
   await expect.poll(textOf(long.locator(".clock"))).toBe("599.98 s");
   expect(await long.locator(".call").count()).toBeLessThanOrEqual(100);
   expect(await long.locator("*").count()).toBeLessThan(2000);
+
+  // The page shares its process with the workbench, so only a change of the heap means anything.
+  const devTools = await editor.page.context().newCDPSession(editor.page);
+  const list = long.getByRole("listbox");
+  async function heapAfterVisiting(shares: number[]) {
+    for (const share of shares) {
+      await list.evaluate((element, to) => (element.scrollTop = to * element.scrollHeight), share);
+      const call = long.locator(`#call-${Math.round(share * 2000) + 1}`);
+      await call.click();
+      await call.and(long.locator('[aria-selected="true"]')).waitFor();
+    }
+    await devTools.send("HeapProfiler.collectGarbage");
+    return (await devTools.send("Runtime.getHeapUsage")).usedSize / 1e6;
+  }
+  const before = await heapAfterVisiting([0.01, 0.02, 0.03]);
+  const after = await heapAfterVisiting(Array.from({ length: 18 }, (_, stop) => (stop + 1) / 20));
+  console.info(`The heap went from ${before.toFixed(1)} to ${after.toFixed(1)} MB.`);
+  expect(after - before).toBeLessThan(5);
 });
