@@ -35,7 +35,7 @@ test("a skill is verified, traced, edited, overruled and restored", async () => 
   await status("starter");
   appendFileSync(join(editor.project, "skills", name, "helper.ts"), "// edited\n");
   await status("stale");
-  await page.getByText("its helper changed").waitFor();
+  expect(await page.getByRole("status").innerText()).toContain("its helper changed");
   await editor.screenshot("skills");
 
   await click("Side by side");

@@ -10,6 +10,8 @@ export interface SkillSettings {
   only?: readonly string[];
   /** It proposes nothing, and its uses are not recorded. */
   readOnly?: boolean;
+  /** False withholds `propose_skill` alone: uses are still recorded. */
+  proposes?: boolean;
   /** For the fresh verifier. Without it or `verifier`, proposals wait as "pending". */
   model?: ModelClient;
   verifier?: Verifier;
@@ -34,3 +36,6 @@ export function mayWrite(bench: Workbench): boolean {
   const { enabled, readOnly, library } = skillsOf(bench);
   return enabled && !readOnly && !library.frozen;
 }
+
+export const mayPropose = (bench: Workbench): boolean =>
+  mayWrite(bench) && skillsOf(bench).proposes !== false;

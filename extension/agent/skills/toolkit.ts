@@ -9,7 +9,7 @@ import type { Version } from "../versions";
 import type { Workbench } from "../workbench";
 import { proposeSkill, worseThan } from "./propose";
 import { policyFolder, recall, textOf } from "./recall";
-import { mayWrite, skillsOf } from "./setup";
+import { mayPropose, skillsOf } from "./setup";
 import { ledgerOf, noteRead, recordUses } from "./uses";
 
 const READING = `# Skills
@@ -79,7 +79,7 @@ function invitation(bench: Workbench, version: Version): string | undefined {
   const { number, author, scores } = version;
   // A correction, or a repair after one failed run, follows a version that has no score.
   const before = worseThan(job, version) ?? job.draft.versions.all[number - 2];
-  if (!before || !scores.debug || !scores.validation || !mayWrite(bench)) return undefined;
+  if (!before || !scores.debug || !scores.validation || !mayPropose(bench)) return undefined;
   const { rate } = scores.debug;
   const isGain = rate > Math.max(before.scores.debug?.rate ?? 0, ledger.promptedAt ?? 0);
   if (!isGain || scores.validation.rate < (before.scores.validation?.rate ?? 0)) return undefined;
@@ -105,6 +105,6 @@ export const skillsToolkit: Toolkit = {
 
 export const proposingToolkit: Toolkit = {
   tools: [proposeSkill],
-  offered: mayWrite,
+  offered: mayPropose,
   prompt: PROPOSING,
 };

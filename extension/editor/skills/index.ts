@@ -39,7 +39,10 @@ export function registerSkills(services: EditorServices): void {
     window.registerTreeDataProvider<vscode.TreeItem>("etude.skills", {
       onDidChangeTreeData: changes.event,
       getTreeItem: (item) => item,
-      getChildren: () => ((listed = services.projectOf()) ? itemsOf(libraryOf(listed)) : []),
+      getChildren() {
+        listed = services.projectOf();
+        return listed === undefined ? [] : itemsOf(libraryOf(listed));
+      },
     }),
   );
 
