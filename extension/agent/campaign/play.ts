@@ -121,7 +121,8 @@ export async function proposeTasks(stage: Stage, round: number): Promise<void> {
   const messages: Message[] = [{ role: "user", text }];
   let [index, accepted] = [0, 0];
 
-  for (let turn = 0; turn < wanted * ATTEMPTS_PER_TASK && accepted < wanted; turn++) {
+  const turns = Math.min(wanted * ATTEMPTS_PER_TASK, plan.budget.turns);
+  for (let turn = 0; turn < turns && accepted < wanted; turn++) {
     const prompt = { system, tools: TOOLS, messages };
     const reply = await model.reply(prompt, { signal, onText() {}, onNotice: stage.note });
     const calls = reply.truncated ? [] : reply.calls;

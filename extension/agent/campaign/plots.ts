@@ -9,7 +9,7 @@ const HEADING = 34;
 const LABEL_CHARACTERS = 26;
 const RATES = [0, 0.25, 0.5, 0.75, 1];
 const PANELS = {
-  success: { left: 200, width: 280 },
+  success: { left: 200, width: 260 },
   tokens: { left: 610, width: 95 },
   time: { left: 770, width: 95 },
 };
@@ -37,10 +37,8 @@ function successMarks({ scores: { heldout, validation }, scored }: TaskReport): 
   return html`<path class="interval" d="M${low} -4v8m0-4H${high}m0-4v8" />
     ${ring}
     <circle class="mark" cx="${rateAt(heldout.rate)}" r="4" />
-    <text x="${figures}">
-      ${percent(heldout.rate)}
-      <tspan class="muted">${span(heldout)}</tspan>
-    </text>`;
+    <text x="${figures + 36}" text-anchor="end">${percent(heldout.rate)}</text>
+    <text class="muted" x="${figures + 44}">${span(heldout)}</text>`;
 }
 
 function bar(panel: { left: number; width: number }, value: number, most: number, text: string) {
@@ -88,7 +86,7 @@ export function taskPlot(tasks: TaskReport[]): Markup {
 export function sizePlot({ bySize, tasks }: CampaignReport): Markup {
   const [left, right, top, bottom] = [60, WIDTH - 60, 20, 240];
   const largest = Math.max(1, ...bySize.map(({ size }) => size));
-  const x = (size: number) => round(left + 24 + ((right - left - 48) * size) / largest);
+  const x = (size: number) => round(left + 48 + ((right - left - 72) * size) / largest);
   const y = (rate: number) => round(bottom - (bottom - top) * rate);
   const through = (points: { size?: number; heldout?: Score }[]) =>
     points
@@ -119,7 +117,7 @@ export function sizePlot({ bySize, tasks }: CampaignReport): Markup {
         heldout &&
         html`<path class="interval" d="M${x(size) - 4} ${low}h8m-4 0V${high}m-4 0h8" />
           <circle class="mark" cx="${x(size)}" cy="${y(heldout.rate)}" r="4" />
-          <text x="${x(size) + 9}" y="${y(heldout.rate) + (heldout.rate < 0.1 ? -12 : 13)}"
+          <text x="${x(size) - 9}" y="${y(heldout.rate) - 10}" text-anchor="end"
             >${percent(heldout.rate)}</text
           >`
       }`;

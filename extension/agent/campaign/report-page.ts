@@ -87,8 +87,7 @@ const STYLE = html`<style>
     font-size: 13px;
     fill: var(--ink);
   }
-  .report text,
-  .report tspan {
+  .report text {
     dominant-baseline: central;
   }
   .report .heading {
@@ -219,7 +218,7 @@ function sections(report: CampaignReport): [title: string, note: string, content
     [
       tasks,
       "Results",
-      "A dot is the frozen program on held-out seeds, with its 95% Wilson interval. A ring is its rate on validation seeds.",
+      `A dot is the frozen program on held-out seeds, with its 95% Wilson interval. ${bySize.length > 0 ? "The size of its library follows the @." : "A ring is its rate on validation seeds."}`,
       html`<div class="wide">${taskPlot(tasks)}</div>`,
     ],
     [
