@@ -6,7 +6,16 @@ import { EtudeError } from "../../robot-bridge/protocol/errors";
 import { LocalBridge } from "../../robot-bridge/service/local-bridge";
 import { openLibrary, type Proposal } from "../../skills";
 import { makeProject } from "../support/project";
-import { FAILING, HELPER, LESSON, PROPOSAL, scripted, TASK, usingHelper } from "./support";
+import {
+  FAILING,
+  handWritten,
+  HELPER,
+  LESSON,
+  PROPOSAL,
+  scripted,
+  TASK,
+  usingHelper,
+} from "./support";
 
 const real = new LocalBridge();
 afterAll(() => real.dispose());
@@ -185,6 +194,22 @@ test("a changed helper is tried on its users, and goes stale", { timeout: SLOW }
   appendFileSync(join(library.folder, name, "SKILL.md"), "\nA person's note.\n");
   await library.verify(name, { bridge });
   expect(library.get(name).staleness).toEqual(["its text changed"]);
+  await library.verify(name, gate);
+  expect(library.get(name).status).toBe("verified");
+});
+
+test("a hand-written skill earns evidence from a repair", { timeout: SLOW }, async () => {
+  const project = makeProject({
+    "tasks/hoist.yaml": TASK,
+    [`skills/${name}/SKILL.md`]: handWritten(name, LESSON.description),
+    [`skills/${name}/helper.ts`]: HELPER,
+  });
+  const library = openLibrary(project, { starters: false });
+  await expect(library.verify(name, gate)).rejects.toThrow(/no failing and repaired policy/);
+  const after = { entry: "policies/p.ts", files: { "policies/p.ts": SOLVED } };
+  const repair = { task: PROPOSAL.task, before: PROPOSAL.before, after };
+  await library.verify(name, { bridge, repair });
+  expect([library.get(name).status, library.due()]).toEqual(["unverified", [name]]);
   await library.verify(name, gate);
   expect(library.get(name).status).toBe("verified");
 });
