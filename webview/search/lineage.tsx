@@ -4,11 +4,12 @@ import { ScoreBar } from "./score";
 const INDENT_PIXELS = 14;
 const MAX_DEPTH = 6;
 
-export function fateOf({ id, status }: Candidate, { state, running }: ToSearch): string {
+export function fateOf({ id, status, scores }: Candidate, { state, running }: ToSearch): string {
   if (id === state.best && state.ended) return "winner";
   if (id === state.best && status === "scored") return "leads";
   if (status === "racing") return running ? "racing" : "unfinished";
-  return status === "beaten" ? "dropped early" : status === "scored" ? "" : status;
+  if (status === "beaten") return scores.debug ? "dropped early" : "not needed";
+  return status === "scored" ? "" : status;
 }
 
 /** Each candidate under its parent. */
