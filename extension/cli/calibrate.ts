@@ -1,5 +1,84 @@
-import type { Command } from "commander";
+import { Option, type Command } from "commander";
+import { relative } from "node:path";
+import type { Calibration, Mount } from "../../robot-bridge/calibration/result";
+import { coordinates, fixed, plural } from "../../robot-bridge/protocol/text";
+import { attend, personAtTerminal } from "./operator";
+import { jsonOption } from "./options";
+import { perform, type CommandContext } from "./perform";
+import { printableLine } from "./terminal";
+
+interface Options {
+  target: string;
+  camera: string;
+  on?: Mount;
+  color?: string;
+  import?: string;
+  json?: boolean;
+}
+
+const calibration = () => import("../../robot-bridge/calibration");
+
+const mm = (meters: number): string => `${fixed(meters * 1000, 1)} mm`;
+
+function show({ file, camera, on, pose, fit }: Calibration, project: string): string[] {
+  return [
+    `${camera}, in the ${on} frame: position [${coordinates(pose.position, 4)}], wxyz [${coordinates(pose.wxyz, 4)}]`,
+    ...(fit
+      ? [
+          `Residual ${mm(fit.residualMeters)} over ${plural(fit.used, "view")}, with ${plural(fit.outliers, "outlier")} left out.`,
+          `By that scatter the pose is good to ${mm(fit.uncertaintyMeters)} and ${fixed((fit.uncertaintyRadians * 180) / Math.PI, 2)}°.`,
+        ]
+      : []),
+    `Written to ${relative(project, file)}.`,
+  ].map(printableLine);
+}
+
+async function guide(
+  { target, camera, on, color }: Options,
+  { project, bridge, signal, progress }: CommandContext,
+): Promise<Calibration> {
+  const person = personAtTerminal(progress);
+  if (person && target !== "sim")
+    await attend(bridge, { project, target, calibrating: "*" }, person, signal);
+  const { calibrateCamera } = await calibration();
+  return calibrateCamera(
+    { project, target, camera, on, color },
+    {
+      signal,
+      onEvent: ({ index, count, seen, detail }) =>
+        progress.note(printableLine(`${seen ? "✓" : "✗"} ${index + 1}/${count} ${detail}`)),
+    },
+  );
+}
 
 export function registerCalibrate(program: Command): void {
-  void program;
+  program
+    .command("calibrate")
+    .description("find where a camera is, from a coloured ball, and write it into the target file")
+    .requiredOption("--target <name>", "a name in targets/, or a target file")
+    .requiredOption("--camera <name>", "one of its cameras")
+    .addOption(
+      new Option("--on <mount>", "what the camera is fixed to (default: the file's)").choices([
+        "world",
+        "tool",
+      ]),
+    )
+    .option("--color <name>", "of the ball (default: red)")
+    .addOption(
+      new Option(
+        "--import <file>",
+        "take a pose or easy_handeye2's result, and move nothing",
+      ).conflicts(["on", "color"]),
+    )
+    .addOption(jsonOption())
+    .action((options: Options) =>
+      perform(options, async (context) => {
+        const { project } = context;
+        const { target, camera, import: file } = options;
+        const found = await (file === undefined
+          ? guide(options, context)
+          : (await calibration()).importCalibration({ project, target, camera, file }));
+        return { json: found, text: () => show(found, project) };
+      }),
+    );
 }

@@ -12,6 +12,7 @@ import type {
   Piece,
 } from "../driver";
 import type { TargetFile } from "../file";
+import { poseOfOffset } from "../outside/setup";
 import { Arm } from "./arm";
 import { Camera, silence } from "./camera";
 import { checkActions, checkWrenches } from "./checks";
@@ -21,7 +22,6 @@ import { fault, Link } from "./link";
 import { settingsOf, type Settings } from "./settings";
 import { States } from "./states";
 import { Tf } from "./tf";
-import { poseOfOffset } from "./offset";
 
 /** One for the gripper, and three for pieces: the one replaced, the one running and the next. */
 const GOAL_LINKS_PER_ARM = 4;
@@ -131,7 +131,7 @@ class Ros2Driver implements Driver {
 
   private whileLive<Part>(parts: Part[], arm: number): Part {
     if (this.state !== "live")
-      throw fault("The connection to rosbridge is gone, so nothing was sent.");
+      throw fault("The connection to rosbridge was lost, so nothing was sent.");
     if (parts[arm]) return parts[arm];
     throw new EtudeError("BAD_TARGET", `The target file has no ros2.arms[${arm}].`);
   }

@@ -109,7 +109,7 @@ export class Link {
 
   /** roslib's Action hides the goal's status, without which an abort looks like success. */
   sendGoal(action: string, type: string, args: object, onEnd: (outcome: Outcome) => void): Goal {
-    if (!this.isOpen) throw fault("The connection to rosbridge is closed, so nothing was sent.");
+    if (!this.isOpen) throw fault("The connection to rosbridge was lost, so nothing was sent.");
     const { ros } = this;
     const id = `goal:${randomUUID()}`;
     const forget = (): void => void ros.off(id);

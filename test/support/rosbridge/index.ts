@@ -190,7 +190,11 @@ export async function startRosbridge({
     verifyClient: () => server.reachable,
   });
   await once(listener, "listening");
-  const server: Rosbridge = new Rosbridge(listener, new RosRobot(sim, profile, { ...traps }), speed);
+  const server: Rosbridge = new Rosbridge(
+    listener,
+    new RosRobot(sim, profile, { ...traps }),
+    speed,
+  );
   onTestFinished(() => server.close());
   return server;
 }

@@ -36,7 +36,7 @@ describe("state", () => {
     await server.until(() => losses.length > 0);
     const [heard, received] = [states.length, server.received.length];
     await expect(driver.move(sweep(server, 0.2, 1))).rejects.toThrow("nothing was sent");
-    await expect(driver.grip({ arm: 0, widthMeters: 0, forceNewtons: 9 })).rejects.toThrow("gone");
+    await expect(driver.grip({ arm: 0, widthMeters: 0, forceNewtons: 9 })).rejects.toThrow("lost");
     await server.pass(0.3);
     expect([server.clients.size, server.received.length, states.length]).toEqual([
       0,

@@ -1,0 +1,56 @@
+import { randomUUID } from "node:crypto";
+import { readFile, realpath, rename, stat, writeFile } from "node:fs/promises";
+import { isMap, isNode, isSeq, parseDocument, YAMLMap, YAMLSeq } from "yaml";
+import type { Calibration } from "./result";
+import { EtudeError, messageOf } from "../protocol/errors";
+
+const rounded = (value: number, digits: number): number => Number(value.toFixed(digits)) + 0;
+
+function withPose(text: string, { camera, on, pose, fit }: Calibration): string {
+  const document = parseDocument(text);
+  if (document.errors[0]) throw document.errors[0];
+  if (!document.has("cameras")) document.set("cameras", new YAMLSeq());
+  const cameras = document.get("cameras");
+  if (!isSeq(cameras)) throw new Error("`cameras` is not a list");
+  let entry = cameras.items.find((item) => isMap(item) && item.get("name") === camera) as
+    YAMLMap | undefined;
+  if (!entry) cameras.add((entry = document.createNode({ name: camera }) as YAMLMap));
+
+  const values = {
+    on,
+    position: pose.position.map((meters) => rounded(meters, 5)),
+    wxyz: pose.wxyz.map((part) => rounded(part, 6)),
+    residual: fit && rounded(fit.residualMeters, 5),
+    rpy: undefined,
+  };
+  for (const [key, value] of Object.entries(values)) {
+    const old: unknown = entry.get(key, true);
+    const { comment, commentBefore } = isNode(old) ? old : { comment: null, commentBefore: null };
+    if (value === undefined) entry.delete(key);
+    else
+      entry.set(
+        key,
+        Object.assign(document.createNode(value, { flow: true }), { comment, commentBefore }),
+      );
+  }
+  const written = document.toString({ lineWidth: 0, flowCollectionPadding: text.includes("[ ") });
+  return text.includes("\r\n") ? written.replace(/\r?\n/g, "\r\n") : written;
+}
+
+/** Puts the pose into the target file as that now stands, keeping its comments. */
+export async function writeCalibration(calibration: Calibration): Promise<Calibration> {
+  const { file, on, pose } = calibration;
+  try {
+    const path = await realpath(file);
+    const draft = `${path}.${randomUUID()}.tmp`;
+    const { mode } = await stat(path);
+    await writeFile(draft, withPose(await readFile(path, "utf8"), calibration), { mode });
+    await rename(draft, path);
+    return calibration;
+  } catch (error) {
+    throw new EtudeError("BAD_TARGET", `The pose could not be written: ${messageOf(error)}.`, {
+      file,
+      hint: `Enter it by hand: ${JSON.stringify({ on, ...pose })}`,
+    });
+  }
+}

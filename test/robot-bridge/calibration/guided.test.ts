@@ -1,0 +1,134 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { stringify } from "yaml";
+import { compose, inverse, poseOf } from "../../../robot-bridge/math/pose";
+import { angleBetween } from "../../../robot-bridge/math/rotation";
+import { distance } from "../../../robot-bridge/math/vec";
+import { Chain } from "../../../robot-bridge/motion/chain";
+import { straightPath } from "../../../robot-bridge/motion/paths";
+import { timePath } from "../../../robot-bridge/motion/timing";
+import { calibrateCamera } from "../../../robot-bridge/calibration";
+import { LocalBridge } from "../../../robot-bridge/service/local-bridge";
+import { loadTarget } from "../../../robot-bridge/targets/load";
+import { runCli } from "../../support/cli";
+import { operate, SLOW, startCell } from "../../support/rosbridge/cell";
+import { transformOf } from "../../support/rosbridge/messages";
+
+const { signal } = new AbortController();
+const bridge = new LocalBridge();
+afterAll(() => bridge.dispose());
+
+const task = `instruction: Calibrate
+objects:
+  - { name: ball, shape: sphere, size: [0.05, 0.05, 0.05], color: red, position: { x: 0.5, y: 0 } }
+  - { name: cube, shape: box, size: [0.07, 0.07, 0.07], color: red, position: { x: 0.5, y: 0.2 } }
+success: { lifted: [ball, 0.01] }
+`;
+const traps = { noCameraTf: true, holes: 0.03, depthNoise: 0.002 };
+
+/** Checks what the target file now holds against where the simulator has the camera. */
+async function expectTruePose(server, project, camera) {
+  const { robot } = server.sim;
+  const { link, mountFromCamera } = robot.cameras.find(({ name }) => name === camera);
+  const truth = link
+    ? compose(inverse(robot.arms[0].linkFromTool), mountFromCamera)
+    : mountFromCamera;
+  const [spec] = (await loadTarget(project, "cell")).cameras!;
+  const [meters, radians] = [
+    distance(spec.position!, truth.position),
+    angleBetween(spec.wxyz!, truth.wxyz),
+  ];
+  expect(spec.on).toBe(link ? "tool" : "world");
+  expect(meters).toBeLessThan(0.003);
+  expect(radians).toBeLessThan((0.5 * Math.PI) / 180);
+}
+
+/** What a person does by hand: puts the ball in the fingers, and the hand where the camera sees it. */
+function pickUpBall({ sim }) {
+  const chain = new Chain(sim.robot, sim.robot.arms[0]);
+  const pass = (periods) => Array.from({ length: periods }, () => sim.advance());
+  const moveTo = (z) => {
+    const path = straightPath(
+      chain,
+      sim.armState("arm").commands,
+      poseOf([0.5, 0, z], [0, 1, 0, 0]),
+    );
+    const rows = timePath(chain, path, 0.5);
+    sim.follow("arm", rows);
+    pass(rows.length + 5);
+  };
+  [0.15, 0.025].forEach(moveTo);
+  sim.grip("arm", 0, 20);
+  pass(30);
+  moveTo(0.15);
+}
+
+test.each([
+  ["scene", "franka", 1],
+  ["wrist", "ur", 0.5],
+])(
+  "the %s camera's pose is recovered within 3 mm and 0.5°",
+  SLOW,
+  async (camera, preset, imageScale) => {
+    const { server, project } = await startCell({
+      preset,
+      task,
+      traps: { ...traps, imageScale },
+      speed: 4,
+    });
+    if (camera === "scene") pickUpBall(server);
+    const params = { project, target: "cell", camera };
+    const operator = await operate(bridge, project, { calibrating: camera });
+    const events: any[] = [];
+    const { fit } = await calibrateCamera(params, {
+      signal,
+      onEvent: (event) => events.push(event),
+    });
+    await expectTruePose(server, project, camera);
+    expect(fit!.residualMeters).toBeLessThan(0.002);
+    expect(events.map(({ index }) => index)).toEqual([...Array(events[0].count).keys()]);
+    expect(operator.prompts.at(-1)).toMatch(/tand clear\. The tool will move up to/);
+
+    await operator.disconnect();
+    expect(await bridge.request("preflightTarget", { project, target: "cell" })).toMatchObject({
+      passed: true,
+    });
+  },
+);
+
+test("without arming, or without a ball in sight, nothing moves and nothing is written", async () => {
+  const { server, project } = await startCell({ preset: "ur", task, traps: { imageScale: 0.5 } });
+  const text = () => readFileSync(join(project, "targets/cell.yaml"), "utf8");
+  const before = text();
+  const calibrate = (given) =>
+    calibrateCamera({ project, target: "cell", camera: "wrist", ...given }, { signal });
+  await expect(calibrate({})).rejects.toMatchObject({ code: "NOT_ARMED" });
+  await operate(bridge, project);
+  await expect(calibrate({ color: "blue" })).rejects.toThrow("sees no blue ball");
+  await expect(calibrate({ color: "grey" })).rejects.toThrow('by the colour "grey"');
+  await expect(calibrate({ camera: "wirst" })).rejects.toThrow('no camera "wirst"');
+  await expect(calibrate({ target: "sim" })).rejects.toThrow("this target has none");
+  expect([server.goals, text()]).toEqual([[], before]);
+});
+
+test("the command imports easy_handeye2's result, from the flange to the camera's body", async () => {
+  const { server, project } = await startCell({ preset: "ur", traps: { noCameraTf: true } });
+  const opticalFromBody = inverse(poseOf([0, 0, 0], [0.5, -0.5, 0.5, -0.5]));
+  const { mountFromCamera } = server.sim.robot.cameras[1];
+  const flangeFromCamera = compose(inverse(server.robot.profile.flange.pose), mountFromCamera);
+  const { transform } = transformOf(0, "", "", compose(flangeFromCamera, opticalFromBody));
+  const parameters = {
+    calibration_type: "eye_in_hand",
+    robot_base_frame: "base_link",
+    robot_effector_frame: "tool0",
+    tracking_base_frame: "wrist_link",
+  };
+  writeFileSync(join(project, "wrist.calib"), stringify({ parameters, transform }));
+  const args = ["calibrate", "--target", "cell", "--camera", "wrist", "--import", "wrist.calib"];
+  const { code, stdout, stderr } = await runCli(args, { cwd: project });
+  expect([code, stderr]).toEqual([0, ""]);
+  expect(stdout).toContain("cell.yaml");
+  await expectTruePose(server, project, "wrist");
+  expect(server.goals).toEqual([]);
+});
