@@ -10,7 +10,7 @@ import type { Command, Lease } from "../../safety/lease";
 import type { Link } from "../../safety/link";
 import type { Check } from "../driver";
 import { connectRemote } from "../remote/driver";
-import { CONTROL_PERIOD_SECONDS as PERIOD, type ArmState } from "../target";
+import type { ArmState } from "../target";
 import { slowed } from "./setup";
 
 /** Every joint turns this far, which is a few centimetres at the tool. */

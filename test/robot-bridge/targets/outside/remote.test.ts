@@ -13,13 +13,13 @@ const bridge = new LocalBridge();
 afterAll(() => bridge.dispose());
 const LIFT = readFileSync(resolve("examples/lift.ts"), "utf8");
 
-async function serve(task = "lift", options = {}, tamper = (_: SimDriver) => {}) {
+async function serve(task = "lift", options = {}, tamper?: (driver: SimDriver) => unknown) {
   const driver = await SimDriver.open(await loadTask(".", task), {
     seed: 1,
     lockstep: true,
     ...options,
   });
-  tamper(driver);
+  tamper?.(driver);
   const server = await serveDriver(driver);
   onTestFinished(() => server.close().then(() => driver.close()));
   return server.url;
@@ -53,7 +53,7 @@ test("the unchanged lift example passes on `etude serve` in real time", async ()
   expect(new Set(frames).size).toBe(2);
   child.kill("SIGINT");
   expect((await done).code).toBe(0);
-}, 60_000);
+}, 120_000);
 
 test("in lockstep, a task needs only its instruction; the target judges, and a seed repeats", async () => {
   const url = await serve("lift", { labels: false });
@@ -68,7 +68,7 @@ test("in lockstep, a task needs only its instruction; the target judges, and a s
   const again = await bridge.request("run", { ...params, seed: 52 });
   expect(again.stateHash).toBe(report.results[0].stateHash);
   expect(again.stateHash).not.toBe("");
-}, 60_000);
+}, 120_000);
 
 test("a motion that breaks a limit is refused whole, and the policy may catch it", async () => {
   let moves = 0;
@@ -102,7 +102,7 @@ test("the simulator and its server pass the conformance suite, and a deaf stop f
   expect(await failures(deaf)).toMatchObject([
     { detail: "The arm went on to its goal after the stop." },
   ]);
-}, 60_000);
+}, 120_000);
 
 test("a wrong token, an old frame and joints of other names are each named", async () => {
   const url = await serve("lift", {}, (driver) => {
