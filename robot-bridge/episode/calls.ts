@@ -207,10 +207,13 @@ export class Calls {
     try {
       return await run();
     } finally {
-      if (!outside.isHalted) {
-        await outside.sync();
-        await this.photograph(context);
-      }
+      await outside
+        .sync()
+        .then(() => this.photograph(context))
+        .catch((error: unknown) => {
+          // The call is still recorded. Whatever next asks the target ends the run.
+          if (!outside.isHalted) throw error;
+        });
     }
   }
 

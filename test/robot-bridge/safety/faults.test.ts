@@ -144,7 +144,9 @@ test("losing the operator stops the arm, and connecting again moves nothing", as
   const running = run();
   await underWay();
   expect(await operator.leave()).toMatchObject({ armed: false, stop: "confirmed" });
-  await expectSafe((await running).trace);
+  const { trace, steps } = await running;
+  expect(steps.at(-1)).toMatchObject({ call: "moveJoints", status: "error" });
+  await expectSafe(trace);
   arm.heard.length = 0;
   expect((await seat()).status.armed).toBe(false);
   await expect(operator.arm()).rejects.toThrow(/No target is connected with that key/);
