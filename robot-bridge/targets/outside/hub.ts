@@ -27,11 +27,9 @@ async function open(file: LoadedTarget): Promise<Link> {
 }
 
 /** This process's links. Each is shared by those who use it, and lasts as long as one of them does. */
-export class Hub {
+class Hub {
   readonly links = new Set<Link>();
   private readonly entries = new Map<string, Entry>();
-
-  static of: (pool: object) => Hub = () => hub;
 
   async using<T>(project: string, target: string, work: (link: Link) => Promise<T>): Promise<T> {
     const file = await loadTarget(project, target);
