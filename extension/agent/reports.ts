@@ -27,7 +27,9 @@ export const clip = (text: string, length: number): string =>
 
 /** JSON with millimetre precision and short lists. */
 function brief(value: unknown, length: number, items = MAX_ITEMS): string {
-  const text = JSON.stringify(value ?? null, (_key, item: unknown) => {
+  const text = JSON.stringify(value ?? null, (key, item: unknown) => {
+    // Handles mean nothing to a reader, and crowd out the values that the policy computed.
+    if ((key === "mask" || key === "points") && "handle" in Object(item)) return undefined;
     if (typeof item === "number") return Number(item.toFixed(3));
     if (!Array.isArray(item) || item.length <= items) return item;
     return [...(item as unknown[]).slice(0, items), `${item.length - items} more`];
@@ -191,7 +193,7 @@ function describeEvidence(evidence: Evidence): string[] {
       const { goal, actual, trackingErrorMeters, peakForceNewtons } = evidence;
       const [from, reached] = [actual[0], actual.at(-1)];
       return [
-        `Path: ${brief({ from, goal, reached, trackingErrorMeters, peakForceNewtons }, 400)}`,
+        `Path: ${brief({ from, goal, reached, trackingErrorMeters, peakForceChangeNewtons: peakForceNewtons }, 400)}`,
       ];
     }
     case "grip": {

@@ -14,7 +14,7 @@ import {
 } from "./grasp-sites";
 import { SWEEP_METERS, type GripperShape } from "./gripper";
 import { obstaclesAround } from "./obstacles";
-import { fitShape } from "./shape";
+import { fitShape, type WholeShape } from "./shape";
 import { completeSolid } from "./solid";
 import { Surface } from "./surface";
 
@@ -52,11 +52,12 @@ export interface GraspProposals {
 }
 
 const MOST_CANDIDATES = 30;
+const RAISED_METERS = 0.04;
 const EXAMPLES_PER_REASON = 4;
 
 /** Antipodal grasps on the masked thing that the gripper can come in to. Reach is not checked. */
 export function proposeGrasps(request: GraspRequest): GraspProposals {
-  const { frame, mask, robotMask, gripper, direction, near } = request;
+  const { frame, mask, direction } = request;
   if (direction && !(norm(direction) > 0 && norm(direction) < Infinity)) {
     throw new EtudeError("BAD_ARGUMENT", `[${direction.join(", ")}] is not a direction.`, {
       value: direction,
@@ -72,6 +73,23 @@ export function proposeGrasps(request: GraspRequest): GraspProposals {
     };
   }
   const shape = fitShape(surface);
+  const proposals = proposeOn(surface, shape, request);
+  if (
+    proposals.candidates.length > 0 ||
+    !shape.isResting ||
+    shape.bottom < shape.floor + RAISED_METERS
+  )
+    return proposals;
+  // What it seemed to stand on may be the face that it is fixed to. A true support is an obstacle still.
+  const hanging = proposeOn(surface, { ...shape, isResting: false }, request);
+  return hanging.candidates.length > 0 ? hanging : proposals;
+}
+
+function proposeOn(
+  surface: Surface,
+  shape: WholeShape,
+  { mask, robotMask, gripper, direction, near }: GraspRequest,
+): GraspProposals {
   const solid = completeSolid(surface, shape);
   const handLength = gripper.fingerLength + gripper.palmSize[2] + SWEEP_METERS;
   const radius = norm(shape.size) / 2 + Math.hypot(handLength, gripper.palmSize[1] / 2);

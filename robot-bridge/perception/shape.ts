@@ -81,7 +81,8 @@ export function fitShape(surface: Surface): WholeShape {
   const { yaw, sides, center } = rectangle;
 
   const section = fitSection(surface, rectangle.along, rectangle.across);
-  if (section) {
+  // A flat loop can fit a fat cylinder, but would then show more of its height.
+  if (section && top - heights[0] > section.radius / 2) {
     const diameter = 2 * section.radius;
     const axis: Vec3 = [...rectangle.pointAt(section.center[0]), section.center[1]];
     return curved("rod", axis, yaw + section.turnRadians, [sides[0], diameter, diameter]);

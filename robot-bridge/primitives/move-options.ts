@@ -38,7 +38,7 @@ export const MoveOptions = z
       .positive()
       .optional()
       .describe(
-        `Stop without an error on meeting this many newtons. Lowers the default speed to ${GUARDED_SPEED}.`,
+        `Stop without an error on meeting this many newtons. Lowers the default speed to ${GUARDED_SPEED}. Force is read every 20 ms, so it overshoots on hard things, the more the faster.`,
       ),
     compliant: z
       .boolean()
@@ -55,7 +55,7 @@ export const MoveOptions = z
       .positive()
       .optional()
       .describe(
-        "The newtons that count as a COLLISION. On a Panda 20 if absent, or 50 with compliant, press or touch.",
+        "The newtons that count as a COLLISION. On a Panda 20 if absent, or 50 with compliant, press or touch; at most 100.",
       ),
   })
   .meta({ id: "MoveOptions" });

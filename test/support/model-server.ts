@@ -88,6 +88,8 @@ export async function startModelServer(script: Step[] = []) {
     const length = text.replace(/base64,[^"]*/g, "x".repeat(2000)).length;
     await stream(response, turn, requests.length, Math.ceil(length / 4));
   });
+  // On a slow machine a client may reuse a connection just as its idle time runs out.
+  server.keepAliveTimeout = 0;
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,

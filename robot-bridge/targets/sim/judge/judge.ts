@@ -87,7 +87,8 @@ export class Judge {
       const test = this.prepare(predicate.not, throughout);
       return () => {
         const checks = test();
-        return { passed: !allPass(checks), detail: details(checks) };
+        const passed = !allPass(checks);
+        return { passed, detail: `${passed ? "" : "this must not be so: "}${details(checks)}` };
       };
     }
     if ("sequence" in predicate) return this.sequence(predicate.sequence);
