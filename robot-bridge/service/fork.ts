@@ -15,12 +15,7 @@ import { runJob, tracePathFor } from "./run";
 
 type Offload = HandlerContext<"fork">["offload"];
 
-function taskOf({ task, target }: TraceHeader, file: string): Task {
-  if (target !== "sim")
-    throw new EtudeError("BAD_INPUT", `This run was on "${target}", which cannot be put back.`, {
-      file,
-      hint: "Only simulated runs can be forked.",
-    });
+function taskOf({ task }: TraceHeader, file: string): Task {
   const { name, reference, hash, text, loaded } = task;
   if (!loaded?.spec)
     throw new EtudeError("BAD_TRACE", "This trace does not hold its whole task.", {
