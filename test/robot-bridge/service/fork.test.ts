@@ -177,7 +177,7 @@ test("a bad step or output is refused, and another engine is warned of", async (
   };
   const old = await rewritten({ engines: { ...header.engines, mujoco: "0.1" } });
   expect(old.fork!.warnings).toEqual([expect.stringContaining("made with mujoco 0.1")]);
-  await expect(rewritten({ target: "ros2" })).rejects.toThrow("cannot be put back");
+  await expect(rewritten({ target: "ros2" })).rejects.toThrow(/target "ros2"/);
 });
 
 test("etude fork prints the JSON of a run", async () => {
