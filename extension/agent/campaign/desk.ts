@@ -61,7 +61,7 @@ export class Desk {
       liveEpisodes: false,
     });
     // Proposals have a stage of their own, when the best program is known.
-    configureSkills(bench, library ? { library, readOnly: true } : { enabled: false });
+    configureSkills(bench, library ? { library, proposes: false } : { enabled: false });
     await layOut(join(folder, actor.id));
     const job = await bench.open(actor.reference, join(folder, actor.id, POLICY_FILE));
     return new Desk(stage, bench, job);

@@ -69,7 +69,7 @@ export async function proposeLessons(
   const winner = (await job.draft.current())!;
   parts.push(`# The best: ${describeVersion(winner)}\n${describeFiles(winner.files)}`);
   parts.push(`# Related skills\n${textOf(recall(bench, { brief: true })) || "None."}`);
-  configureSkills(bench, { library: new RecordedLibrary(stage), readOnly: false });
+  configureSkills(bench, { library: new RecordedLibrary(stage), proposes: true });
 
   const model = stage.modelFor("propose");
   const messages: Message[] = [{ role: "user", text: parts.filter(Boolean).join("\n\n") }];

@@ -3,6 +3,7 @@ import { errorInfoOf, EtudeError, formatError } from "../../../robot-bridge/prot
 import { currentReport, resumeCampaign, startCampaign, type Setting } from "../../agent/campaign";
 import { CAMPAIGN_DEFAULTS, PLAY_DEFAULTS } from "../../agent/campaign/defaults";
 import { campaignFolder } from "../../agent/campaign/journal";
+import { reportOf } from "../../agent/campaign/report";
 import { configuredBudget, configuredModel, modelName } from "../chat/model";
 import { notifyError } from "../commands";
 import type { EditorServices } from "../services";
@@ -77,6 +78,7 @@ export class Campaigns implements vscode.Disposable {
         onNote: (text) => void (work.note = text),
         onOpen: (journal) => {
           folder = journal.folder;
+          work.entries = journal.entries;
           this.work.set(folder, work);
           this.show(project, journal.id);
         },
@@ -86,7 +88,7 @@ export class Campaigns implements vscode.Disposable {
       work.note = formatError(errorInfoOf(error));
       throw error;
     } finally {
-      work.stopper = undefined;
+      work.stopper = work.entries = undefined;
       this.panels.get(folder)?.refresh();
     }
   }
@@ -98,7 +100,10 @@ export class Campaigns implements vscode.Disposable {
     const panel = new CampaignPanel(this.services, {
       title: `Campaign ${id}`,
       project,
-      report: () => currentReport(project, id),
+      report: () => {
+        const entries = this.work.get(folder)?.entries;
+        return entries ? reportOf(project, id, entries, true) : currentReport(project, id);
+      },
       work: () => this.work.get(folder) ?? {},
       resume: () => this.resume(project, id),
       onClose: () => this.panels.delete(folder),

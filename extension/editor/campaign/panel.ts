@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import * as vscode from "vscode";
 import { errorInfoOf, formatError } from "../../../robot-bridge/protocol/errors";
+import type { Entry } from "../../agent/campaign/entries";
 import { labelOf } from "../../agent/campaign/plots";
 import type { CampaignReport } from "../../agent/campaign/report";
 import { reportMarkup, reportPage } from "../../agent/campaign/report-page";
@@ -15,6 +16,8 @@ const REFRESH_MS = 1000;
 export interface Work {
   /** While this window runs it. */
   stopper?: AbortController;
+  /** Meanwhile too, so that a long journal is not read every second. */
+  entries?: readonly Entry[];
   note?: string;
 }
 
