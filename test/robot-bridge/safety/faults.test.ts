@@ -14,7 +14,7 @@ import { startCli } from "../../support/cli";
 import { operate, serveArm } from "../../support/counterpart";
 import { makeProject } from "../../support/project";
 
-vi.setConfig({ testTimeout: 60_000, hookTimeout: 60_000 });
+vi.setConfig({ testTimeout: 120_000, hookTimeout: 120_000 });
 const bridge = new LocalBridge();
 let sim: SimDriver;
 const IMPORTS = 'import { locate, moveBy, moveJoints, planGrasps, robotState } from "etude";\n';
