@@ -6,7 +6,7 @@ import { basename, join } from "node:path";
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
 function merge(into, from) {
-  if (Array.isArray(into)) return [...into, ...from];
+  if (Array.isArray(into)) return [...new Set([...into, ...from])];
   if (typeof into !== "object") return from;
   for (const [key, value] of Object.entries(from)) into[key] = merge(into[key], value);
   return into;

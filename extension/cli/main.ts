@@ -20,7 +20,6 @@ import { registerSolve } from "./solve";
 import { registerTargets } from "./targets";
 import { registerTasks } from "./tasks";
 import { registerTrace } from "./trace";
-import { registerWorker } from "./worker";
 
 const program = new Command("etude")
   .description("Run robot policies on real physics and see what each line did.")
@@ -46,7 +45,6 @@ registerSearch(program);
 registerCampaign(program);
 registerTargets(program);
 registerCalibrate(program);
-registerWorker(program);
 registerInit(program);
 registerDoctor(program);
 

@@ -1,5 +1,0 @@
-import type { Command } from "commander";
-
-export function registerWorker(program: Command): void {
-  void program;
-}
