@@ -25,7 +25,8 @@ export function reachOf(on: Mount): number {
 export function posesAround(start: Pose, on: Mount): Pose[] {
   const { sideMeters, upMeters, tilt, roll, pivotMeters } = SPREADS[on];
   const ring = Array.from({ length: VIEWS - 1 }, (_, at) => {
-    const angle = (2 * Math.PI * at) / (VIEWS - 1);
+    // Two laps, so that a ball that slowly slips is not taken for a turn of the camera.
+    const angle = (4 * Math.PI * at) / (VIEWS - 1);
     const turn = multiply(
       fromAxisAngle([Math.cos(2 * angle), Math.sin(-2 * angle), 0], tilt),
       fromAxisAngle([0, 0, 1], roll * Math.sin(3 * angle)),

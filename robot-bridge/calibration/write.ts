@@ -33,8 +33,14 @@ function withPose(text: string, { camera, on, pose, fit }: Calibration): string 
         Object.assign(document.createNode(value, { flow: true }), { comment, commentBefore }),
       );
   }
-  const written = document.toString({ lineWidth: 0, flowCollectionPadding: text.includes("[ ") });
-  return text.includes("\r\n") ? written.replace(/\r?\n/g, "\r\n") : written;
+  // The library respaces brackets, so lines that differ only in that are put back as they were.
+  const keyOf = (line: string): string => line.replace(/(?<=[[{]) +| +(?=[\]}#])/g, "");
+  const before = new Map(text.split(/\r?\n/).map((line) => [keyOf(line), line]));
+  return document
+    .toString({ lineWidth: 0, flowCollectionPadding: false })
+    .split(/\r?\n/)
+    .map((line) => before.get(keyOf(line)) ?? line)
+    .join(text.includes("\r\n") ? "\r\n" : "\n");
 }
 
 /** Puts the pose into the target file as that now stands, keeping its comments. */

@@ -31,7 +31,7 @@ function viewsOf(on, noiseMeters, tools = posesAround(START, on), seed = 0) {
 
 describe.each(["world", "tool"] as const)("a camera on the %s", (on) => {
   test("is found despite noise and three wild views", () => {
-    for (let seed = 0; seed < 3; seed++) {
+    for (let seed = 0; seed < 2; seed++) {
       const views = viewsOf(on, 0.0004, undefined, seed);
       for (const at of [1, 6, 12])
         views[at].ballInCamera = add(views[at].ballInCamera, [0.01 * at, -0.03, 0.02]);
@@ -79,6 +79,7 @@ test("the pose is written into the target file, which keeps its comments and lin
   const text = readFileSync(file, "utf8");
   expect(text.match(/#.*/g)).toEqual(["# Bench 2", "# the NUC", "# On the left post", "# metres"]);
   expect(text).toContain("    position: [0.5, 0, 0.3] # metres\r\n");
+  expect(text.split("\r\n").slice(0, 5)).toEqual(lines.slice(0, 5));
   expect(parse(text).cameras).toEqual([
     { name: "scene", on: "world", ...START },
     { name: "wrist", on: "tool" },

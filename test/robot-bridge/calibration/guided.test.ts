@@ -5,12 +5,10 @@ import { stringify } from "yaml";
 import { compose, inverse, poseOf } from "../../../robot-bridge/math/pose";
 import { angleBetween } from "../../../robot-bridge/math/rotation";
 import { distance } from "../../../robot-bridge/math/vec";
-import { Chain } from "../../../robot-bridge/motion/chain";
-import { straightPath } from "../../../robot-bridge/motion/paths";
-import { timePath } from "../../../robot-bridge/motion/timing";
 import { calibrateCamera } from "../../../robot-bridge/calibration";
 import { LocalBridge } from "../../../robot-bridge/service/local-bridge";
 import { loadTarget } from "../../../robot-bridge/targets/load";
+import { PANDA } from "../../../robot-bridge/targets/sim/robots/panda";
 import { runCli } from "../../support/cli";
 import { operate, SLOW, startCell } from "../../support/rosbridge/cell";
 import { transformOf } from "../../support/rosbridge/messages";
@@ -44,58 +42,45 @@ async function expectTruePose(server, project, camera) {
   expect(radians).toBeLessThan((0.5 * Math.PI) / 180);
 }
 
-/** What a person does by hand: puts the ball in the fingers, and the hand where the camera sees it. */
-function pickUpBall({ sim }) {
-  const chain = new Chain(sim.robot, sim.robot.arms[0]);
-  const pass = (periods) => Array.from({ length: periods }, () => sim.advance());
-  const moveTo = (z) => {
-    const path = straightPath(
-      chain,
-      sim.armState("arm").commands,
-      poseOf([0.5, 0, z], [0, 1, 0, 0]),
-    );
-    const rows = timePath(chain, path, 0.5);
-    sim.follow("arm", rows);
-    pass(rows.length + 5);
-  };
-  [0.15, 0.025].forEach(moveTo);
-  sim.grip("arm", 0, 20);
-  pass(30);
-  moveTo(0.15);
-}
+/** The green ball is fixed to the hand: the simulator's soft contacts let a held one creep by millimetres. */
+const ball = {
+  geometry: { type: "ellipsoid", size: [0.05, 0.05, 0.05] },
+  bodyFromShape: poseOf([0.003, 0, 0.125]),
+  rgb: [0.1, 0.65, 0.2],
+  gloss: 0,
+};
+const FIXED = {
+  preset: "franka",
+  home: [0, 0.15, 0, -2.3, 0, 2.45, 0.7854],
+  links: PANDA.links.map((link) =>
+    link.name === "hand" ? { ...link, shapes: [...link.shapes, ball] } : link,
+  ),
+  traps,
+};
+const WRIST = { preset: "ur", traps: { ...traps, imageScale: 0.5 } };
 
 test.each([
-  ["scene", "franka", 1],
-  ["wrist", "ur", 0.5],
-])(
-  "the %s camera's pose is recovered within 3 mm and 0.5°",
-  SLOW,
-  async (camera, preset, imageScale) => {
-    const { server, project } = await startCell({
-      preset,
-      task,
-      traps: { ...traps, imageScale },
-      speed: 4,
-    });
-    if (camera === "scene") pickUpBall(server);
-    const params = { project, target: "cell", camera };
-    const operator = await operate(bridge, project, { calibrating: camera });
-    const events: any[] = [];
-    const { fit } = await calibrateCamera(params, {
-      signal,
-      onEvent: (event) => events.push(event),
-    });
-    await expectTruePose(server, project, camera);
-    expect(fit!.residualMeters).toBeLessThan(0.002);
-    expect(events.map(({ index }) => index)).toEqual([...Array(events[0].count).keys()]);
-    expect(operator.prompts.at(-1)).toMatch(/tand clear\. The tool will move up to/);
+  ["scene", "green", FIXED],
+  ["wrist", "red", WRIST],
+])("the %s camera's pose is recovered within 3 mm and 0.5°", SLOW, async (camera, color, cell) => {
+  const { server, project } = await startCell({ ...cell, task, speed: 4 });
+  const params = { project, target: "cell", camera, color };
+  const operator = await operate(bridge, project, { calibrating: camera });
+  const events: any[] = [];
+  const { fit } = await calibrateCamera(params, {
+    signal,
+    onEvent: (event) => events.push(event),
+  });
+  await expectTruePose(server, project, camera);
+  expect(fit!.residualMeters).toBeLessThan(0.002);
+  expect(events.map(({ index }) => index)).toEqual([...Array(events[0].count).keys()]);
+  expect(operator.prompts.at(-1)).toMatch(/tand clear\. The tool will move up to/);
 
-    await operator.disconnect();
-    expect(await bridge.request("preflightTarget", { project, target: "cell" })).toMatchObject({
-      passed: true,
-    });
-  },
-);
+  await operator.disconnect();
+  expect(await bridge.request("preflightTarget", { project, target: "cell" })).toMatchObject({
+    passed: true,
+  });
+});
 
 test("without arming, or without a ball in sight, nothing moves and nothing is written", async () => {
   const { server, project } = await startCell({ preset: "ur", task, traps: { imageScale: 0.5 } });

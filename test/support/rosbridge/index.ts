@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { onTestFinished } from "vitest";
 import { WebSocketServer } from "ws";
+import type { Link } from "../../../robot-bridge/protocol/robot";
 import { SimTarget } from "../../../robot-bridge/targets/sim/sim-target";
 import { CONTROL_PERIOD_SECONDS } from "../../../robot-bridge/targets/target";
 import { loadTask } from "../../../robot-bridge/tasks/load";
@@ -175,11 +176,16 @@ export async function startRosbridge({
   seed = 51,
   speed = 1,
   home = undefined as number[] | undefined,
+  links = undefined as Link[] | undefined,
   traps = {} as Traps,
 } = {}) {
   const profile = PROFILES[preset];
   const [arm] = profile.model.arms;
-  const robotModel = { ...profile.model, arms: [{ ...arm, home: home ?? arm.home }] };
+  const robotModel = {
+    ...profile.model,
+    links: links ?? profile.model.links,
+    arms: [{ ...arm, home: home ?? arm.home }],
+  };
   const inline = task.includes("\n");
   const project = makeProject(inline ? { "task.yaml": task } : {});
   const loaded = await loadTask(project, inline ? "task.yaml" : task);
