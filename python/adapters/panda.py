@@ -68,6 +68,9 @@ class Panda:
         if not self._fingers:
             raise ValueError("This arm carries robosuite's wiping tool, which has no fingers.")
         self._half_width_goal = width_meters / 2
+        if width_meters > self._width():
+            # A squeeze leaves the command deep inside the object. Opening starts at the fingers.
+            self._half_width = max(self._half_width, self._width() / 2)
         self._max_lead_meters = force_newtons / self._finger_stiffness
 
     def acceleration(self, seconds: float) -> Vector:
