@@ -35,7 +35,7 @@ class Renderer:
         self, model: Any, data: Any, camera: str
     ) -> tuple[NDArray[np.uint8], NDArray[np.float32], NDArray[np.int32]]:
         """Colour, metres along the optical axis, and each pixel's geom id plus one."""
-        self._prepare(model)
+        self.prepare(model)
         view, options, scene = mujoco.MjvCamera(), mujoco.MjvOption(), self._scene
         view.type, view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, model.camera(camera).id
         options.geomgroup[COLLISION_GROUP] = 0
@@ -54,7 +54,8 @@ class Renderer:
         codes = self._pass(segment=True)[0] @ np.array([1, 2**8, 2**16], dtype=np.int32)
         return rgb, depth, ids[np.minimum(codes, len(ids) - 1)]
 
-    def _prepare(self, model: Any) -> None:
+    def prepare(self, model: Any) -> None:
+        """Loads a new model's meshes and textures, which takes about a second."""
         if self._gl is None:
             self._gl = mujoco.GLContext(WIDTH, HEIGHT)
             # Left to the collector, it would outlive the module that frees it.

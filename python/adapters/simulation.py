@@ -62,6 +62,8 @@ class Simulation(Lockstep):
         self._is_zero_on_table = origin == "table"
         self._renderer = Renderer()
         self.reset(1)
+        # The first frame compiles shaders. On a busy machine that outlasts a capture's deadline.
+        self.capture("scene", 0)
 
     @abstractmethod
     def place(self, seed: int) -> None:
@@ -80,6 +82,7 @@ class Simulation(Lockstep):
     def reset(self, seed: int) -> None:
         self.place(seed)
         self.model, self.data = self.env.sim.model._model, self.env.sim.data._data
+        self._renderer.prepare(self.model)
         mujoco.mj_forward(self.model, self.data)
         self.arms = [Panda(self.model, self.data, i) for i in range(len(self.env.robots))]
         self._origin = self.arms[0].base.xpos.copy()
