@@ -57,10 +57,11 @@ class Simulation(Lockstep):
     cameras: Mapping[str, str]
     """MuJoCo's name for each of Etude's."""
     engines: Mapping[str, str] = {}
+    _renderer = Renderer()
+    """Shared, since a collected one would free its buffers in whichever context is current."""
 
     def __init__(self, origin: str) -> None:
         self._is_zero_on_table = origin == "table"
-        self._renderer = Renderer()
         self.reset(1)
         # The first frame compiles shaders. On a busy machine that outlasts a capture's deadline.
         self.capture("scene", 0)

@@ -1,5 +1,5 @@
 // Checks the LIBERO-Pro adapter, and runs examples/libero-basket.ts under the benchmark's judge.
-// Run `npm run build` first. It installs about 1.5 GB into ~/.cache/etude/libero, and needs
+// Run `npm run build` first. It installs about 2 GB into ~/.cache/etude/libero, and needs
 // Python 3.10 or 3.11.
 //   node test/interop/libero.js [--suite libero_object_swap] [--task 0] [--seeds 1-50]
 import { join } from "node:path";
