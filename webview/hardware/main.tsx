@@ -17,7 +17,7 @@ function usePreviewPoses(preview: OperatorPrompt["preview"]): number[] | undefin
   const [tick, setTick] = useState(0);
   useEffect(() => {
     if (!preview) return;
-    const stepMs = Math.max(40, (1000 * preview.seconds) / preview.bodyPoses.length);
+    const stepMs = Math.max(100, (1000 * preview.seconds) / preview.bodyPoses.length);
     const loop = preview.bodyPoses.length + Math.ceil(1000 / stepMs);
     setTick(0);
     const timer = setInterval(() => setTick((last) => (last + 1) % loop), stepMs);

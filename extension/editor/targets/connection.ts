@@ -98,9 +98,18 @@ export class Connection implements vscode.Disposable {
       this.#key = key;
       this.#update({ cell: { robot, workspace, keepOut, bodies: meshBodies(scene.bodies) } });
     } else if (event.type === "status") this.#update({ status: event.status });
-    else if (event.type === "state") this.#update({ state: event });
+    else if (event.type === "state") this.#show(event);
     else if (event.type === "prompt") this.#update({ prompt: event.prompt });
     else if (this.view.prompt?.id === event.id) this.#update({ prompt: null });
+  }
+
+  /** An arm at rest reports its noise ten times a second, and each report would redraw the scene. */
+  #show(state: NonNullable<HardwareView["state"]>): void {
+    const text = JSON.stringify(state, (_, value: unknown) =>
+      typeof value === "number" ? Math.round(value * 1e3) / 1e3 : value,
+    );
+    if (text !== JSON.stringify(this.view.state))
+      this.#update({ state: JSON.parse(text) as typeof state });
   }
 
   #update(change: HardwareView): void {
