@@ -51,6 +51,7 @@ test("a robot is connected read-only, armed by a person, previewed, and stopped 
     .click();
   await expect.poll(statusBar).toContain("armed");
 
+  await page.locator(".tab", { hasText: "nudge.ts" }).click();
   await editor.lens(/Run$/).click();
   await robot.getByText("Start", { exact: true }).click();
   await robot.getByText("Preview: the robot has not moved.").waitFor();
