@@ -38,7 +38,7 @@ for (const [x, y] of [
 check(sighting, "the red can is somewhere in the room");
 
 // Where furniture keeps the base from standing near, settle for arm's length.
-await navigateTo(sighting).catch(() => navigateTo(sighting, { distance: 0.6 }));
+await navigateTo(sighting!).catch(() => navigateTo(sighting!, { distance: 0.6 }));
 
 // From across the room it was a few pixels, so measure it again.
 const can = await locate("red can");

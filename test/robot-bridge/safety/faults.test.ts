@@ -150,7 +150,8 @@ test("losing the operator stops the arm, and connecting again moves nothing", as
   arm.heard.length = 0;
   expect((await seat()).status.armed).toBe(false);
   await expect(operator.arm()).rejects.toThrow(/No target is connected with that key/);
-  expect(arm.heard).toEqual([]);
+  // The server stops its arm by itself when it notices that the first socket has closed.
+  expect([[], ["stop"]]).toContainEqual(arm.heard);
 });
 
 test("after the bridge is killed, the arm comes to rest within the stated bound", async () => {
