@@ -11,10 +11,7 @@ const SECTIONS = ["worldbody", "contact", "equality", "actuator"] as const;
 /** `bodyNames` lists the scene's bodies: the room's, then the links, then the props. */
 export function mjcfOf(robot: RobotModel, props: Prop[], bodyNames: string[]): string {
   const document = new Document(bodyNames);
-  const parts = [
-    robotSections(document, robot),
-    propSections(document, props),
-  ];
+  const parts = [robotSections(document, robot), propSections(document, props)];
   const stiff = { solref: [2 * TIMESTEP_SECONDS, 1], solimp: [0.98, 0.999, 0.001] };
   return tag(
     "mujoco",
