@@ -56,6 +56,7 @@ test("a robot is connected read-only, armed by a person, previewed, and stopped 
   await robot.getByText("Start", { exact: true }).click();
   await robot.getByText("Preview: the robot has not moved.").waitFor();
   await robot.getByText("Approve", { exact: true }).click();
+  await page.locator(".tab", { hasText: "nudge.ts" }).click();
   await expect
     .poll(() => editor.inlineText())
     .toMatchObject({ 3: expect.stringMatching(/^✓/), 4: expect.stringMatching(/^▸/) });
