@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { installedPath } from "../../robot-bridge/installation";
 import { seededRandom, type Random } from "../../robot-bridge/math/random";
 import { LocalBridge } from "../../robot-bridge/service/local-bridge";
-import { replayRace } from "../agent/search/replay";
+import { replayRace } from "../extension/agent/search/replay";
 import type { Measure } from "./measure";
 
 /** Stacking policies that release the cube this far off centre, from this high. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { GOOD, startModel, taskText, write } from "../agent/campaign/support";
+import { GOOD, startModel, taskText, write } from "../extension/agent/campaign/support";
 import { openEditor } from "./support/editor";
 
 test("a campaign is started, watched, stopped and resumed, and ends as its report", async () => {

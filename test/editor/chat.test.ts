@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { liftPolicy, SMALL_TASK } from "../agent/policies";
+import { liftPolicy, SMALL_TASK } from "../extension/agent/policies";
 import { startModelServer, type Step } from "../support/model-server";
 import { openEditor, type EditorOptions } from "./support/editor";
 

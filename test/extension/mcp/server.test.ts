@@ -8,7 +8,7 @@ import { toolsOf } from "../../../extension/agent/tools";
 import { callTool } from "../../../extension/agent/tools/define";
 import { Workbench } from "../../../extension/agent/workbench";
 import { LocalBridge } from "../../../robot-bridge/service/local-bridge";
-import { SMALL_TASK } from "../../agent/policies";
+import { SMALL_TASK } from "../agent/policies";
 import { CLI } from "../../support/cli";
 import { makeProject } from "../../support/project";
 

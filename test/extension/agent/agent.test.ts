@@ -1,17 +1,17 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { Agent, DEFAULT_BUDGET } from "../../extension/agent/agent";
-import { diskFiles } from "../../extension/agent/files";
-import { estimatePrompt } from "../../extension/agent/model/client";
-import { OpenAiClient } from "../../extension/agent/model/openai";
-import { systemPrompt } from "../../extension/agent/prompt";
-import { TOOLS } from "../../extension/agent/tools";
-import { specOf } from "../../extension/agent/tools/define";
-import { Workbench } from "../../extension/agent/workbench";
-import { LocalBridge } from "../../robot-bridge/service/local-bridge";
-import { startModelServer, type Step } from "../support/model-server";
-import { makeProject } from "../support/project";
+import { Agent, DEFAULT_BUDGET } from "../../../extension/agent/agent";
+import { diskFiles } from "../../../extension/agent/files";
+import { estimatePrompt } from "../../../extension/agent/model/client";
+import { OpenAiClient } from "../../../extension/agent/model/openai";
+import { systemPrompt } from "../../../extension/agent/prompt";
+import { TOOLS } from "../../../extension/agent/tools";
+import { specOf } from "../../../extension/agent/tools/define";
+import { Workbench } from "../../../extension/agent/workbench";
+import { LocalBridge } from "../../../robot-bridge/service/local-bridge";
+import { startModelServer, type Step } from "../../support/model-server";
+import { makeProject } from "../../support/project";
 import { liftPolicy, SMALL_TASK } from "./policies";
 
 const bridge = new LocalBridge();

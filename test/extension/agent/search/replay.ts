@@ -1,4 +1,4 @@
-import { race } from "../../../extension/agent/search/race";
+import { race } from "../../../../extension/agent/search/race";
 
 /** Races entrants whose outcomes are known, one list for each, and counts what it would have run. */
 export async function replayRace(table: boolean[][], seeds: number[], dropsHopeless: boolean) {

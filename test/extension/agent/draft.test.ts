@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Draft } from "../../extension/agent/draft";
-import { defaultFolder, diskFiles, freePath } from "../../extension/agent/files";
-import { VersionStore } from "../../extension/agent/versions";
-import { makeProject } from "../support/project";
+import { Draft } from "../../../extension/agent/draft";
+import { defaultFolder, diskFiles, freePath } from "../../../extension/agent/files";
+import { VersionStore } from "../../../extension/agent/versions";
+import { makeProject } from "../../support/project";
 
 function setUp(files: Record<string, string> = {}) {
   const root = makeProject({ "policies/other.ts": "theirs", "tasks/judge.ts": "judge", ...files });

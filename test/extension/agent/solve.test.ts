@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { runCli, startCli } from "../support/cli";
-import { startModelServer, type Step } from "../support/model-server";
-import { makeProject } from "../support/project";
+import { runCli, startCli } from "../../support/cli";
+import { startModelServer, type Step } from "../../support/model-server";
+import { makeProject } from "../../support/project";
 import { liftPolicy, SMALL_TASK } from "./policies";
 
 const SOLVE = ["solve", "--task", "hoist.yaml", "--model", "m", "--json"];

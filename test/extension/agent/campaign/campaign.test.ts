@@ -2,14 +2,18 @@ import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { currentReport, resumeCampaign, startCampaign } from "../../../extension/agent/campaign";
-import { ofType, type Entry } from "../../../extension/agent/campaign/entries";
-import { campaignIds, journalFile, readJournal } from "../../../extension/agent/campaign/journal";
-import { LocalBridge } from "../../../robot-bridge/service/local-bridge";
-import { openLibrary } from "../../../skills";
-import { startCli } from "../../support/cli";
-import type { Turn } from "../../support/model-server";
-import { makeProject } from "../../support/project";
+import { currentReport, resumeCampaign, startCampaign } from "../../../../extension/agent/campaign";
+import { ofType, type Entry } from "../../../../extension/agent/campaign/entries";
+import {
+  campaignIds,
+  journalFile,
+  readJournal,
+} from "../../../../extension/agent/campaign/journal";
+import { LocalBridge } from "../../../../robot-bridge/service/local-bridge";
+import { openLibrary } from "../../../../skills";
+import { startCli } from "../../../support/cli";
+import type { Turn } from "../../../support/model-server";
+import { makeProject } from "../../../support/project";
 import { BAD, counting, GOOD, LESSON, planWith, startModel, taskText, write } from "./support";
 import type { Asked } from "./support";
 
@@ -195,7 +199,7 @@ test("the switches withhold traces, skills and search, and a spent budget keeps 
     },
     ({ turn }) => ({
       calls: [
-        [write(`import "../../../../skills/aid/helper";`), write(BAD), ["run"]],
+        [write(`import "../../../skills/aid/helper";`), write(BAD), ["run"]],
         [write(GOOD), ["evaluate"], write("console.log(1);")],
       ][turn] as Turn["calls"],
     }),

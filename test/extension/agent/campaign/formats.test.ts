@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { currentReport } from "../../../extension/agent/campaign";
-import { reportPage } from "../../../extension/agent/campaign/report-page";
-import { taskTextOf } from "../../../extension/agent/campaign/task-proposal";
-import { makeProject } from "../../support/project";
+import { currentReport } from "../../../../extension/agent/campaign";
+import { reportPage } from "../../../../extension/agent/campaign/report-page";
+import { taskTextOf } from "../../../../extension/agent/campaign/task-proposal";
+import { makeProject } from "../../../support/project";
 
 const VERSION_1 = readFileSync(
-  new URL("../../fixtures/campaign/v1.jsonl", import.meta.url),
+  new URL("../../../fixtures/campaign/v1.jsonl", import.meta.url),
   "utf8",
 );
 

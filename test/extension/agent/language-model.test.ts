@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { EditorModel } from "../../extension/editor/models/language-model";
+import { EditorModel } from "../../../extension/editor/models/language-model";
 
 // No editor here has a model to offer, so this stands in for its API.
 const { api } = vi.hoisted(() => {

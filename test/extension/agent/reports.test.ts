@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { messagesOf } from "../../extension/agent/conversation";
-import { estimateTokens } from "../../extension/agent/model/client";
-import { describeEvaluation, describeRun } from "../../extension/agent/reports";
+import { messagesOf } from "../../../extension/agent/conversation";
+import { estimateTokens } from "../../../extension/agent/model/client";
+import { describeEvaluation, describeRun } from "../../../extension/agent/reports";
 
 const program: any = { files: [{ path: "p.ts", text: `${"long line ".repeat(50)}\n`.repeat(99) }] };
 const diagnosis = {

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { OpenAiClient } from "../../extension/agent/model/openai";
-import { startModelServer } from "../support/model-server";
+import { OpenAiClient } from "../../../extension/agent/model/openai";
+import { startModelServer } from "../../support/model-server";
 
 const reasoning = { type: "reasoning", id: "rs_1", summary: [], encrypted_content: "sealed" };
 const done = (item) => ({ type: "response.output_item.done", item });

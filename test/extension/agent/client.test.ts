@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import type { Message } from "../../extension/agent/model/client";
-import { modelFromEnvironment } from "../../extension/agent/model/environment";
-import { OpenAiClient } from "../../extension/agent/model/openai";
-import { delta, startModelServer, type Step } from "../support/model-server";
+import type { Message } from "../../../extension/agent/model/client";
+import { modelFromEnvironment } from "../../../extension/agent/model/environment";
+import { OpenAiClient } from "../../../extension/agent/model/openai";
+import { delta, startModelServer, type Step } from "../../support/model-server";
 
 const hello: Message = { role: "user", text: "hello" };
 

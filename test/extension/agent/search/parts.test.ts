@@ -2,12 +2,12 @@ import fc from "fast-check";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findMarks, valueAt, withValues } from "../../../extension/agent/search/marks";
-import { readSearch } from "../../../extension/agent/search/store";
-import { Strategy } from "../../../extension/agent/search/strategy";
-import { normalised } from "../../../extension/agent/search/syntax";
-import { seededRandom } from "../../../robot-bridge/math/random";
-import { makeProject } from "../../support/project";
+import { findMarks, valueAt, withValues } from "../../../../extension/agent/search/marks";
+import { readSearch } from "../../../../extension/agent/search/store";
+import { Strategy } from "../../../../extension/agent/search/strategy";
+import { normalised } from "../../../../extension/agent/search/syntax";
+import { seededRandom } from "../../../../robot-bridge/math/random";
+import { makeProject } from "../../../support/project";
 import { replayRace } from "./replay";
 
 test("a race finds the best score, runs no seed twice, and gives all the same seeds", async () => {

@@ -1,9 +1,9 @@
 import { onTestFinished } from "vitest";
-import { CAMPAIGN_DEFAULTS } from "../../../extension/agent/campaign/defaults";
-import type { Plan } from "../../../extension/agent/campaign/entries";
-import { OpenAiClient } from "../../../extension/agent/model/openai";
-import type { Bridge } from "../../../robot-bridge/protocol/requests";
-import { startModelServer, type Turn } from "../../support/model-server";
+import { CAMPAIGN_DEFAULTS } from "../../../../extension/agent/campaign/defaults";
+import type { Plan } from "../../../../extension/agent/campaign/entries";
+import { OpenAiClient } from "../../../../extension/agent/model/openai";
+import type { Bridge } from "../../../../robot-bridge/protocol/requests";
+import { startModelServer, type Turn } from "../../../support/model-server";
 import { liftPolicy } from "../policies";
 
 export const [GOOD, BAD] = [liftPolicy(0), liftPolicy(0.06)];
