@@ -15,6 +15,7 @@ await moveBy([0, 0, 0.12]);
 const [x, y, z] = grasp.pose.position;
 const dx = green.position[0] - red.position[0];
 const dy = green.position[1] - red.position[1];
-await moveTo([x + dx, y + dy, z + green.top + 0.002], { approach: 0.06 });
+const dz = green.top - (red.top - red.size[2]);
+await moveTo([x + dx, y + dy, z + dz + 0.002], { approach: 0.06 });
 await openGripper();
 await moveBy([0, 0, 0.08]);
