@@ -4,7 +4,7 @@ import type { RobotModel } from "../../protocol/robot";
 import { Verdict } from "../../protocol/trace";
 import { Cell } from "../cell";
 
-/** The target protocol: see docs/target-protocol.md. */
+/** The target protocol: see docs/reference/target-protocol.md. */
 export const TARGET_PROTOCOL_VERSION = 1;
 
 /** The close code for a client that comes while another is connected. */

@@ -1,0 +1,36 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+
+const pages = readdirSync("docs", { recursive: true, encoding: "utf8" })
+  .filter((path) => path.endsWith(".md"))
+  .map((path) => join("docs", path));
+
+const prose = (page) => readFileSync(page, "utf8").replace(/^```[^]*?^```/gm, "");
+
+const anchorsOf = (page) =>
+  [...prose(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+const linksOf = (page) =>
+  [...prose(page).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]*))?\)/g)].map(([, path, anchor]) => ({
+    file: path ? join(dirname(page), path) : page,
+    anchor,
+  }));
+
+test.each(["README.md", ...pages])("the links of %s lead somewhere", (page) => {
+  const broken = linksOf(page).filter(
+    ({ file, anchor }) =>
+      !existsSync(file) || (anchor !== undefined && !anchorsOf(file).includes(anchor)),
+  );
+  expect(broken).toEqual([]);
+});
+
+test("the README links to every page", () => {
+  const linked = linksOf("README.md").map(({ file }) => file);
+  expect(pages.filter((page) => !linked.includes(page))).toEqual([]);
+});
