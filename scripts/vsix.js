@@ -16,7 +16,7 @@ export async function stageExtension(folder) {
   for (const file of await listFiles({ cwd: root, packageManager: PackageManager.None }))
     cpSync(join(root, file), join(folder, file));
 
-  const { scripts, devDependencies, ...manifest } = JSON.parse(
+  const { scripts, devDependencies, files, ...manifest } = JSON.parse(
     readFileSync(join(root, "package.json"), "utf8"),
   );
   const { version } = manifest;
