@@ -1,7 +1,6 @@
-import { createHash, randomBytes } from "node:crypto";
-import { closeSync, fsyncSync, mkdirSync, openSync, renameSync } from "node:fs";
-import { statSync, writeFileSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, sep } from "node:path";
+import { createHash } from "node:crypto";
+import { statSync } from "node:fs";
+import { isAbsolute, join, relative, sep } from "node:path";
 import type { z } from "zod";
 import { listFolder, readText, unlessMissing } from "../robot-bridge/history/layout";
 import { EtudeError, messageOf } from "../robot-bridge/protocol/errors";
@@ -26,24 +25,6 @@ export const fromProject = (project: string, path: string): string =>
 export function stampOf(path: string): string {
   const stats = unlessMissing(() => statSync(path, { throwIfNoEntry: false }));
   return stats ? `${stats.ino}:${stats.ctimeMs}:${stats.size}` : "";
-}
-
-/** A reader, or whoever comes after a kill, sees the old text or the new. */
-export function writeAtomically(path: string, text: string): void {
-  const draft = join(dirname(path), `.${randomBytes(6).toString("hex")}.tmp`);
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    const file = openSync(draft, "w");
-    try {
-      writeFileSync(file, text);
-      fsyncSync(file);
-    } finally {
-      closeSync(file);
-    }
-    renameSync(draft, path);
-  } catch (error) {
-    throw new EtudeError("BAD_INPUT", `It cannot be written: ${messageOf(error)}`, { file: path });
-  }
 }
 
 export function parseStored<T>(schema: z.ZodType<T>, text: string, file: string): T {

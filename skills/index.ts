@@ -1,9 +1,10 @@
 // The skill library. It knows no editor and no model: the verifier is passed in.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { replaceFile } from "../robot-bridge/disk";
 import type { ErrorInfo } from "../robot-bridge/protocol/errors";
 import { admit } from "./admit";
-import { fromProject, jsonText, sha256, writeAtomically } from "./files";
+import { fromProject, jsonText, sha256 } from "./files";
 import { SKILLS_FORMAT_VERSION, Use, type Decision, type Proposal } from "./formats";
 import type { GateOptions } from "./measure";
 import { renew, type Renewal } from "./renew";
@@ -121,7 +122,7 @@ export class Library {
     const about = { formatVersion: SKILLS_FORMAT_VERSION, at: new Date().toISOString() };
     const use = Use.parse({ ...report, ...about, task, outcome: outcomeOf(report) });
     const path = this.store.uses.pathOf(`${use.skill}-${id}`);
-    if (!this.frozen && !existsSync(path)) writeAtomically(path, jsonText(use));
+    if (!this.frozen && !existsSync(path)) replaceFile(path, jsonText(use));
   }
 
   /** Oldest first. */

@@ -1,8 +1,9 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { replaceFile } from "../robot-bridge/disk";
 import { listFolder } from "../robot-bridge/history/layout";
 import { EtudeError, errorInfoOf, type ErrorInfo } from "../robot-bridge/protocol/errors";
-import { hashOfTexts, jsonText, writeAtomically } from "./files";
+import { hashOfTexts, jsonText } from "./files";
 import { SKILL_FILE, SKILLS_FORMAT_VERSION, type Decision } from "./formats";
 import { readSkill, withEvidence, type StoredSkill } from "./skill";
 import { FROZEN_FILE, STARTERS, type Store } from "./store";
@@ -35,7 +36,7 @@ export async function snapshot(store: Store, folder: string, only?: string[]): P
       if (existsSync(uses)) cpSync(uses, join(draft, relative(store.folder, uses)), options);
       const about = { hash: hashOfSkills(skills), skills: skills.map(({ name }) => name) };
       const record = { formatVersion: SKILLS_FORMAT_VERSION, at: new Date(), ...about };
-      writeAtomically(join(draft, FROZEN_FILE), jsonText(record));
+      replaceFile(join(draft, FROZEN_FILE), jsonText(record));
       if (existsSync(folder)) rmdirSync(folder);
       renameSync(draft, folder);
       return { folder, ...about };

@@ -53,8 +53,11 @@ export function withEvidence(
 }
 
 /** Undefined for a folder without SKILL.md. Throws, with the place, for a broken one. */
-export function readSkill(folder: string, builtIn = false): StoredSkill | undefined {
-  const files = readSkillFiles(folder);
+export function readSkill(
+  folder: string,
+  builtIn = false,
+  files = readSkillFiles(folder),
+): StoredSkill | undefined {
   const { [SKILL_FILE]: text, [EVIDENCE_FILE]: stored } = files;
   if (text === undefined) return undefined;
   const file = join(folder, SKILL_FILE);

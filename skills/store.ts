@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { etudePath, listFolder, readText } from "../robot-bridge/history/layout";
+import { isDraftName, replaceFile, replaceFiles } from "../robot-bridge/disk";
+import { listFolder, readJson, readText } from "../robot-bridge/history/layout";
 import { withStorageLock } from "../robot-bridge/history/lock";
 import { installedPath } from "../robot-bridge/installation";
 import { EtudeError, errorInfoOf, type ErrorInfo } from "../robot-bridge/protocol/errors";
 import { suggest } from "../robot-bridge/protocol/text";
-import { jsonText, parseStored, readSkillFiles, stampOf, writeAtomically } from "./files";
+import { jsonText, parseStored, readSkillFiles, stampOf } from "./files";
 import { Decision, SKILL_FILE, SKILLS_FORMAT_VERSION, Use, type Texts } from "./formats";
 import { Records, RECORDS } from "./records";
 import { driftOf, hashOfFile, readSkill, statusOf, type Skill, type StoredSkill } from "./skill";
@@ -115,7 +116,6 @@ export class Store {
     mkdirSync(this.decisions.folder, { recursive: true });
     // Projects that link to one library share the lock of the project that holds it.
     const owner = dirname(realpathSync(this.folder));
-    mkdirSync(etudePath(owner), { recursive: true });
     return withStorageLock(owner, (renew) => {
       const left = readText(this.journal);
       if (left !== undefined) this.apply(parseStored(Decision, left, this.journal));
@@ -137,23 +137,53 @@ export class Store {
       checks,
       change: after && { before: this.filesOf(ruling.skill), after },
     });
-    writeAtomically(this.journal, jsonText(decision));
-    this.apply(decision);
+    replaceFile(this.journal, jsonText(decision));
+    let isBegun = false;
+    try {
+      this.apply(decision, () => (isBegun = true));
+    } catch (error) {
+      // The disk took none of it, so there is nothing for the next command to finish.
+      if (!isBegun) {
+        rmSync(this.journal, { force: true });
+        if (after) this.tidy(decision.skill);
+      }
+      throw error;
+    }
     return decision;
   }
 
   /** Safe to repeat. The journal becomes the record only once every file is in place. */
-  private apply({ id, skill, change }: Decision): void {
+  private apply({ id, skill, change }: Decision, onBegin?: () => void): void {
     const folder = join(this.folder, skill);
     const { before = {}, after = {} } = change ?? {};
     // SKILL.md comes last and goes first, so that no reader sees half of a skill.
     const gone = Object.keys(before).filter((name) => !(name in after));
-    for (const name of gone.sort()) rmSync(join(folder, name), { force: true });
     const names = Object.keys(after).sort((a, b) => +(a === SKILL_FILE) - +(b === SKILL_FILE));
-    for (const name of names) writeAtomically(join(folder, name), after[name]!);
-    for (const emptied of gone.length > 0 ? [join(folder, "scripts"), folder] : [])
-      if (existsSync(emptied) && listFolder(emptied).length === 0) rmdirSync(emptied);
+    const onReady = (): void => {
+      onBegin?.();
+      for (const name of gone.sort()) rmSync(join(folder, name), { force: true });
+    };
+    replaceFiles(
+      names.map((name) => [join(folder, name), after[name]!]),
+      { onReady },
+    );
+    if (change) this.tidy(skill);
     renameSync(this.journal, this.decisions.pathOf(id));
+  }
+
+  /** Removes what a killed process was writing, and a skill's folders if they are empty. */
+  private tidy(skill: string): void {
+    for (const folder of [join(this.folder, skill, "scripts"), join(this.folder, skill)]) {
+      for (const { name } of listFolder(folder)) if (isDraftName(name)) rmSync(join(folder, name));
+      if (existsSync(folder) && listFolder(folder).length === 0) rmdirSync(folder);
+    }
+  }
+
+  /** A skill whose files are being replaced, or were when a process was killed, is read as decided. */
+  private decidedFilesOf(name: string): Texts | undefined {
+    if (!existsSync(this.journal)) return undefined;
+    const { data } = Decision.safeParse(readJson(this.journal));
+    return data?.skill === name ? data.change?.after : undefined;
   }
 
   private entryOf(folder: string, name: string, builtIn: boolean): Entry {
@@ -161,7 +191,7 @@ export class Store {
     const isSame = known?.watched[0] === folder && !known.problem;
     if (isSame && stampOfAll(known.watched) === known.stamp) return known;
     try {
-      const skill = readSkill(folder, builtIn);
+      const skill = readSkill(folder, builtIn, builtIn ? undefined : this.decidedFilesOf(name));
       const watched = [folder, ...Object.keys(skill?.files ?? {}).map((it) => join(folder, it))];
       return { watched, stamp: stampOfAll(watched), skill };
     } catch (error) {

@@ -2,9 +2,9 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { replaceFile } from "../robot-bridge/disk";
 import { EtudeError } from "../robot-bridge/protocol/errors";
 import type { EvalEvent, Result } from "../robot-bridge/protocol/requests";
-import { writeAtomically } from "./files";
 import type { Case, Check, Texts, Verdict } from "./formats";
 import { openTask, type Lab } from "./measure";
 import { withEvidence } from "./skill";
@@ -47,13 +47,13 @@ function scratchProject(store: Store, name: string, files: Texts): string {
   mkdirSync(join(project, ".etude"));
   const copy = (name: string, files: Texts) => {
     for (const [file, text] of Object.entries(files))
-      writeAtomically(join(project, "skills", name, file), text);
+      replaceFile(join(project, "skills", name, file), text);
   };
   for (const { name: other, files, evidence } of store.list())
     if (other !== name)
       copy(other, evidence ? withEvidence(files, { ...evidence, cases: [] }) : files);
   copy(name, withEvidence(files, { standing: "admitted", by: "gate", cases: [] }));
-  writeAtomically(join(project, "skills", FROZEN_FILE), "{}\n");
+  replaceFile(join(project, "skills", FROZEN_FILE), "{}\n");
   return project;
 }
 

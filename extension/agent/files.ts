@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
-import { lstat, mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { lstat, readFile, realpath } from "node:fs/promises";
+import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { replaceFile } from "../../robot-bridge/disk";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
 
 /** How the agent reaches policy files. The editor's version sees unsaved text. Paths are absolute. */
@@ -21,17 +21,7 @@ export const diskFiles: Files = {
       throw new EtudeError("BAD_INPUT", `Cannot read ${basename(path)}: ${codeOf(error)}.`);
     }
   },
-  /** By rename, so that a kill leaves the old text or the new. */
-  async write(path, text) {
-    const temporary = `${path}.${randomUUID()}.tmp`;
-    try {
-      await mkdir(dirname(path), { recursive: true });
-      await writeFile(temporary, text);
-      await rename(temporary, path);
-    } catch (error) {
-      throw new EtudeError("BAD_INPUT", `Cannot write ${basename(path)}: ${codeOf(error)}.`);
-    }
-  },
+  write: async (path, text) => replaceFile(path, text),
 };
 
 const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? String(error);

@@ -1,7 +1,7 @@
-import { randomUUID } from "node:crypto";
-import { readFile, realpath, rename, stat, writeFile } from "node:fs/promises";
+import { readFile, realpath } from "node:fs/promises";
 import { isMap, isNode, isSeq, parseDocument, YAMLMap, YAMLSeq } from "yaml";
 import type { Calibration } from "./result";
+import { replaceFile } from "../disk";
 import { EtudeError, messageOf } from "../protocol/errors";
 
 const rounded = (value: number, digits: number): number => Number(value.toFixed(digits)) + 0;
@@ -48,15 +48,12 @@ export async function writeCalibration(calibration: Calibration): Promise<Calibr
   const { file, on, pose } = calibration;
   try {
     const path = await realpath(file);
-    const draft = `${path}.${randomUUID()}.tmp`;
-    const { mode } = await stat(path);
-    await writeFile(draft, withPose(await readFile(path, "utf8"), calibration), { mode });
-    await rename(draft, path);
+    replaceFile(path, withPose(await readFile(path, "utf8"), calibration));
     return calibration;
   } catch (error) {
-    throw new EtudeError("BAD_TARGET", `The pose could not be written: ${messageOf(error)}.`, {
-      file,
-      hint: `Enter it by hand: ${JSON.stringify({ on, ...pose })}`,
-    });
+    const hint = `Enter it by hand: ${JSON.stringify({ on, ...pose })}`;
+    if (error instanceof EtudeError) throw EtudeError.from({ ...error.info, hint });
+    const message = `The pose could not be written: ${messageOf(error)}.`;
+    throw new EtudeError("BAD_TARGET", message, { file, hint });
   }
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { z } from "zod";
+import { writeError } from "../disk";
 import type { EpisodeJob } from "../episode/job";
-import { EtudeError, messageOf } from "../protocol/errors";
 import { outputFolder } from "../service/output";
 import { etudePath, readText } from "./layout";
 
@@ -57,7 +57,6 @@ export function logHeldout(
       .filter((each) => each.task === task.name || each.taskHash === task.hash)
       .findIndex(({ id }) => id === entry.id);
   } catch (error) {
-    const message = `Held-out seeds run only if that can be logged: ${messageOf(error)}`;
-    throw new EtudeError("BAD_INPUT", message, { file });
+    throw writeError(file, error, "Held-out seeds run only if that is logged, and the log");
   }
 }

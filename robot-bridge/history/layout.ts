@@ -1,6 +1,6 @@
-import { randomBytes } from "node:crypto";
-import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join, parse, resolve, sep } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { join, parse, resolve } from "node:path";
+import { replaceFile } from "../disk";
 
 // A run is `NAME.mcap` and an evaluation is `NAME/seed-N.mcap`, each with `NAME.json` beside it.
 // An evaluation with held-out and other seeds has a folder of one name in both places.
@@ -38,6 +38,16 @@ export function traceKey(path: string): string {
 
 export const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code;
 
+/** Whether this machine has a process of that id. */
+export function isRunning(pid: number): boolean {
+  try {
+    // Signal 0 only asks whether the process exists.
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}
+
 /** Undefined if the file or folder is not there, as when another process has just removed it. */
 export function unlessMissing<T>(read: () => T): T | undefined {
   try {
@@ -65,7 +75,5 @@ export function readJson(path: string): unknown {
 
 /** A reader sees the old file or the new one, never a part. */
 export function writeJson(path: string, value: unknown): void {
-  const draft = `${dirname(path)}${sep}.${randomBytes(6).toString("hex")}.tmp`;
-  writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`);
-  renameSync(draft, path);
+  replaceFile(path, `${JSON.stringify(value, null, 2)}\n`, { durable: false });
 }

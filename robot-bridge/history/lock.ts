@@ -1,43 +1,49 @@
-import { mkdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import { createHash, randomBytes } from "node:crypto";
+import { mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, etudePath, unlessMissing } from "./layout";
+import { writing } from "../disk";
+import { etudePath, isRunning, listFolder, unlessMissing } from "./layout";
 
-/** Work under the lock takes far less, or renews it. An older lock is a killed process's. */
+/** Work under the lock takes far less, or renews it. For holders that cannot be asked after. */
 const STALE_MS = 10_000;
 const RETRY_MS = 15;
 
-function take(path: string): boolean {
-  try {
-    mkdirSync(path);
-    return true;
-  } catch (error) {
-    if (codeOf(error) === "EEXIST") return false;
-    throw error;
+const HOST = createHash("sha256").update(hostname()).digest("hex").slice(0, 8);
+
+function isAbandoned(folder: string, name: string): boolean {
+  const [host, pid] = name.split("-");
+  if (host === HOST && !isRunning(Number(pid))) return true;
+  const taken = unlessMissing(() => statSync(join(folder, name)).mtimeMs);
+  return taken === undefined || Math.abs(Date.now() - taken) > STALE_MS;
+}
+
+/** Each leaves its marker before it looks for others, so of two that race one sees the other. */
+function take(folder: string): string | undefined {
+  const own = `${HOST}-${process.pid}-${randomBytes(4).toString("hex")}`;
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, own), "");
+  let isFree = true;
+  for (const { name } of listFolder(folder)) {
+    if (name === own) continue;
+    if (isAbandoned(folder, name)) rmSync(join(folder, name), { recursive: true, force: true });
+    else isFree = false;
   }
+  if (isFree) return join(folder, own);
+  rmSync(join(folder, own), { force: true });
+  return undefined;
 }
 
-const release = (path: string) => rmSync(path, { recursive: true, force: true });
-
-function isStale(path: string): boolean {
-  const taken = unlessMissing(() => statSync(path).mtimeMs);
-  return taken !== undefined && Math.abs(Date.now() - taken) > STALE_MS;
-}
-
-/** Pinning, deleting and evicting take turns, across processes. */
+/** Pinning, deleting and evicting take turns, across processes. A killed holder delays nobody. */
 export async function withStorageLock<T>(project: string, work: (renew: () => void) => T) {
-  const lock = etudePath(project, "storage.lock");
-  const breaker = `${lock}.break`;
-  while (!take(lock)) {
-    // One at a time, or the second to find it stale would remove the first one's fresh lock.
-    if (isStale(lock) && take(breaker)) {
-      if (isStale(lock)) release(lock);
-      release(breaker);
-    } else if (isStale(breaker)) release(breaker);
+  const folder = etudePath(project, "storage.lock");
+  let marker: string | undefined;
+  while (!(marker = writing(folder, () => take(folder))))
     await sleep(RETRY_MS * (0.5 + Math.random()));
-  }
   try {
-    return work(() => utimesSync(lock, new Date(), new Date()));
+    return work(() => utimesSync(marker, new Date(), new Date()));
   } finally {
-    release(lock);
+    rmSync(marker, { force: true });
   }
 }

@@ -1,7 +1,7 @@
-import { mkdirSync, rmSync, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { z } from "zod";
-import { codeOf, etudePath, isRunName, listFolder, readJson } from "./layout";
+import { etudePath, isRunName, isRunning, listFolder, readJson } from "./layout";
 import { unlessMissing, writeJson } from "./layout";
 
 const Marker = z.object({ formatVersion: z.literal(1), host: z.string(), pid: z.int().positive() });
@@ -13,7 +13,6 @@ export const writingFolder = (project: string): string => etudePath(project, "wr
 
 /** Tells all processes that this one writes a run. Returns the function that takes it back. */
 export function markWriting(project: string, name: string): () => void {
-  mkdirSync(writingFolder(project), { recursive: true });
   const path = etudePath(project, "writing", name);
   writeJson(path, { formatVersion: 1, host: hostname(), pid: process.pid });
   return () => rmSync(path, { force: true });
@@ -23,12 +22,7 @@ function isAlive(path: string): boolean {
   const { data } = Marker.safeParse(readJson(path));
   if (data?.host !== hostname())
     return Date.now() - (unlessMissing(() => statSync(path).mtimeMs) ?? 0) < TRUST_MS;
-  try {
-    // Signal 0 only asks whether the process exists.
-    return process.kill(data.pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
+  return isRunning(data.pid);
 }
 
 /** The runs and evaluations under way, paused ones included, and not those that were killed. */

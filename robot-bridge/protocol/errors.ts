@@ -102,9 +102,27 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Anything that is not an EtudeError is a fault of ours. */
+const FREE_SPACE = "Free some space, and try again.";
+const MAKE_WRITABLE = "Check its permissions, or work in another folder.";
+
+/** What the system's error codes say of a disk. */
+export const DISK_FAULTS: Record<string, { reason: string; hint: string }> = {
+  ENOSPC: { reason: "the disk is full", hint: FREE_SPACE },
+  EDQUOT: { reason: "the disk quota is used up", hint: FREE_SPACE },
+  EFBIG: { reason: "the file has reached the system's size limit", hint: "Use another disk." },
+  EROFS: { reason: "the file system is read-only", hint: "Work in a folder that can be written." },
+  EACCES: { reason: "permission is denied", hint: MAKE_WRITABLE },
+  EPERM: { reason: "permission is denied", hint: MAKE_WRITABLE },
+};
+
+/** Anything that is not an EtudeError is a fault of ours, or of the disk. */
 export function errorInfoOf(error: unknown): ErrorInfo {
-  return error instanceof EtudeError ? error.info : { code: "FAULT", message: messageOf(error) };
+  if (error instanceof EtudeError) return error.info;
+  const { code = "", path } = (error ?? {}) as { code?: string; path?: unknown };
+  const fault = DISK_FAULTS[code];
+  if (!fault || typeof path !== "string") return { code: "FAULT", message: messageOf(error) };
+  const message = `It cannot be used: ${fault.reason}.`;
+  return { code: "FAULT", message, hint: fault.hint, file: path };
 }
 
 const among = (codes: readonly ErrorCode[]) => (code: ErrorCode) => codes.includes(code);

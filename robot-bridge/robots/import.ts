@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, parse, relative, resolve, sep } from "node:path";
 import { readModel } from "../assets/read-model";
-import { EtudeError, messageOf } from "../protocol/errors";
+import { createFile } from "../disk";
+import { EtudeError } from "../protocol/errors";
 import type { Params, Result } from "../protocol/requests";
 import { portraitOf, restingFaults } from "./check";
 import { loadRobotFile } from "./load";
@@ -71,13 +71,7 @@ export async function importRobot(params: Params<"importRobot">): Promise<Result
     packages: params.packages && mapPackages(fromFile),
     gripper: params.gripper ? { ...spec.gripper, model: fromFile(params.gripper) } : spec.gripper,
   });
-  try {
-    await mkdir(dirname(file), { recursive: true });
-    await writeFile(file, text, { flag: "wx" });
-  } catch (error) {
-    if (existsSync(file)) throw exists(file);
-    throw new EtudeError("BAD_INPUT", `It cannot be written: ${messageOf(error)}`, { file });
-  }
+  if (!createFile(file, text)) throw exists(file);
   const checked = await checkRobot({ project, file });
   return { ...checked, notes: [...notes, ...checked.notes] };
 }

@@ -1,38 +1,27 @@
 import { createHash } from "node:crypto";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { codeOf, unlessMissing } from "../history/layout";
+import { createFile } from "../disk";
+import { isRunning, unlessMissing } from "../history/layout";
 import { EtudeError } from "../protocol/errors";
 
 /** The spellings of one machine's address share an owner. */
 export const identityOf = (address: string): string =>
   address.replace(/^wss?:\/\//, "").replace(/^(?:localhost|\[::1\])(?=[:/]|$)/, "127.0.0.1");
 
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
-}
-
 /** Makes this process the one owner of a target on this machine. Returns what gives it up. */
 export function own(address: string): () => void {
   const hash = createHash("sha256").update(identityOf(address)).digest("hex").slice(0, 24);
   const file = join(tmpdir(), `etude-target-${hash}.lock`);
   for (let attempt = 0; ; attempt++) {
-    try {
-      writeFileSync(file, String(process.pid), { flag: "wx" });
+    if (createFile(file, String(process.pid), { durable: false }))
       return () => rmSync(file, { force: true });
-    } catch (error) {
-      if (codeOf(error) !== "EEXIST") throw error;
-    }
     const text = unlessMissing(() => readFileSync(file, "utf8"));
     if (text === undefined) continue;
     // An empty file is one whose owner is about to write it.
     const pid = Number(text);
-    if (attempt > 2 || !(pid > 0) || isAlive(pid))
+    if (attempt > 2 || !(pid > 0) || isRunning(pid))
       throw new EtudeError("TARGET_BUSY", `${address} is in use by process ${text || "unknown"}.`, {
         hint: `Disconnect it there. If that process is not Etude, delete ${file}.`,
       });

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { EtudeError, messageOf } from "../protocol/errors";
+import { writeError } from "../disk";
+import { EtudeError } from "../protocol/errors";
 import { writeCsv } from "../trace/csv";
 import { writeExport } from "../trace/export";
 import { browseTrace, type LazyTrace } from "../trace/reader";
@@ -32,7 +33,7 @@ async function derive<Result>(
     return result;
   } catch (error) {
     if (error instanceof EtudeError || !(error as NodeJS.ErrnoException).syscall) throw error;
-    throw new EtudeError("BAD_INPUT", `It cannot be written: ${messageOf(error)}`, { file: out });
+    throw writeError(out, error);
   } finally {
     await reader.close();
     if (existsSync(draft)) rmSync(draft);

@@ -1,16 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { accessSync, closeSync, constants, existsSync, mkdirSync } from "node:fs";
-import { openSync, readSync, writeFileSync } from "node:fs";
+import { openSync, readSync } from "node:fs";
 import { dirname, join, parse, resolve } from "node:path";
-import { EtudeError, messageOf } from "../protocol/errors";
-
-function writing<T>(path: string, write: () => T): T {
-  try {
-    return write();
-  } catch (error) {
-    throw new EtudeError("BAD_INPUT", `It cannot be written: ${messageOf(error)}`, { file: path });
-  }
-}
+import { createFile, writing } from "../disk";
+import { EtudeError } from "../protocol/errors";
 
 /** A folder inside the project's `.etude/`, made if need be and hidden from Git. */
 export function outputFolder(project: string, name: "runs" | "heldout" | "pictures"): string {
@@ -19,7 +12,7 @@ export function outputFolder(project: string, name: "runs" | "heldout" | "pictur
   writing(folder, () => {
     mkdirSync(folder, { recursive: true });
     accessSync(folder, constants.W_OK);
-    if (!existsSync(join(root, ".gitignore"))) writeFileSync(join(root, ".gitignore"), "*\n");
+    createFile(join(root, ".gitignore"), "*\n", { durable: false });
   });
   return folder;
 }

@@ -1,4 +1,5 @@
-import { EtudeError, messageOf } from "../protocol/errors";
+import { reasonOf, writeError as diskError } from "../disk";
+import { EtudeError } from "../protocol/errors";
 
 export const badTrace = (file: string, message: string, hint?: string): EtudeError =>
   new EtudeError("BAD_TRACE", message, { file, hint });
@@ -10,38 +11,12 @@ export const damaged = (file: string, offset: number, cause: string): EtudeError
     "Copy it again from where it was recorded, or run the policy again.",
   );
 
-const REASONS: Record<string, string> = {
-  EACCES: "permission is denied",
-  EPERM: "permission is denied",
-  EROFS: "the file system is read-only",
-  EISDIR: "it is a folder",
-  ENOTDIR: "part of its path is a file, not a folder",
-  EEXIST: "part of its path is a file, not a folder",
-  ENOENT: "its folder cannot be made",
-  ENAMETOOLONG: "its name is too long",
-};
-
-const NO_ROOM: Record<string, string> = {
-  ENOSPC: "the disk is full",
-  EDQUOT: "the disk quota is used up",
-  EFBIG: "the file has reached the size limit",
-};
-
-const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code ?? "";
-
-/** A path that cannot be written is bad input; a disk that gives out is a fault. */
-export function writeError(file: string, error: unknown): EtudeError {
-  const code = codeOf(error);
-  const message = `The trace cannot be written: ${REASONS[code] ?? NO_ROOM[code] ?? messageOf(error)}.`;
-  if (code in REASONS)
-    return new EtudeError("BAD_INPUT", message, { file, hint: "Choose another path." });
-  const hint = code in NO_ROOM ? "Free some space, or choose another path." : undefined;
-  return new EtudeError("FAULT", message, { file, hint });
-}
+export const writeError = (file: string, error: unknown): EtudeError =>
+  diskError(file, error, "The trace");
 
 export function openError(file: string, error: unknown): EtudeError {
-  const code = codeOf(error);
+  const { code } = error as NodeJS.ErrnoException;
   return code === "ENOENT" || code === "ENOTDIR"
     ? new EtudeError("FILE_NOT_FOUND", "There is no such trace file.", { file })
-    : badTrace(file, `The trace cannot be read: ${REASONS[code] ?? messageOf(error)}.`);
+    : badTrace(file, `The trace cannot be read: ${reasonOf(error)}.`);
 }

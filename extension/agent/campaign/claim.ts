@@ -1,18 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, listFolder } from "../../../robot-bridge/history/layout";
+import { isRunning, listFolder } from "../../../robot-bridge/history/layout";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 
 const MARKER = /^running-(\d+)-/;
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
-}
 
 function markersIn(folder: string): { path: string; pid: number }[] {
   return listFolder(folder).flatMap(({ name }) => {
@@ -22,7 +14,7 @@ function markersIn(folder: string): { path: string; pid: number }[] {
 }
 
 export const isClaimed = (folder: string): boolean =>
-  markersIn(folder).some(({ pid }) => isAlive(pid));
+  markersIn(folder).some(({ pid }) => isRunning(pid));
 
 /**
  * Makes this the only writer of a campaign, and returns the release. Each claimant leaves its
@@ -34,7 +26,7 @@ export function claim(folder: string): () => void {
   writeFileSync(own, "");
   for (const { path, pid } of markersIn(folder)) {
     if (path === own) continue;
-    if (!isAlive(pid)) {
+    if (!isRunning(pid)) {
       rmSync(path, { force: true });
       continue;
     }

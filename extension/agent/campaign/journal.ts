@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { appendFileSync, existsSync, mkdirSync, truncateSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, truncateSync } from "node:fs";
 import { join } from "node:path";
+import { appendWhole, createFile } from "../../../robot-bridge/disk";
 import { etudePath, listFolder, readText } from "../../../robot-bridge/history/layout";
-import { EtudeError, messageOf } from "../../../robot-bridge/protocol/errors";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import { describeIssues } from "../../../robot-bridge/protocol/requests";
 import { suggest } from "../../../robot-bridge/protocol/text";
 import { outputFolder } from "../../../robot-bridge/service/output";
@@ -85,7 +86,7 @@ export class Journal {
     mkdirSync(campaignFolder(project, id), { recursive: true });
     const release = claim(campaignFolder(project, id));
     const entry: Entry = { type: "plan", formatVersion: JOURNAL_FORMAT_VERSION, ...head };
-    writeFileSync(journalFile(project, id), `${JSON.stringify(entry)}\n`, { flag: "wx" });
+    createFile(journalFile(project, id), `${JSON.stringify(entry)}\n`);
     return new Journal(project, id, [entry], release);
   }
 
@@ -104,12 +105,7 @@ export class Journal {
   }
 
   append(entry: Entry): void {
-    const file = journalFile(this.project, this.id);
-    try {
-      appendFileSync(file, `${JSON.stringify(entry)}\n`);
-    } catch (error) {
-      throw new EtudeError("FAULT", `The journal cannot be written: ${messageOf(error)}`, { file });
-    }
+    appendWhole(journalFile(this.project, this.id), `${JSON.stringify(entry)}\n`);
     this.entries.push(entry);
     this.onEntry?.(entry);
   }

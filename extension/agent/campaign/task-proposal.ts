@@ -1,8 +1,8 @@
 // The one place where an agent's text becomes a task file.
-import { link, mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
-import { codeOf, readText } from "../../../robot-bridge/history/layout";
+import { createFile } from "../../../robot-bridge/disk";
+import { readText } from "../../../robot-bridge/history/layout";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import { ROBOT_NAMES } from "../../../robot-bridge/targets/sim/robots/catalog";
 import { isMapping } from "../../../robot-bridge/tasks/issues";
@@ -40,22 +40,11 @@ export function taskTextOf(yaml: string, seedsPerSet?: number): string {
 }
 
 /** Replaces nothing, and a kill leaves no half file. A file with this very text is from before a kill. */
-async function publish(project: string, name: string, text: string): Promise<string> {
+function publish(project: string, name: string, text: string): string {
   for (let count = 1; ; count++) {
     const reference = `tasks/play-${name}${count === 1 ? "" : `-${count}`}.yaml`;
     const file = join(project, reference);
-    const draft = join(dirname(file), `.${process.pid}-${name}.tmp`);
-    await mkdir(dirname(file), { recursive: true });
-    await writeFile(draft, text);
-    try {
-      await link(draft, file);
-      return reference;
-    } catch (error) {
-      if (codeOf(error) !== "EEXIST") throw error;
-      if (readText(file) === text) return reference;
-    } finally {
-      await rm(draft, { force: true });
-    }
+    if (createFile(file, text) || readText(file) === text) return reference;
   }
 }
 
@@ -84,7 +73,7 @@ export async function admitTask(
   const idle = await bridge.request("evaluate", { project, task, policy, overlay }, { signal });
   if (idle.successes > 0) throw refuse("A policy that does nothing passes it.");
 
-  const reference = await publish(project, name, text);
+  const reference = publish(project, name, text);
   const summary = await bridge.request("task", { project, task: reference }, { signal });
   return { task: summary.name, reference, taskHash, instruction: summary.instruction };
 }

@@ -1,10 +1,12 @@
 import { randomBytes } from "node:crypto";
-import { appendFileSync, mkdirSync, statSync, truncateSync } from "node:fs";
+import { statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../../robot-bridge/protocol/errors";
+import { appendWhole, createFile } from "../../../robot-bridge/disk";
+import { errorInfoOf, EtudeError } from "../../../robot-bridge/protocol/errors";
 import { clip } from "../reports";
 import type { Session } from "../session";
 import {
+  MAX_SESSION_BYTES,
   SESSION_EXTENSION,
   SESSION_FORMAT_VERSION,
   sessionsFolder,
@@ -51,10 +53,9 @@ export class SessionLog {
       // A full disk is no reason to stop the work; the next event tries again.
       if (this.failing) return;
       this.failing = true;
-      this.session.add({
-        type: "notice",
-        text: `This chat is not being saved: ${messageOf(error)}`,
-      });
+      const { message, file } = errorInfoOf(error);
+      const text = `This chat is not being saved${file ? ` to ${file}` : ""}. ${message}`;
+      this.session.add({ type: "notice", text });
     }
   }
 
@@ -70,7 +71,6 @@ export class SessionLog {
         title: this.title ?? titleOf(this.session),
       };
       const name = `${header.startedAt.slice(0, 19).replaceAll(":", "-")}-${randomBytes(3).toString("hex")}`;
-      mkdirSync(sessionsFolder(this.project), { recursive: true });
       path = join(sessionsFolder(this.project), name + SESSION_EXTENSION);
       [this.path, this.written, this.bytes, this.wholeBytes] = [undefined, 0, 0, 0];
       lines.push(header);
@@ -79,7 +79,10 @@ export class SessionLog {
     const text = [...lines, ...events.slice(this.written)]
       .map((line) => `${JSON.stringify(line)}\n`)
       .join("");
-    appendFileSync(path, text);
+    if (this.bytes + Buffer.byteLength(text) > MAX_SESSION_BYTES)
+      throw new EtudeError("LIMIT", `It has reached ${MAX_SESSION_BYTES / 1e6} MB: start another.`);
+    if (this.path) appendWhole(path, text);
+    else createFile(path, text, { durable: false });
     this.path = path;
     this.written = events.length;
     this.wholeBytes = this.bytes += Buffer.byteLength(text);

@@ -1,4 +1,4 @@
-import { open, readFile, rm } from "node:fs/promises";
+import { open, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { etudePath, listFolder } from "../../../robot-bridge/history/layout";
@@ -7,6 +7,7 @@ import { SessionEvent } from "../../protocol/session";
 
 export const SESSION_FORMAT_VERSION = 1;
 export const SESSION_EXTENSION = ".jsonl";
+export const MAX_SESSION_BYTES = 256e6;
 const HEADER_BYTES = 4096;
 
 /** A session's file is this on one line, and then one event a line. */
@@ -46,9 +47,12 @@ function parseJson(line: string): unknown {
 export async function readSession(path: string): Promise<StoredSession> {
   const refuse = (message: string, line?: number, hint?: string) =>
     new EtudeError("BAD_INPUT", message, { file: path, line, hint });
-  const buffer = await readFile(path).catch((error: unknown) => {
+  const unreadable = (error: unknown): never => {
     throw refuse(`Cannot read the session: ${messageOf(error)}`);
-  });
+  };
+  if ((await stat(path).catch(unreadable)).size > MAX_SESSION_BYTES)
+    throw refuse(`The session is larger than ${MAX_SESSION_BYTES / 1e6} MB.`);
+  const buffer = await readFile(path).catch(unreadable);
   const wholeBytes = buffer.lastIndexOf("\n") + 1;
   const [first, ...rest] = buffer
     .toString("utf8", 0, wholeBytes)

@@ -15,7 +15,7 @@ test("what is already there is kept", () => {
 });
 
 test("a file in a folder's place is named", () => {
-  expect(() => initProject(makeProject({ policies: "" }))).toThrow(/cannot be created.*policies/);
+  expect(() => initProject(makeProject({ policies: "" }))).toThrow(/part of its path is a file/);
 });
 
 test("a plain TypeScript compiler accepts the project with nothing installed", () => {
