@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { secretName, text } from "../chat/model";
+import { secretName, text } from "../models/settings";
 
 const usesModel = (): boolean =>
   vscode.workspace.getConfiguration("etude").get("perception", "").startsWith("vlm");

@@ -1,11 +1,9 @@
 import { registerCommands } from "../commands";
+import { once } from "../once";
 import type { EditorServices } from "../services";
-import type { Campaigns } from "./campaigns";
 
 export function registerCampaign(services: EditorServices): void {
-  let loaded: Promise<Campaigns> | undefined;
-  const campaigns = () =>
-    (loaded ??= import("./campaigns").then(({ Campaigns }) => new Campaigns(services)));
+  const campaigns = once(async () => new (await import("./campaigns")).Campaigns(services));
   registerCommands(services, {
     "etude.startCampaign": async () => (await campaigns()).start("campaign"),
     "etude.play": async () => (await campaigns()).start("play"),

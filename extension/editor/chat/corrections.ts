@@ -2,7 +2,6 @@ import { basename, resolve } from "node:path";
 import * as vscode from "vscode";
 import { causesOf } from "../../../robot-bridge/history/line-records";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
-import { attachFile, attachRun } from "../../agent/sessions/mentions";
 import type { Attachment } from "../../protocol/session";
 import { declaredTask } from "../../task-directive";
 import { placeMarks } from "../annotations/placement";
@@ -12,7 +11,6 @@ import type { EditorServices } from "../services";
 import { withoutLinks } from "../text";
 import { currentCursor } from "../viewer/cursor";
 import type { Chat } from "./chat";
-import { linesOf } from "./mentions";
 
 interface Spot {
   trace: string;
@@ -43,6 +41,7 @@ function spotAt(
 }
 
 async function evidenceAt(chat: Chat, { trace, step }: Spot): Promise<Evidence> {
+  const { attachRun } = await import("../../agent/sessions/mentions");
   const { header } = await chat.source.bridge.request("readTrace", { trace });
   const policy = resolve(header.program.root, header.program.entry);
   const attachment = await attachRun({ ...chat.source, granted: [policy] }, trace, step);
@@ -63,14 +62,17 @@ async function evidenceInView(services: EditorServices, chat: Chat): Promise<Evi
       "BAD_INPUT",
       "Put the cursor on a line of a policy, or choose a step of a trace.",
     );
+  const { attachFile } = await import("../../agent/sessions/mentions");
+  const { linesOf } = await import("./mentions");
   const source = { ...chat.source, granted: [policy] };
   return { task, policy, attachment: await attachFile(source, policy, linesOf(editor.selection)) };
 }
 
-export function registerCorrections(services: EditorServices, chat: Chat): void {
+export function registerCorrections(services: EditorServices, openChat: () => Promise<Chat>): void {
   const handOver =
     (wordsFor: (evidence: Evidence) => Thenable<string | undefined> | string) =>
     async (trace: unknown, step: unknown) => {
+      const chat = await openChat();
       const evidence = await (typeof trace === "string"
         ? evidenceAt(chat, { trace, step: typeof step === "number" ? step : undefined })
         : evidenceInView(services, chat));

@@ -1,35 +1,44 @@
 import * as vscode from "vscode";
 import { registerCommands } from "../commands";
+import { once } from "../once";
 import type { EditorServices } from "../services";
-import { Chat } from "./chat";
-import { forgetKey, setUpModel } from "./model";
 import { registerCorrections } from "./corrections";
-import { registerSessions } from "./sessions";
-import { showChat } from "./view";
+
+const isReviewTab = ({ input }: vscode.Tab) =>
+  input instanceof vscode.TabInputTextDiff && input.modified.scheme.startsWith("etude-");
 
 export function registerChat(services: EditorServices): void {
   const { secrets, subscriptions } = services.context;
-  const chat = new Chat(services);
+  const chat = once(async () => {
+    const made = new (await import("./chat")).Chat(services);
+    subscriptions.push(made);
+    return made;
+  });
+  // The chat closes the reviews that a reload has left without their texts.
+  if (vscode.window.tabGroups.all.some(({ tabs }) => tabs.some(isReviewTab))) void chat();
   subscriptions.push(
-    chat,
     vscode.window.registerWebviewViewProvider("etude.chat", {
-      resolveWebviewView: (view) => showChat(services, chat, view),
+      resolveWebviewView: async (view) =>
+        (await import("./view")).showChat(services, await chat(), view),
     }),
-    vscode.commands.registerCommand("etude.newChat", () => chat.reset()),
-    vscode.commands.registerCommand("etude.stopAgent", () => chat.stop()),
-    vscode.commands.registerCommand("etude.setUpModel", () => setUpModel(secrets)),
-    vscode.commands.registerCommand("etude.forgetApiKey", () => forgetKey(secrets)),
   );
   registerCommands(services, {
-    "etude.chat.acceptEdit": () => chat.reviews.accept(),
+    "etude.newChat": async () => (await chat()).reset(),
+    "etude.stopAgent": async () => (await chat()).stop(),
+    "etude.setUpModel": async () => (await import("./model")).setUpModel(secrets),
+    "etude.forgetApiKey": async () => (await import("./model")).forgetKey(secrets),
+    "etude.chat.showSessions": async () => (await import("./sessions")).showSessions(await chat()),
+    "etude.chat.export": async (given: unknown) =>
+      (await import("./sessions")).exportChat(await chat(), given),
+    "etude.chat.acceptEdit": async () => (await chat()).reviews.accept(),
     async "etude.chat.rejectEdit"() {
-      const id = chat.reviews.pending?.id;
+      const { reviews } = await chat();
+      const id = reviews.pending?.id;
       if (id === undefined) return;
       const prompt = "Why not? The agent reads this, and it may be empty.";
       const reason = await vscode.window.showInputBox({ title: "Reject the edit", prompt });
-      if (reason !== undefined) chat.reviews.reject(reason, id);
+      if (reason !== undefined) reviews.reject(reason, id);
     },
   });
   registerCorrections(services, chat);
-  registerSessions(services, chat);
 }

@@ -4,28 +4,14 @@ import { DEFAULT_CONTEXT_TOKENS, type ModelClient } from "../../agent/model/clie
 import { isHttpUrl, listModels, OPENAI_URL, OpenAiClient } from "../../agent/model/openai";
 import type { Budget } from "../../protocol/session";
 import { EDITOR_MODELS, EditorModel } from "../models/language-model";
+import { modelName, secretName, text, userSetting } from "../models/settings";
 
-/** The user's own value: a workspace must not send the key elsewhere, or spend more with it. */
-function userSetting(key: string): unknown {
-  return vscode.workspace.getConfiguration("etude").inspect(key)?.globalValue;
-}
-
-export function text(key: string): string {
-  const value = userSetting(key);
-  return typeof value === "string" ? value.trim() : "";
-}
+export { modelName };
 
 function count(key: string, fallback: number): number {
   const value = userSetting(key);
   return typeof value === "number" && value >= 1 ? Math.floor(value) : fallback;
 }
-
-/** A key belongs to the server that it was entered for. */
-export const secretName = (baseUrl: string): string =>
-  `etude.apiKey ${isHttpUrl(baseUrl) ? new URL(baseUrl).origin : ""}`;
-
-/** Empty unless both a name and a server are set. */
-export const modelName = (): string => (text("model.baseUrl") ? text("model.name") : "");
 
 export const configuredBudget = (): Budget => ({
   turns: count("agent.maxTurns", DEFAULT_BUDGET.turns),

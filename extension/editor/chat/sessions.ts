@@ -5,15 +5,13 @@ import { closed } from "../../agent/sessions/resume";
 import { Session } from "../../agent/session";
 import { markdownOf } from "../../agent/sessions/markdown";
 import { listSessions, readSession, SESSION_EXTENSION } from "../../agent/sessions/store";
-import { registerCommands } from "../commands";
-import type { EditorServices } from "../services";
 import { withoutIcons } from "../text";
 import type { Chat } from "./chat";
 
 export const whenOf = (date: Date): string =>
   date.toLocaleString(vscode.env.language, { dateStyle: "medium", timeStyle: "short" });
 
-async function exportChat(chat: Chat, given: unknown): Promise<void> {
+export async function exportChat(chat: Chat, given: unknown): Promise<void> {
   const path = typeof given === "string" ? given : chat.path;
   const isOpen = path === undefined || path === chat.path;
   const session = isOpen ? chat.session : new Session(closed((await readSession(path)).events));
@@ -40,7 +38,7 @@ async function deleteChat(chat: Chat, path: string, title: string): Promise<void
     await chat.delete(path);
 }
 
-async function showSessions(chat: Chat): Promise<void> {
+export async function showSessions(chat: Chat): Promise<void> {
   const exporter = { iconPath: new vscode.ThemeIcon("markdown"), tooltip: "Export as Markdown" };
   const deleter = { iconPath: new vscode.ThemeIcon("trash"), tooltip: "Delete" };
   const items = (await listSessions(chat.source.project)).map(({ path, title, updatedAt }) => ({
@@ -69,11 +67,4 @@ async function showSessions(chat: Chat): Promise<void> {
   if (button === deleter) return deleteChat(chat, item.path, item.title);
   await vscode.commands.executeCommand("etude.chat.focus");
   await chat.resume(item.path);
-}
-
-export function registerSessions(services: EditorServices, chat: Chat): void {
-  registerCommands(services, {
-    "etude.chat.showSessions": () => showSessions(chat),
-    "etude.chat.export": (given: unknown) => exportChat(chat, given),
-  });
 }

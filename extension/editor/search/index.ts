@@ -1,83 +1,14 @@
 import * as vscode from "vscode";
-import { EtudeError, messageOf } from "../../../robot-bridge/protocol/errors";
-import { evolve } from "../../agent/search/evolve";
-import { paramCalls } from "../../agent/search/marks";
-import type { Search, SearchOptions } from "../../agent/search/search";
-import { readSearch, searchFiles } from "../../agent/search/store";
-import { tune } from "../../agent/search/tune";
-import { Workbench } from "../../agent/workbench";
-import { editorFiles } from "../chat/files";
-import { configuredModel, modelName } from "../chat/model";
-import { notifyError, registerCommands } from "../commands";
-import { choicesOf, chooseTask } from "../policies/choices";
-import { isPolicy, POLICY_SELECTOR, policyAt } from "../policies/documents";
-import { sceneParams, unsavedScripts, workersOf } from "../policies/launch";
+import { registerCommands } from "../commands";
+import { once } from "../once";
+import { isPolicy, POLICY_SELECTOR } from "../policies/documents";
 import type { EditorServices } from "../services";
-import { withoutIcons } from "../text";
-import { SearchPanel, titleOf } from "./panel";
-import { follow, liveSearches, modelBudget } from "./searches";
-
-const MAX_LISTED = 50;
-
-/** The view takes a moment to open, and a second click must not start a second search. */
-const started = new Set<string>();
-
-async function start(
-  services: EditorServices,
-  uri: unknown,
-  run: (options: SearchOptions) => Promise<Search>,
-): Promise<void> {
-  const policy = await policyAt(uri);
-  const path = policy.uri.fsPath;
-  const running = [...liveSearches.values()].find(({ search }) => search.job.draft.path === path);
-  if (running || started.has(path)) return running?.panel.reveal();
-  started.add(path);
-  try {
-    const task = choicesOf(services, policy).task ?? (await chooseTask(services, policy));
-    if (task === undefined) return;
-    const { project, perception } = await sceneParams(services.projectOf(policy.uri)!, task);
-    const { bridge } = services;
-    const bench = new Workbench({ project, bridge, files: editorFiles, perception });
-    await bench.open(task, path);
-    await run({
-      bench,
-      signal: new AbortController().signal,
-      overlay: unsavedScripts(),
-      workers: workersOf(path),
-      onChange: (search) => follow(services, search),
-    });
-  } finally {
-    started.delete(path);
-  }
-}
-
-async function showSearch(services: EditorServices): Promise<void> {
-  const project = services.projectOf();
-  const files = project === undefined ? [] : searchFiles(project).slice(0, MAX_LISTED);
-  const items = files.flatMap((file) => {
-    try {
-      const state = readSearch(file);
-      const scores = Object.entries(state.candidates[state.best]!.scores);
-      const tallies = scores.map(([set, { successes, trials }]) => `${successes}/${trials} ${set}`);
-      const description = withoutIcons([state.task, ...tallies].join(" · "));
-      const detail = new Date(state.startedAt).toLocaleString();
-      return { label: withoutIcons(titleOf(state)), description, detail, file, state };
-    } catch (error) {
-      services.log.warn(`${file}: ${messageOf(error)}`);
-      return [];
-    }
-  });
-  if (items.length === 0) throw new EtudeError("BAD_INPUT", "This project has no search to show.");
-  const picked = await vscode.window.showQuickPick(items, { title: "Show a search" });
-  if (!picked) return;
-  const live = liveSearches.get(picked.file);
-  (live?.panel ?? new SearchPanel(services, project!, picked.state)).reveal();
-}
 
 /** Above the first `param`, where the numbers are. */
-function tuneLens(document: vscode.TextDocument): vscode.CodeLens[] {
-  const [call] =
-    vscode.workspace.isTrusted && isPolicy(document) ? paramCalls(document.getText()) : [];
+async function tuneLens(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
+  if (!vscode.workspace.isTrusted || !isPolicy(document) || !/\bparam\b/.test(document.getText())) return [];
+  const { paramCalls } = await import("../../agent/search/marks");
+  const [call] = paramCalls(document.getText());
   if (!call) return [];
   return [
     new vscode.CodeLens(document.lineAt(document.positionAt(call.start)).range, {
@@ -90,19 +21,18 @@ function tuneLens(document: vscode.TextDocument): vscode.CodeLens[] {
 }
 
 export function registerSearch(services: EditorServices): void {
-  const { secrets, subscriptions } = services.context;
+  const { subscriptions } = services.context;
+  const searches = once(async () => {
+    const commands = await import("./commands");
+    subscriptions.push({ dispose: commands.stopSearches });
+    return commands;
+  });
   registerCommands(services, {
-    "etude.tune": (uri?: unknown) => start(services, uri, tune),
-    "etude.evolve": (uri?: unknown) =>
-      modelName()
-        ? start(services, uri, async (options) =>
-            evolve({ ...options, model: await configuredModel(secrets), budget: modelBudget() }),
-          )
-        : notifyError("Evolving a policy needs a model.", { "Set Up a Model": "etude.setUpModel" }),
-    "etude.showSearch": () => showSearch(services),
+    "etude.tune": async (uri?: unknown) => (await searches()).tunePolicy(services, uri),
+    "etude.evolve": async (uri?: unknown) => (await searches()).evolvePolicy(services, uri),
+    "etude.showSearch": async () => (await searches()).showSearch(services),
   });
   subscriptions.push(
     vscode.languages.registerCodeLensProvider(POLICY_SELECTOR, { provideCodeLenses: tuneLens }),
-    { dispose: () => liveSearches.forEach(({ search }) => search.stop()) },
   );
 }

@@ -1,86 +1,25 @@
 import * as vscode from "vscode";
-import { EtudeError, formatError } from "../../../robot-bridge/protocol/errors";
-import { plural } from "../../../robot-bridge/protocol/text";
-import { openLibrary, type Library } from "../../../skills";
-import { notifyError, registerCommands } from "../commands";
+import { registerCommands } from "../commands";
+import { once } from "../once";
 import type { EditorServices } from "../services";
-import { withoutIcons } from "../text";
-import { throttle } from "../throttle";
-import { requireTrust, verify } from "./actions";
 import type { Subject } from "./content";
-import { SkillPanel } from "./panel";
-import { itemsOf, rowsOf } from "./tree";
 
 export function registerSkills(services: EditorServices): void {
-  const { context } = services;
-  const { window, workspace } = vscode;
-  const libraries = new Map<string, Library>();
-  const libraryOf = (project = services.projectOf()): Library => {
-    if (project === undefined) throw new EtudeError("BAD_INPUT", "Open a folder first.");
-    if (!libraries.has(project)) libraries.set(project, openLibrary(project));
-    return libraries.get(project)!;
-  };
-
   const changes = new vscode.EventEmitter<void>();
-  const refresh = throttle(context, () => {
-    changes.fire();
-    panel.redraw();
-  });
-  const panel = new SkillPanel(services, refresh);
-  let listed: string | undefined;
-  const watcher = workspace.createFileSystemWatcher("**/{skills,robots}/**");
-  context.subscriptions.push(
+  const shelf = once(async () => (await import("./shelf")).openShelf(services, () => changes.fire()));
+  services.context.subscriptions.push(
     changes,
-    watcher,
-    watcher.onDidChange(refresh),
-    watcher.onDidCreate(refresh),
-    watcher.onDidDelete(refresh),
-    window.onDidChangeActiveTextEditor(() => services.projectOf() !== listed && refresh()),
-    window.registerTreeDataProvider<vscode.TreeItem>("etude.skills", {
+    vscode.window.registerTreeDataProvider<vscode.TreeItem>("etude.skills", {
       onDidChangeTreeData: changes.event,
       getTreeItem: (item) => item,
-      getChildren() {
-        listed = services.projectOf();
-        return listed === undefined ? [] : itemsOf(libraryOf(listed));
-      },
+      getChildren: async () => (await shelf()).items(),
     }),
   );
-
   registerCommands(services, {
-    async "etude.skills.open"(subject?: Subject, project?: string) {
-      const library = libraryOf(project);
-      const choices = rowsOf(library).map((row) => ({
-        label: row.name,
-        description: row.summary,
-        detail: withoutIcons(row.detail),
-        row,
-      }));
-      const chosen = subject ?? (await window.showQuickPick(choices))?.row;
-      if (chosen) panel.show(library, { name: chosen.name, proposal: chosen.proposal });
-    },
-    async "etude.skills.verifyAll"() {
-      const library = libraryOf();
-      const due = library.due();
-      if (due.length === 0) void window.showInformationMessage("No skill is stale or pending.");
-      for (const which of due) await verify(services, library, which).finally(refresh);
-    },
-    async "etude.skills.import"() {
-      requireTrust();
-      const title = "A skill, a library or a project";
-      const options = { title, canSelectFolders: true, canSelectFiles: false };
-      const [source] = (await window.showOpenDialog(options)) ?? [];
-      if (!source) return;
-      const { imported, skipped } = await libraryOf().import(source.fsPath);
-      for (const problem of skipped) notifyError(formatError(problem));
-      void window.showInformationMessage(`Imported ${plural(imported.length, "skill")}.`);
-      refresh();
-    },
-    async "etude.skills.snapshot"() {
-      requireTrust();
-      const target = await window.showSaveDialog({ title: "A new folder for the snapshot" });
-      if (!target) return;
-      const { skills } = await libraryOf().snapshot(target.fsPath);
-      void window.showInformationMessage(`Froze ${plural(skills.length, "skill")}.`);
-    },
+    "etude.skills.open": async (subject?: Subject, project?: string) =>
+      (await shelf()).open(subject, project),
+    "etude.skills.verifyAll": async () => (await shelf()).verifyAll(),
+    "etude.skills.import": async () => (await shelf()).import(),
+    "etude.skills.snapshot": async () => (await shelf()).snapshot(),
   });
 }

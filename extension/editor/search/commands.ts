@@ -1,0 +1,87 @@
+import * as vscode from "vscode";
+import { EtudeError, messageOf } from "../../../robot-bridge/protocol/errors";
+import { evolve } from "../../agent/search/evolve";
+import type { Search, SearchOptions } from "../../agent/search/search";
+import { readSearch, searchFiles } from "../../agent/search/store";
+import { tune } from "../../agent/search/tune";
+import { Workbench } from "../../agent/workbench";
+import { editorFiles } from "../chat/files";
+import { configuredModel, modelName } from "../chat/model";
+import { notifyError } from "../commands";
+import { choicesOf, chooseTask } from "../policies/choices";
+import { policyAt } from "../policies/documents";
+import { sceneParams, unsavedScripts, workersOf } from "../policies/launch";
+import type { EditorServices } from "../services";
+import { withoutIcons } from "../text";
+import { SearchPanel, titleOf } from "./panel";
+import { follow, liveSearches, modelBudget } from "./searches";
+
+const MAX_LISTED = 50;
+
+/** The view takes a moment to open, and a second click must not start a second search. */
+const started = new Set<string>();
+
+async function start(
+  services: EditorServices,
+  uri: unknown,
+  run: (options: SearchOptions) => Promise<Search>,
+): Promise<void> {
+  const policy = await policyAt(uri);
+  const path = policy.uri.fsPath;
+  const running = [...liveSearches.values()].find(({ search }) => search.job.draft.path === path);
+  if (running || started.has(path)) return running?.panel.reveal();
+  started.add(path);
+  try {
+    const task = choicesOf(services, policy).task ?? (await chooseTask(services, policy));
+    if (task === undefined) return;
+    const { project, perception } = await sceneParams(services.projectOf(policy.uri)!, task);
+    const { bridge } = services;
+    const bench = new Workbench({ project, bridge, files: editorFiles, perception });
+    await bench.open(task, path);
+    await run({
+      bench,
+      signal: new AbortController().signal,
+      overlay: unsavedScripts(),
+      workers: workersOf(path),
+      onChange: (search) => follow(services, search),
+    });
+  } finally {
+    started.delete(path);
+  }
+}
+
+export async function showSearch(services: EditorServices): Promise<void> {
+  const project = services.projectOf();
+  const files = project === undefined ? [] : searchFiles(project).slice(0, MAX_LISTED);
+  const items = files.flatMap((file) => {
+    try {
+      const state = readSearch(file);
+      const scores = Object.entries(state.candidates[state.best]!.scores);
+      const tallies = scores.map(([set, { successes, trials }]) => `${successes}/${trials} ${set}`);
+      const description = withoutIcons([state.task, ...tallies].join(" · "));
+      const detail = new Date(state.startedAt).toLocaleString();
+      return { label: withoutIcons(titleOf(state)), description, detail, file, state };
+    } catch (error) {
+      services.log.warn(`${file}: ${messageOf(error)}`);
+      return [];
+    }
+  });
+  if (items.length === 0) throw new EtudeError("BAD_INPUT", "This project has no search to show.");
+  const picked = await vscode.window.showQuickPick(items, { title: "Show a search" });
+  if (!picked) return;
+  const live = liveSearches.get(picked.file);
+  (live?.panel ?? new SearchPanel(services, project!, picked.state)).reveal();
+}
+
+export const tunePolicy = (services: EditorServices, uri: unknown) => start(services, uri, tune);
+
+export function evolvePolicy(services: EditorServices, uri: unknown) {
+  if (!modelName())
+    return notifyError("Evolving a policy needs a model.", { "Set Up a Model": "etude.setUpModel" });
+  const { secrets } = services.context;
+  return start(services, uri, async (options) =>
+    evolve({ ...options, model: await configuredModel(secrets), budget: modelBudget() }),
+  );
+}
+
+export const stopSearches = () => liveSearches.forEach(({ search }) => search.stop());
