@@ -11,7 +11,7 @@ import type { Case, Texts, Use } from "./formats";
 
 export const ENGINES: Texts = {
   etude: ETUDE_VERSION,
-  mujoco: manifest.dependencies["@mujoco/mujoco"],
+  mujoco: manifest.devDependencies["@mujoco/mujoco"],
 };
 
 /**
