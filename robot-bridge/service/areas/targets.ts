@@ -1,4 +1,5 @@
 import type { targetsRequests } from "../../protocol/areas/targets";
+import type { Exposure } from "../../targets/remote/camera-thread";
 import type { Handlers } from "../handler";
 
 export const targetsHandlers: Handlers<keyof typeof targetsRequests> = {
@@ -12,4 +13,8 @@ export const targetsHandlers: Handlers<keyof typeof targetsRequests> = {
   testTarget: async () => (await import("../targets")).testTarget,
 };
 
-export const targetsJobs = {};
+export const targetsJobs = {
+  async expose(exposure: Exposure) {
+    return (await import("../../targets/remote/expose")).expose(exposure);
+  },
+};

@@ -6,6 +6,7 @@ import type { Piece } from "../driver";
 import { roomOf } from "../sim/room";
 import { SimTarget } from "../sim/sim-target";
 import { CONTROL_PERIOD_SECONDS as PERIOD } from "../target";
+import { CameraThread } from "./camera-thread";
 
 /** After a longer stall the simulator's clock falls behind the wall's, instead of racing to catch up. */
 const MAX_CATCH_UP_PERIODS = 3;
@@ -27,6 +28,7 @@ export class SimDriver implements Driver {
   readonly judge?: Driver["judge"];
   private listener?: DriverListener;
   private timer?: NodeJS.Timeout;
+  private cameraThread?: CameraThread;
   private seed: number;
 
   static async open(task: Task, options: SimOptions): Promise<SimDriver> {
@@ -35,11 +37,7 @@ export class SimDriver implements Driver {
       ? (await import("../../policy/typescript/shared-runtime")).sharedRuntime()
       : undefined;
     const open = (seed: number) => SimTarget.open(task, seed, runtime);
-    const sim = await open(options.seed);
-    // The first frame takes long enough to make the state look frozen.
-    const [camera] = sim.scene.cameras;
-    if (camera && !options.lockstep) await sim.capture(camera.name);
-    return new SimDriver(sim, task, options, open);
+    return new SimDriver(await open(options.seed), task, options, open);
   }
 
   private constructor(
@@ -119,9 +117,11 @@ export class SimDriver implements Driver {
 
   async capture(camera: string): Promise<DriverFrame> {
     const { sim, task } = this;
-    if (!sim.scene.cameras.some(({ name }) => name === camera))
-      throw new Error(`There is no camera "${camera}".`);
-    const clean = await sim.capture(camera);
+    const mount = sim.scene.cameras.find(({ name }) => name === camera);
+    if (!mount) throw new Error(`There is no camera "${camera}".`);
+    const clean = await (this.advance
+      ? sim.capture(camera)
+      : (this.cameraThread ??= new CameraThread()).capture(sim, mount));
     const { timeSeconds, intrinsics, worldFromCamera, rgb, depthMeters, bodyIds } = task.spec.noise
       ? withNoise(clean, task.spec.noise, this.seed)
       : clean;
@@ -133,6 +133,7 @@ export class SimDriver implements Driver {
     clearTimeout(this.timer);
     this.listener = undefined;
     this.sim.dispose();
+    await this.cameraThread?.close();
   }
 
   private get hasLabels(): boolean {
