@@ -33,7 +33,9 @@ export function oneLine(text: string): string {
 function describeCalls(annotation: LineAnnotation, blamedStep: number | undefined): void {
   const { calls, file, line } = annotation;
   const wrong = calls.filter((call) => call.status !== "ok");
-  const shown = calls.find((call) => call.index === blamedStep) ?? wrong[0] ?? calls.at(-1)!;
+  // Reading the state after a move says less than the move.
+  const last = calls.findLast((call) => call.call !== "robotState") ?? calls.at(-1)!;
+  const shown = calls.find((call) => call.index === blamedStep) ?? wrong[0] ?? last;
   const direct = shown.stack[0].file === file && shown.stack[0].line === line;
   const parts = [direct ? shown.summary : `${shown.call}: ${shown.summary}`];
   if (calls.length > 1) {

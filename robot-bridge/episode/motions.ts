@@ -7,6 +7,7 @@ const MOTIONS = new Set([
   "movePath",
   "moveJoints",
   "moveTogether",
+  "followJoints",
   "home",
   "openGripper",
   "closeGripper",

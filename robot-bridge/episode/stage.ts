@@ -39,6 +39,8 @@ export async function openStage(
   const target: Target = outside ?? (await SimTarget.open(job.task, job.seed, runtime));
   try {
     const world: World = {
+      taskName: job.task.name,
+      simulated: outside?.setup.simulated ?? true,
       instruction: outside?.setup.instruction ?? job.task.spec.instruction,
       arms: target.robot.arms.map((arm) => new ArmControl(target, arm)),
       senses: new Senses(target, job, storeFrame),

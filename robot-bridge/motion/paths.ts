@@ -11,7 +11,7 @@ import { jointDistance, refineIk, solveIk, type IkResult } from "./ik";
 export type JointPath = number[][];
 
 const STEP_METERS = 0.015;
-const STEP_RADIANS = 0.08;
+export const STEP_RADIANS = 0.08;
 /** More than this between neighbouring points of a line is a flip through a singularity. */
 const MAX_JOINT_JUMP = 0.5;
 const BLEND_STEPS = 8;
@@ -21,6 +21,16 @@ export function jointLine(from: number[], to: number[]): JointPath {
   return Array.from({ length: steps + 1 }, (_, step) =>
     from.map((value, joint) => value + ((to[joint]! - value) * step) / steps),
   );
+}
+
+/** The same way with `count` points, each step taking an equal share of the old ones. */
+export function resampled(path: JointPath, count: number): JointPath {
+  if (path.length === count) return path;
+  return Array.from({ length: count }, (_, point) => {
+    const place = (point * (path.length - 1)) / (count - 1);
+    const [from, to] = [path[Math.floor(place)]!, path[Math.ceil(place)]!];
+    return from.map((value, joint) => value + (to[joint]! - value) * (place % 1));
+  });
 }
 
 /** How many steps the straight line between two poses takes; not a whole number. */

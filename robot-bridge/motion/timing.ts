@@ -1,9 +1,11 @@
+import { IDENTITY } from "../math/pose";
 import { distance } from "../math/vec";
 import type { Vec3 } from "../protocol/geometry";
 import type { Joint } from "../protocol/robot";
 import { CONTROL_PERIOD_SECONDS, type Trajectory } from "../targets/target";
 import type { Chain } from "./chain";
-import type { JointPath } from "./paths";
+import { jointDistance } from "./ik";
+import { resampled, STEP_RADIANS, type JointPath } from "./paths";
 
 /** Headroom for the servo, which may overshoot its command. */
 const SPEED_SHARE = 0.85;
@@ -153,7 +155,11 @@ function timeMechanism(chain: Mechanism, path: JointPath, toolSpeed: number): Tr
 }
 
 /** Times paths with equally many points so that the arms pass each of them at the same moment. */
-export function timeTogether(chains: Chain[], paths: JointPath[], toolSpeed: number): Trajectory[] {
+export function timeTogether(
+  chains: Pick<Chain, "joints" | "toolPose">[],
+  paths: JointPath[],
+  toolSpeed: number,
+): Trajectory[] {
   const share = (joints: number[], arm: number): number[] => {
     const first = chains.slice(0, arm).reduce((sum, chain) => sum + chain.joints.length, 0);
     return joints.slice(first, first + chains[arm]!.joints.length);
@@ -167,6 +173,30 @@ export function timeTogether(chains: Chain[], paths: JointPath[], toolSpeed: num
     toolSpeed,
   );
   return chains.map((_, arm) => whole.map((row) => share(row, arm)));
+}
+
+/** A mechanism whose one joint counts seconds. Timed in step with arms, it keeps them from hurrying. */
+const CLOCK = {
+  joints: [{ maxSpeed: 1 / SPEED_SHARE, maxAcceleration: 50 } as Joint],
+  toolPose: () => IDENTITY,
+};
+
+/** Like `timeTogether`, for points that may be far apart and take at least `periodSeconds` each. */
+export function timeJointWaypoints(
+  chains: Chain[],
+  waypoints: JointPath[],
+  toolSpeed: number,
+  periodSeconds: number,
+): Trajectory[] {
+  const seconds = waypoints[0]!.map((_, point) => [point * periodSeconds]);
+  const steps = seconds.slice(1).map((_, point) => {
+    const gaps = waypoints.map((path) => jointDistance(path[point]!, path[point + 1]!));
+    return Math.max(1, Math.ceil(Math.max(...gaps) / STEP_RADIANS));
+  });
+  const paths = [...waypoints, seconds].map((path) =>
+    joined(steps.map((count, point) => resampled(path.slice(point, point + 2), count + 1))),
+  );
+  return timeTogether([...chains, CLOCK], paths, toolSpeed).slice(0, -1);
 }
 
 /** Times a path from rest to rest, within the joints' limits and the tool's speed in m/s. */

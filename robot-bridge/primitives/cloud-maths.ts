@@ -1,16 +1,18 @@
 import { z } from "zod";
 import { project, unproject } from "../math/camera";
-import { maskBitmap } from "../math/mask";
+import { forEachPixel, maskBitmap, maskWhere } from "../math/mask";
 import { inverse, transformPoint } from "../math/pose";
 import { add, scale, vecAt } from "../math/vec";
 import { cloudOf, fitPlane } from "../perception/cloud";
+import { principalBox } from "../perception/principal-box";
+import { isMeasured } from "../perception/view";
 import { EtudeError } from "../protocol/errors";
-import { Vec3 } from "../protocol/geometry";
+import { Pose, Vec3 } from "../protocol/geometry";
 import { plural } from "../protocol/text";
 import type { CallContext } from "./context";
 import { definePrimitive } from "./define";
-import { ImageRef, isInRegion, Mask, Observation, Pixel, Points, Region } from "./schemas";
-import { pixelIn } from "./seeing";
+import { ImageRef, isInRegion, Mask, Observation, Pixel, Points, Region, Segment } from "./schemas";
+import { handOver, pixelIn } from "./seeing";
 
 const maths = { kind: "maths", group: "Images and clouds" } as const;
 const Cloud = z.union([Points, z.array(Vec3)]).meta({ id: "Cloud" });
@@ -37,6 +39,14 @@ const kept = ({ world }: CallContext, points: Float32Array): z.infer<typeof Poin
   handle: world.senses.keep({ kind: "points", points }),
   count: points.length / 3,
 });
+
+const mostRows = z.int().positive().max(100_000).optional();
+
+/** At most `max` of `count` rows, evenly spread. */
+function thinned<Row>(count: number, max: number, rowAt: (index: number) => Row): Row[] {
+  const length = Math.min(count, max);
+  return Array.from({ length }, (_, index) => rowAt(Math.floor((index * count) / length)));
+}
 
 export const CLOUD_MATHS = [
   definePrimitive({
@@ -127,18 +137,66 @@ export const CLOUD_MATHS = [
   }),
   definePrimitive({
     ...maths,
+    name: "fitBox",
+    summary: "Fits a box to a cloud's principal axes: x spreads most, and z least.",
+    doc: "Unlike a Thing's box, it covers only the points.",
+    parameters: { points: Cloud },
+    result: Pose.extend({ size: Vec3 }),
+    run: ({ points }, context) => principalBox(flat(context, points, 4)),
+  }),
+  definePrimitive({
+    ...maths,
+    name: "segmentOf",
+    summary: "Makes a segment, for planGrasps or its points, from pixels of the policy's choice.",
+    parameters: {
+      observation: Observation,
+      pixels: z
+        .array(z.union([z.int(), z.tuple([z.int(), z.int()])]))
+        .describe("Indices as in readMask, each alone or as a range [first, last]."),
+    },
+    result: Segment,
+    run({ observation, pixels }, context) {
+      const { exposure } = context.world.senses.get("image", observation.depth.handle);
+      const { width, height } = exposure.frame.intrinsics;
+      const bitmap = new Uint8Array(width * height);
+      for (const value of pixels) {
+        const [first, last] = Array.isArray(value) ? value : [value, value];
+        if (first < 0 || last < first || last >= bitmap.length) {
+          const message = `${JSON.stringify(value)} is not in the ${width}×${height} image.`;
+          const hint = "A pixel's index is row × width + column.";
+          throw new EtudeError("BAD_ARGUMENT", message, { value, hint });
+        }
+        bitmap.fill(1, first, last + 1);
+      }
+      const runs = maskWhere(width, height, (pixel) => bitmap[pixel] === 1);
+      const segment = handOver(context, exposure, { label: "mask", score: 1, mask: runs });
+      return { ...segment, oracle: false };
+    },
+  }),
+  definePrimitive({
+    ...maths,
     name: "readPoints",
     summary:
       "Copies a cloud into the policy, thinned evenly to at most `max` points (2,000 if absent).",
-    parameters: { points: Points, max: z.int().positive().max(100_000).optional() },
+    parameters: { points: Points, max: mostRows },
     result: z.array(Vec3),
     run({ points, max = 2000 }, context) {
       const all = flat(context, points);
-      const count = all.length / 3;
-      const length = Math.min(count, max);
-      return Array.from({ length }, (_, index) =>
-        vecAt(all, 3 * Math.floor((index * count) / length)),
-      );
+      return thinned(all.length / 3, max, (index) => vecAt(all, 3 * index));
+    },
+  }),
+  definePrimitive({
+    ...maths,
+    name: "readColors",
+    summary: "Gives r, g, b for each point that readPoints gives of a mask's cloud.",
+    parameters: { mask: Mask, max: mostRows },
+    result: z.array(z.tuple([z.number(), z.number(), z.number()])),
+    run({ mask, max = 2000 }, { world }) {
+      const held = world.senses.get("mask", mask.handle);
+      const { rgb, depthMeters } = held.exposure.frame;
+      const pixels: number[] = [];
+      forEachPixel(held.mask, (pixel) => isMeasured(depthMeters[pixel]!) && pixels.push(pixel));
+      return thinned(pixels.length, max, (index) => vecAt(rgb, 3 * pixels[index]!));
     },
   }),
   definePrimitive({

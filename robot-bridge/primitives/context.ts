@@ -7,7 +7,9 @@ import { suggest } from "../protocol/text";
 
 /** What all the calls of one episode share. */
 export interface World {
+  taskName: string;
   instruction: string;
+  simulated: boolean;
   arms: ArmControl[];
   senses: Senses;
   timeSeconds(): number;

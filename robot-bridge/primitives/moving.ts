@@ -101,7 +101,7 @@ export const moveTo = definePrimitive({
   },
 });
 
-function checkedJoints({ chain }: ArmControl, joints: number[]): number[] {
+export function checkedJoints({ chain }: ArmControl, joints: number[]): number[] {
   if (joints.length !== chain.joints.length) {
     throw new EtudeError(
       "BAD_ARGUMENT",
@@ -164,11 +164,20 @@ export const solveIk = definePrimitive({
   summary: "Finds joint positions for a tool pose, near the present ones, without moving.",
   doc: "Throws UNREACHABLE if there are none.",
   example: "const joints = await solveIk(toolPose([0.5, 0, 0.2]));",
-  parameters: { goal: Goal, options: z.strictObject({ arm: armOption }).optional() },
+  parameters: {
+    goal: Goal,
+    options: z
+      .strictObject({
+        arm: armOption,
+        from: z.array(z.number()).optional().describe("Stay near these joints instead."),
+      })
+      .optional(),
+  },
   result: z.array(z.number()),
   run({ goal, options }, context) {
     const arm = context.arm(options?.arm);
-    const joints = jointsFor(arm.chain, arm.state.commands, poseFor(arm, goal));
+    const from = options?.from ? checkedJoints(arm, options.from) : arm.state.commands;
+    const joints = jointsFor(arm.chain, from, poseFor(arm, goal));
     context.summary = coordinates(joints);
     return joints;
   },

@@ -43,7 +43,7 @@ function boundsOf(mask: MaskRuns): [number, number, number, number] {
   return [left, top, right, bottom];
 }
 
-function handOver(
+export function handOver(
   { world: { senses } }: CallContext,
   exposure: Exposure,
   { label, score, mask }: Found,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { EtudeError } from "../protocol/errors";
+import { CALL_ERROR_CODES, EtudeError } from "../protocol/errors";
 import { Pose, Vec3 } from "../protocol/geometry";
 import { coordinates, fixed } from "../protocol/text";
 import { CONTROL_PERIOD_SECONDS } from "../targets/target";
@@ -13,6 +13,7 @@ const group = "State and checks";
 export const RobotState = z
   .object({
     joints: z.array(z.number()),
+    velocities: z.array(z.number()).describe("Of the joints; 0 where they are not measured."),
     tool: Pose,
     gripper: Grip,
     force: z
@@ -33,10 +34,11 @@ export const robotState = definePrimitive({
   result: RobotState,
   run({ options }, context) {
     const arm = context.arm(options?.arm);
-    const { joints, gripperWidth, force } = arm.state;
+    const { joints, velocities, gripperWidth, force } = arm.state;
     context.summary = `tool at ${coordinates(arm.tool.position)} · width ${fixed(gripperWidth, 3)}`;
     return {
       joints,
+      velocities: velocities.map((speed) => speed || 0),
       tool: arm.tool,
       gripper: gripOf(arm),
       force: forceOn(arm),
@@ -93,6 +95,23 @@ export const check = definePrimitive({
       value: condition,
       hint: "The cause usually lies in an earlier call.",
     });
+  },
+});
+
+export const fail = definePrimitive({
+  name: "fail",
+  kind: "immediate",
+  group,
+  summary: "Throws an error of the policy's own, which is traced and diagnosed like any call's.",
+  example:
+    'if ((await locateAll("bowl")).length < 2) fail("NOT_FOUND", "There is no second bowl.");',
+  parameters: {
+    code: z.enum(CALL_ERROR_CODES).exclude(["CANCELLED", "INTERRUPTED"]),
+    message: z.string().min(1).max(2000),
+  },
+  result: z.void(),
+  run({ code, message }) {
+    throw new EtudeError(code, message);
   },
 });
 

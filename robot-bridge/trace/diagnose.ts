@@ -21,6 +21,17 @@ const CAUSES: Partial<Record<ErrorCode, Cause>> = {
   INTERRUPTED: "interrupted by a watch",
 };
 
+/** What kind of call a policy's own `fail` speaks of. */
+const FAILED_FAMILIES: Partial<Record<ErrorCode, string>> = {
+  NOT_FOUND: "seeing",
+  AMBIGUOUS: "seeing",
+  NO_GRASP: "planGrasps",
+  UNREACHABLE: "moving",
+  COLLISION: "moving",
+  BLOCKED: "moving",
+  TIMEOUT: "moving",
+};
+
 /** A grasp this near a miss is another try at the same thing. */
 const RETRY_METERS = 0.1;
 const WORKING_OPTIONS = ["touch", "press", "compliant"];
@@ -36,8 +47,10 @@ const sideways = (a: Vec3, b: Vec3): number => Math.hypot(a[0] - b[0], a[1] - b[
 
 /** Calls of one family can stand in for each other: locateAll after an ambiguous locate. */
 function familyOf(call: CallRecord): string {
-  if (evidenceOf(call, "sight").length > 0) return "seeing";
-  return /^(move|home|solveIk)/.test(call.call) ? "moving" : call.call;
+  if (call.call === "fail") return FAILED_FAMILIES[call.error!.code] ?? "fail";
+  // On an outside target a move has sights too.
+  if (/^(move|home|solveIk|planMove|followJoints)/.test(call.call)) return "moving";
+  return evidenceOf(call, "sight").length > 0 && !/Gripper$/.test(call.call) ? "seeing" : call.call;
 }
 
 function isRecovered(call: CallRecord, later: CallRecord[]): boolean {

@@ -64,6 +64,7 @@ export function refuseCollisions(
   surroundings: Surroundings,
   trajectories: Map<ArmControl, Trajectory>,
   feelsItsWay: boolean,
+  rowsPerCheck = ROWS_PER_CHECK,
 ): void {
   const { arms, executions } = surroundings;
   const all = [
@@ -77,7 +78,7 @@ export function refuseCollisions(
       loadOf: (holder) => surroundings.loadOf(holder),
     });
     clearance.excuse(start!);
-    for (let row = ROWS_PER_CHECK; row < rows + ROWS_PER_CHECK; row += ROWS_PER_CHECK) {
+    for (let row = rowsPerCheck; row < rows + rowsPerCheck; row += rowsPerCheck) {
       const joints = new Map(all.map(([mover, path]) => [mover, path[row] ?? path.at(-1)!]));
       const hit = clearance.overlaps(clearance.posture(joints.get(arm)!, joints)).find(isDeep);
       if (hit) throw refusal("line", hit);

@@ -40,3 +40,24 @@ test("pixels, points and clouds agree with each other", async () => {
   expect(bounds.max[2]).toBeCloseTo(0.04, 3);
   expect(mask).toBe(area);
 });
+
+test("a policy's own mask gives the same cloud, in its colours, and a box fits a cloud", async () => {
+  const { counts, colors, box, axis, refusal } = await evaluate(
+    `const cube = await locate("red cube");
+    const view = await observe();
+    const own = segmentOf(view, readMask(cube.mask).flatMap((bit, index) => (bit ? [index] : [])));
+    const place = rotateAbout({ position: [1, 2, 3], wxyz: [1, 0, 0, 0] }, [1, 2, 3], 0.5);
+    const corners = [0, 1, 2, 3, 4, 5, 6, 7].map((n) =>
+      transformPoint(place, [n & 1 ? 0.02 : -0.02, n & 2 ? 0.2 : -0.2, n & 4 ? 0.05 : -0.05]));
+    const box = fitBox(corners);
+    let refusal;
+    try { segmentOf(view, [[1, 1e6]]); } catch (error) { refusal = error.message; }`,
+    `{ counts: [cube.points.count, own.points.count], colors: readColors(own.mask, 5), box, refusal,
+       axis: distance(transformPoint(box, [1, 0, 0]), transformPoint(place, [0, 1, 0])) }`,
+  );
+  expect(counts[1]).toBe(counts[0]);
+  expect(colors.map(([red, green]) => red > 2 * green)).toEqual(Array(5).fill(true));
+  expect(box).toMatchObject({ position: near([1, 2, 3], 4), size: near([0.4, 0.1, 0.04], 4) });
+  expect(axis).toBeCloseTo(0, 4);
+  expect(refusal).toContain("[1,1000000] is not in the 640×480 image");
+});

@@ -1,0 +1,36 @@
+import { fromAxes } from "../math/rotation";
+import { addScaled, cross, dot, normalize, scale, sub, vecAt } from "../math/vec";
+import type { Pose, Vec3 } from "../protocol/geometry";
+import { fitPlane } from "./cloud";
+
+/** Of an axis's two directions, the one whose greatest component is positive. */
+function forwards(axis: Vec3): Vec3 {
+  const greatest = axis.reduce((best, value) => (Math.abs(value) > Math.abs(best) ? value : best));
+  return greatest < 0 ? scale(axis, -1) : axis;
+}
+
+/** The tightest box on the principal axes of flat xyz triples: x spreads most, and z least. */
+export function principalBox(points: ArrayLike<number>): Pose & { size: Vec3 } {
+  const { point: mean, normal } = fitPlane(points);
+  const offsets = Array.from({ length: points.length / 3 }, (_, index) =>
+    sub(vecAt(points, 3 * index), mean),
+  );
+  const u = normalize(cross(normal, Math.abs(normal[0]) < 0.7 ? [1, 0, 0] : [0, 1, 0]));
+  const v = cross(normal, u);
+  const moment = (a: Vec3, b: Vec3): number =>
+    offsets.reduce((sum, offset) => sum + dot(offset, a) * dot(offset, b), 0);
+  const turn = Math.atan2(2 * moment(u, v), moment(u, u) - moment(v, v)) / 2;
+  const x = forwards(addScaled(scale(u, Math.cos(turn)), v, Math.sin(turn)));
+  const y = forwards(cross(normal, x));
+  const axes = [x, y, cross(x, y)] as const;
+
+  let position = mean;
+  const size = axes.map((axis) => {
+    const along = offsets.map((offset) => dot(offset, axis));
+    const low = along.reduce((a, b) => Math.min(a, b));
+    const high = along.reduce((a, b) => Math.max(a, b));
+    position = addScaled(position, axis, (low + high) / 2);
+    return high - low;
+  }) as Vec3;
+  return { position, wxyz: fromAxes(...axes), size };
+}
