@@ -1,0 +1,103 @@
+// What esbuild makes, and the WebAssembly files that go beside it.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+
+/** zod's index pulls in its messages in every language, which is half of its code. */
+const englishZod = {
+  name: "english-zod",
+  setup(build) {
+    build.onLoad({ filter: /[\\/]zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
+const common = {
+  bundle: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
+  metafile: true,
+  logLevel: "warning",
+  plugins: [englishZod],
+};
+const node = { ...common, outdir: "dist", platform: "node", target: "node20" };
+const commonJs = {
+  ...node,
+  outExtension: { ".js": ".cjs" },
+  define: { "import.meta.dirname": "__dirname" },
+};
+
+// Bundled CommonJS libraries expect these three.
+const commonJsGlobals = `
+import { createRequire as __createRequire } from "node:module";
+const require = __createRequire(import.meta.url);
+const __filename = import.meta.filename;
+const __dirname = import.meta.dirname;`;
+
+/** The command, the bridge and their workers share chunks, so each library ships once. */
+const programs = {
+  ...node,
+  entryPoints: {
+    cli: "extension/cli/main.ts",
+    bridge: "robot-bridge/server/main.ts",
+    "episode-worker": "robot-bridge/evaluation/episode-worker.ts",
+    "policy-worker": "robot-bridge/policy/typescript/worker.ts",
+  },
+  format: "esm",
+  splitting: true,
+  banner: { js: commonJsGlobals },
+};
+
+/** Split at each `import()`, which esbuild does only for ES modules. The build then converts them. */
+export const extension = {
+  ...commonJs,
+  entryPoints: { extension: "extension/editor/activate.ts" },
+  chunkNames: "extension-[hash]",
+  format: "esm",
+  splitting: true,
+  external: ["vscode"],
+  write: false,
+};
+
+const typescriptPlugin = {
+  ...commonJs,
+  entryPoints: { "typescript-plugin": "extension/editor/language/plugin.ts" },
+};
+
+/** The package's browser branch requires its .wasm as a module, which the other bundles reject. */
+const zstd = { ...commonJs, entryPoints: { zstd: "@foxglove/wasm-zstd" }, external: ["*.wasm"] };
+
+/** The code that runs inside QuickJS, as one script whose value is the `Guest`. */
+const policyGuest = {
+  ...common,
+  entryPoints: ["robot-bridge/policy/typescript/guest/main.ts"],
+  outfile: "dist/policy-guest.js",
+  minify: true,
+  format: "iife",
+  globalName: "guest",
+  target: "es2023",
+  banner: { js: '(() => { "use strict";' },
+  footer: { js: "return guest; })()" },
+};
+
+const webview = join(import.meta.dirname, "..", "webview");
+const pages = {
+  ...common,
+  entryPoints: Object.fromEntries(
+    readdirSync(webview)
+      .map((page) => [page, join(webview, page, "main.tsx")])
+      .filter(([, path]) => existsSync(path)),
+  ),
+  outdir: "dist/webview",
+  target: "es2022",
+  minify: true,
+  define: { "process.env.NODE_ENV": '"production"' },
+};
+
+export const others = [programs, typescriptPlugin, zstd, policyGuest, pages];
+
+export const wasmFiles = [
+  "node_modules/@mujoco/mujoco/mujoco.wasm",
+  "node_modules/@jitl/quickjs-wasmfile-release-sync/dist/emscripten-module.wasm",
+  "node_modules/@foxglove/wasm-zstd/dist/wasm-zstd.wasm",
+];
