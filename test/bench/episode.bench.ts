@@ -1,46 +1,58 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { installedPath } from "../../robot-bridge/installation";
-import { LocalBridge } from "../../robot-bridge/service/local-bridge";
-import { median, timed, type Measure } from "./measure";
+import { playTape, recordTape, type Tape } from "./bare-physics";
+import { median, sized, sum, timed, type Measure } from "./measure";
+import { StackBench } from "./stack";
 
-const WARM_UP_SEEDS = [51, 52, 53];
-const SEEDS = [54, 55, 56, 57, 58, 59, 60, 61, 62];
+const ROUNDS = sized(5, 1);
+const EPISODES = sized(15, 8);
+const SINGLE_RUNS = sized(15, 3);
 
-/** Whole requests, as the editor makes them: compiling, scene, perception, physics and trace. */
+/** Episodes with scene, policy, perception, planning, physics and trace, against the physics alone. */
 export default async function measure(): Promise<Measure[]> {
-  const project = mkdtempSync(join(tmpdir(), "etude-bench-"));
-  const policy = installedPath("examples", "stack.ts");
-  const bridge = new LocalBridge();
-  const episodes = [];
-  try {
-    for (const seed of [...WARM_UP_SEEDS, ...SEEDS]) {
-      const episode = await timed(() =>
-        bridge.request("run", { project, policy, task: "stack", seed }),
-      );
-      const { outcome } = episode.result;
-      if (outcome !== "success") throw new Error(`Seed ${seed} ended in ${outcome}.`);
-      episodes.push(episode);
-    }
-  } finally {
-    await bridge.dispose();
-    rmSync(project, { recursive: true, force: true });
-  }
+  await using bench = new StackBench();
+  const run = () =>
+    timed(() => bench.bridge.request("run", { ...bench.params, seed: bench.takeSeed() }));
+  const first = await run();
+  await bench.warmUp();
 
-  const warm = episodes.slice(WARM_UP_SEEDS.length);
+  const rounds = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const { trials, cpuSeconds } = await bench.evaluate(EPISODES);
+    const tapes: Tape[] = [];
+    for (const { seed } of trials) tapes.push(await recordTape(bench, seed));
+    if (tapes.some(({ stateHash }, at) => stateHash !== trials[at].stateHash))
+      throw new Error("A tape is not of the episode that was timed.");
+    // Once untimed, so that no compiling is counted as physics.
+    for (const tape of tapes) await playTape(tape);
+    let bareSeconds = 0;
+    for (const tape of tapes) bareSeconds += (await playTape(tape)).cpuSeconds;
+    rounds.push({ cpuSeconds, bareSeconds, simSeconds: sum(trials.map((it) => it.simSeconds)) });
+  }
+  const singles = [];
+  for (let count = 0; count < SINGLE_RUNS; count++) singles.push(await run());
+
   return [
     {
-      name: "Warm stack episode against real time, one core",
-      value: median(warm.map(({ result, cpuSeconds }) => result.simSeconds / cpuSeconds)),
+      name: "Stack episode against bare mj_step",
+      value: median(rounds.map((it) => it.cpuSeconds / it.bareSeconds)),
       unit: "×",
-      atLeast: 10,
+      atMost: 2.5,
     },
     {
-      name: "Warm stack episode, on the clock",
-      value: median(warm.map(({ wallSeconds }) => wallSeconds)),
-      unit: "s",
+      name: "Stack episode against real time, one core",
+      value: median(rounds.map((it) => it.simSeconds / it.cpuSeconds)),
+      unit: "×",
+      atLeast: 25,
     },
-    { name: "First stack episode, on the clock", value: episodes[0].wallSeconds, unit: "s" },
+    {
+      name: "Bare mj_step against real time",
+      value: median(rounds.map((it) => it.simSeconds / it.bareSeconds)),
+      unit: "×",
+    },
+    {
+      name: "A single run, compiling included, against real time",
+      value: median(singles.map((it) => it.result.simSeconds / it.cpuSeconds)),
+      unit: "×",
+    },
+    { name: "First run of a bridge, on the clock", value: first.wallSeconds, unit: "s" },
   ];
 }

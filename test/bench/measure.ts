@@ -5,6 +5,8 @@ export interface Measure {
   unit: string;
   atLeast?: number;
   atMost?: number;
+  /** Why there is no value. It counts as a miss. */
+  notRun?: string;
 }
 
 export const median = (values: number[]) =>
@@ -19,3 +21,9 @@ export async function timed<T>(work: () => Promise<T>) {
   const wallSeconds = (performance.now() - startedMs) / 1000;
   return { result, cpuSeconds: (user + system) / 1e6, wallSeconds };
 }
+
+export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+
+/** A count, or a smaller one in a quick run. */
+export const sized = (full: number, quick: number) =>
+  process.env.ETUDE_BENCH_QUICK ? quick : full;

@@ -1,4 +1,5 @@
 // `npm run bench [NAME...]`: runs each NAME.bench.ts here in a process of its own.
+// With ETUDE_BENCH_QUICK=1 the long ones are cut short: enough to try them, not to quote them.
 // A benchmark's default export returns its measures (see measure.ts).
 import { build } from "esbuild";
 import { execFileSync, spawnSync } from "node:child_process";
@@ -36,6 +37,7 @@ async function measuresOf(name) {
       bundle: true,
       packages: "external",
       platform: "node",
+      target: "node20",
       format: "esm",
       logLevel: "warning",
     });
@@ -47,7 +49,8 @@ async function measuresOf(name) {
   }
 }
 
-function rowOf({ name, value, unit, atLeast, atMost }) {
+function rowOf({ name, value, unit, atLeast, atMost, notRun }) {
+  if (notRun) return [`${name}: ${notRun}`, "not run", "", "MISSED"];
   const show = (number) => `${Number(number?.toPrecision(3))}${unit === "×" ? "" : " "}${unit}`;
   const goals = [
     ...(atLeast === undefined ? [] : [`≥ ${show(atLeast)}`]),

@@ -3,7 +3,7 @@
 //   node test/interop/robosuite.js [--seeds 1-100]
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { adapters, conform, evaluate, helper, pythonWith } from "./adapters/support.js";
+import { adapters, conform, evaluate, helper, robosuitePython } from "./adapters/support.js";
 import { run, withAdapter } from "./adapters/support.js";
 
 const MIN_RATE = 0.9;
@@ -11,14 +11,7 @@ const TASKS = ["lift", "stack", "restack", "wipe", "nut-assembly", "two-arm-lift
 
 const { values } = parseArgs({ options: { seeds: { type: "string", default: "101-102" } } });
 const own = (name) => join(import.meta.dirname, "adapters", name);
-const python = pythonWith("robosuite", {
-  bare: ["robosuite==1.5.2"],
-  packages: [
-    ...["mujoco==3.3.7", "numpy==2.2.6", "numba==0.68.1", "scipy==1.17.1", "pillow==13.0.0"],
-    ...["opencv-python-headless==5.1.0.95", "termcolor==3.4.0", "tqdm==4.70.2"],
-    ...["websockets==17.4", "ruff==0.17.8", "mypy==2.5.0"],
-  ],
-});
+const python = robosuitePython();
 
 const sources = [join(helper, "etude_target"), adapters];
 run(python, "-m", "ruff", "check", "--no-cache", ...sources, own(""));

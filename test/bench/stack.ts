@@ -1,0 +1,49 @@
+import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { installedPath } from "../../robot-bridge/installation";
+import type { Bridge } from "../../robot-bridge/protocol/requests";
+import { LocalBridge } from "../../robot-bridge/service/local-bridge";
+import { sized, timed } from "./measure";
+
+/** For each worker. V8 goes on optimising for about this many episodes. */
+const WARM_UP_EPISODES = sized(40, 10);
+
+/** examples/stack.ts in a project of its own, on a bridge. No seed runs twice. */
+export class StackBench implements AsyncDisposable {
+  readonly project = mkdtempSync(join(tmpdir(), "etude-bench-"));
+  readonly params = { project: this.project, policy: "stack.ts", task: "stack" };
+  private nextSeed = 101;
+
+  constructor(readonly bridge: Bridge & { dispose(): Promise<void> } = new LocalBridge()) {
+    copyFileSync(installedPath("examples", "stack.ts"), join(this.project, "stack.ts"));
+  }
+
+  takeSeed(): number {
+    return this.nextSeed++;
+  }
+
+  /** A whole request, as `etude eval` makes it, with each episode's trace kept. */
+  async evaluate(episodes: number, workers = 1, onTrial = () => {}) {
+    const seeds = `${this.nextSeed}-${(this.nextSeed += episodes) - 1}`;
+    const { result, ...cost } = await timed(() =>
+      this.bridge.request(
+        "evaluate",
+        { ...this.params, seeds, workers },
+        { onEvent: ({ type }) => type === "trial" && onTrial() },
+      ),
+    );
+    // A failure is over sooner.
+    if (result.rate < 0.95) throw new Error(`Only ${result.successes} of seeds ${seeds} passed.`);
+    return { trials: result.results, ...cost };
+  }
+
+  warmUp(workers = 1) {
+    return this.evaluate(workers * WARM_UP_EPISODES, workers);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.bridge.dispose();
+    rmSync(this.project, { recursive: true, force: true });
+  }
+}
