@@ -2,6 +2,7 @@
 import { parse, stringify, YAMLParseError } from "yaml";
 import { z } from "zod";
 import { EtudeError, messageOf } from "../robot-bridge/protocol/errors";
+import { languageOf } from "../robot-bridge/protocol/languages";
 import { describeIssues } from "../robot-bridge/protocol/requests";
 import { SkillName, type Proposal } from "./formats";
 
@@ -46,19 +47,20 @@ export function parseDocument(text: string, file: string): SkillDocument {
   };
 }
 
-export function fenced(code: string): string {
+/** As a block of the language of the file at `path`. */
+export function fenced(code: string, path: string): string {
   const bare = code.replace(/^```\w*\n(.*)\n```$/s, "$1").trimEnd();
   const longest = Math.max(2, ...(bare.match(/`+/g) ?? []).map(({ length }) => length));
   const fence = "`".repeat(longest + 1);
-  return `${fence}ts\n${bare}\n${fence}`;
+  return `${fence}${languageOf(path).fence}\n${bare}\n${fence}`;
 }
 
-function sections({ signature, when, repair, sketch }: Proposal, mark: string): string {
+function sections({ signature, when, repair, sketch, after }: Proposal, mark: string): string {
   return Object.entries({
     "Failure signature": signature,
     "When to apply": when,
     Repair: repair,
-    "Code sketch": fenced(sketch),
+    "Code sketch": fenced(sketch, after.entry),
   })
     .map(([heading, text]) => `${mark} ${heading}\n\n${text}\n`)
     .join("\n");

@@ -4,6 +4,7 @@ import { isAbsolute, join, relative, sep } from "node:path";
 import type { z } from "zod";
 import { listFolder, readText, unlessMissing } from "../robot-bridge/history/layout";
 import { EtudeError, messageOf } from "../robot-bridge/protocol/errors";
+import { languageOfCode } from "../robot-bridge/protocol/languages";
 import { describeIssues } from "../robot-bridge/protocol/requests";
 import { EVIDENCE_FILE, SKILL_FILE, SKILLS_FORMAT_VERSION, type Texts } from "./formats";
 
@@ -41,7 +42,7 @@ export function parseStored<T>(schema: z.ZodType<T>, text: string, file: string)
   return data;
 }
 
-const isHelper = (name: string): boolean => /\.m?[jt]s$/.test(name);
+const isHelper = (name: string): boolean => languageOfCode(name) !== undefined;
 
 export const helpersOf = (files: Texts): Texts =>
   Object.fromEntries(Object.entries(files).filter(([name]) => isHelper(name)));

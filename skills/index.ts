@@ -17,7 +17,7 @@ import { Store } from "./store";
 export { Lesson, Proposal } from "./formats";
 export type { Case, Check, Decision, Evidence, Policy, Use, Verdict } from "./formats";
 export { describeComparison, type GateOptions } from "./measure";
-export { describeSkill, describeStanding, type Hit, type Query } from "./retrieve";
+export { describeSkill, describeStanding, type Hit, type Query, type Reader } from "./retrieve";
 export { undoable } from "./review";
 export type { Skill, Status } from "./skill";
 export { VERIFIER, type Exam, type Verifier } from "./verifier";

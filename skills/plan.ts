@@ -1,8 +1,10 @@
 // What a proposal would do to the library, before anything is run.
 import { posix } from "node:path";
+import { languageOf, type Language } from "../robot-bridge/protocol/languages";
 import { extendDocument, writeDocument } from "./document";
 import { hashOfTexts, helpersOf } from "./files";
 import { SKILL_FILE, type Case, type Policy, type Proposal, type Texts } from "./formats";
+import { helpersLike } from "./helpers";
 import { withEvidence, type Skill } from "./skill";
 import { similarity } from "./words";
 
@@ -37,9 +39,9 @@ function duplicateOf(skills: Skill[], proposal: Proposal, helper?: string): Skil
     .sort((a, b) => b.share - a.share)[0]?.skill;
 }
 
-function placeFor(helper: string, helpers: Texts): string {
+function placeFor(helper: string, helpers: Texts, { ending, joiner }: Language): string {
   for (let count = 1; ; count++) {
-    const name = count === 1 ? "helper.ts" : `helper-${count}.ts`;
+    const name = `helper${count === 1 ? "" : joiner + count}${ending}`;
     if ((helpers[name] ?? helper) === helper) return name;
   }
 }
@@ -59,11 +61,12 @@ export function planOf(skills: Skill[], proposal: Proposal): Plan {
   const files: Texts = { ...base?.helpers, [SKILL_FILE]: text };
   if (code === undefined) return { name, outcome, base, files, after: proposal.after };
 
-  const file = outcome === "revised" && !base!.edited.helper ? "helper.ts" : placeFor(code, files);
+  const isReplaced = outcome === "revised" && !base!.edited.helper;
+  const file = placeFor(code, isReplaced ? {} : files, languageOf(proposal.helper!));
   files[file] = code;
   const helper = `skills/${name}/${file}`;
-  const path = posix.relative(posix.dirname(`/${proposal.helper}`), `/${helper}`);
-  const forward = { [proposal.helper!]: `export * from "./${path}";\n` };
+  const folder = posix.dirname(proposal.helper!);
+  const forward = { [proposal.helper!]: helpersLike(helper).forwarding(helper, folder) };
   const after = { ...proposal.after, files: { ...proposal.after.files, ...forward } };
   return { name, outcome, base, files, helper, after };
 }
@@ -87,19 +90,19 @@ export function filesAfter({ base, files }: Plan, by: "gate" | "person", measure
 const tellingLines = (text: string): string[] =>
   text
     .split("\n")
-    .filter((line) => !/^\s*(import\b|\/[/*])/.test(line))
-    .map((line) => line.replace(/\/\/.*|[\s;]/g, ""))
+    .filter((line) => !/^\s*(import\b|from\b|#|\/[/*])/.test(line))
+    .map((line) => line.replace(/\/\/.*|\s#\s.*|[\s;]/g, ""))
     .filter((line) => line.length >= TELLING_LENGTH);
 
 /** Why the proposal is not worth a rollout. */
-export function objectionTo(proposal: Proposal, { base, files }: Plan): string | undefined {
+export function objectionTo(proposal: Proposal, { name, base, files }: Plan): string | undefined {
   const { description, signature, when, repair, sketch, after, helper } = proposal;
   if (base?.status === "rejected") return `It repeats "${base.name}", which a person rejected.`;
   const code = after.files[helper ?? ""];
   if (helper !== undefined && (code === undefined || helper === after.entry))
     return "The helper must be a file that the repaired policy imports.";
-  if (/\b(from|import)\s*\(?\s*["'](?!etude["'])/.test(code ?? ""))
-    return 'A helper may import only "etude".';
+  const objection = code && helpersLike(helper!).objectionTo(code, name);
+  if (objection) return objection;
   if (/held[-_ ]?out/i.test([description, signature, when, repair, sketch, code].join(" ")))
     return "It speaks of held-out seeds, and nothing about them may enter a skill.";
   const shown = Object.values(files).join("").replace(/[\s;]/g, "");

@@ -1,13 +1,22 @@
 import MiniSearch from "minisearch";
-import { posix } from "node:path";
+import { ALL_LANGUAGES, languageOf, type Language } from "../robot-bridge/protocol/languages";
 import type { Cause } from "../robot-bridge/protocol/trace";
 import { fenced } from "./document";
+import { helpersLike } from "./helpers";
 import type { Skill, Status } from "./skill";
 import { wordsOf } from "./words";
 
 export const DEFAULT_SKILL_TOKENS = 1500;
 
-export interface Query {
+/** The policy that a skill is described for. */
+export interface Reader {
+  /** Its folder from the project, for the paths of helpers; "policies" if absent. */
+  from?: string;
+  /** Without one, the code of every language is shown. */
+  language?: Language;
+}
+
+export interface Query extends Reader {
   /** The task's instruction, or any words. */
   text?: string;
   robot?: string;
@@ -22,8 +31,6 @@ export interface Query {
   without?: readonly string[];
   /** The names of the only skills to consider. */
   only?: readonly string[];
-  /** The policy's folder from the project, for the paths of helpers; "policies" if absent. */
-  from?: string;
 }
 
 export interface Hit {
@@ -72,18 +79,34 @@ export function describeStanding(skill: Skill): string {
 const briefOf = (skill: Skill): string =>
   `- ${skill.name} (${describeStanding(skill)}): ${skill.description}`;
 
-/** All that an agent may read of a skill. The policies in its evidence are left out. */
-export function describeSkill(skill: Skill, from = "policies"): string {
-  const { name, description, body, helpers, evidence } = skill;
-  const code = Object.entries(helpers).map(([file, text]) => {
-    const path = posix.relative(`/${from}`, `/skills/${name}/${file.replace(/\.ts$/, "")}`);
-    const how =
-      evidence?.standing === "admitted"
-        ? `Import it from "${path.startsWith(".") ? path : `./${path}`}"`
-        : "It cannot be imported until the skill is admitted";
-    return `## Helper\n\n${how}.\n\n${fenced(text)}`;
+/** A sketch that is given in several languages, one block after another, keeps only the reader's. */
+const withSketchesIn = (language: Language, body: string): string =>
+  body.replace(/^```\w+\n(?:(?!```).*\n)*```(?:\n+```\w+\n(?:(?!```).*\n)*```)+/gm, (run) => {
+    const blocks = run.split(/(?<=\n```)\n+/);
+    const labels = blocks.map((block) => /\w+/.exec(block)![0]);
+    const isTranslation = ALL_LANGUAGES.every(({ fence }) => labels.includes(fence));
+    return isTranslation
+      ? blocks.filter((_, at) => labels[at] === language.fence).join("\n\n")
+      : run;
   });
-  const sections = [body, ...code].join("\n\n").replace(/^(#+ )/gm, "#$1");
+
+/** All that an agent may read of a skill. The policies in its evidence are left out. */
+export function describeSkill(skill: Skill, { from = "policies", language }: Reader = {}): string {
+  const { name, description, body, helpers, evidence } = skill;
+  const all = Object.keys(helpers);
+  const usable = all.filter((file) => !language || languageOf(file) === language);
+  const code = (usable.length > 0 ? usable : all).map((file) => {
+    const how = !usable.includes(file)
+      ? `It is in ${languageOf(file).name}, so your policy cannot import it: write its like yourself`
+      : evidence?.standing === "admitted"
+        ? `Import it from ${helpersLike(file).specifier(`skills/${name}/${file}`, from)}`
+        : "It cannot be imported until the skill is admitted";
+    return `## Helper\n\n${how}.\n\n${fenced(helpers[file]!, file)}`;
+  });
+  // A line of a code block that begins with "# " is a comment, not a heading.
+  const sections = [language ? withSketchesIn(language, body) : body, ...code]
+    .join("\n\n")
+    .replace(/^(`{3,})[^]*?^\1|^#+ /gm, (match, fence) => (fence ? match : `#${match}`));
   return `## Skill ${name} (${describeStanding(skill)})\n\n${description}\n\n${sections}`;
 }
 
@@ -99,13 +122,13 @@ export class Retriever {
   private readonly indexed = new Map<string, Skill["files"]>();
 
   retrieve(all: Skill[], query: Query): Hit[] {
-    const { tokens = DEFAULT_SKILL_TOKENS, limit = 5, brief, from } = query;
+    const { tokens = DEFAULT_SKILL_TOKENS, limit = 5, brief } = query;
     const ranked = this.rank(all, query).slice(0, limit);
     const hits: Hit[] = [];
     let left = tokens;
     for (const { skill, score } of ranked) {
       if (score < FLOOR * ranked[0]!.score) break;
-      const forms = brief ? [briefOf(skill)] : [describeSkill(skill, from), briefOf(skill)];
+      const forms = brief ? [briefOf(skill)] : [describeSkill(skill, query), briefOf(skill)];
       const text = forms.find((form) => tokensOf(`${form}\n\n`) <= left);
       if (text === undefined) continue;
       left -= tokensOf(`${text}\n\n`);

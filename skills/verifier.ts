@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { replaceFile } from "../robot-bridge/disk";
 import { EtudeError } from "../robot-bridge/protocol/errors";
+import { languageOf, type LanguageId } from "../robot-bridge/protocol/languages";
 import type { EvalEvent, Result } from "../robot-bridge/protocol/requests";
 import type { Case, Check, Texts, Verdict } from "./formats";
 import { openTask, type Lab } from "./measure";
@@ -18,6 +19,8 @@ export interface Exam {
   skill: string;
   task: string;
   perception?: string;
+  /** That of the repair. */
+  language: LanguageId;
   seeds: number[];
   /** Aborts once the verdict is settled. */
   signal: AbortSignal;
@@ -100,6 +103,7 @@ export async function examine(
       skill: name,
       task,
       perception,
+      language: languageOf(measured.after.entry).id,
       seeds,
       signal,
       attempt,

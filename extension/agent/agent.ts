@@ -154,8 +154,12 @@ export class Agent {
     const { session, bench } = this;
     const { budget, signal } = request;
     const fixed = { system: await systemPrompt(bench), tools: toolsOf(bench).map(specOf) };
+    let { language } = bench;
     for (;;) {
       signal.throwIfAborted();
+      // Another task may bring a policy in another language.
+      if (language !== bench.language)
+        [fixed.system, language] = [await systemPrompt(bench), bench.language];
       const turns = allowance.turnsLeft;
       if (turns <= 0) return "turns";
       this.deliver();

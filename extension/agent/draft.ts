@@ -1,5 +1,6 @@
 import { basename, dirname, join, relative } from "node:path";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
+import { languageOf, type Language } from "../../robot-bridge/protocol/languages";
 import { confine, slashed, type Files } from "./files";
 import { bestOf, type Snapshot, type Version, type VersionStore } from "./versions";
 
@@ -26,6 +27,7 @@ export interface Edit {
 export class Draft {
   readonly folder: string;
   readonly entry: string;
+  readonly language: Language;
   /** How often the agent has written. */
   writes = 0;
   /** Is asked before each write. It gives the text to write, or throws. */
@@ -46,6 +48,7 @@ export class Draft {
   ) {
     this.folder = dirname(path);
     this.entry = basename(path);
+    this.language = languageOf(path);
     this.owned = new Set([this.entry]);
   }
 
@@ -54,7 +57,7 @@ export class Draft {
     const now: Snapshot = {};
     let edited = false;
     for (const name of this.owned) {
-      const text = await this.files.read(await confine(this.folder, name));
+      const text = await this.files.read(await confine(this.folder, name, this.language));
       if (text !== undefined) now[name] = text;
       if (text === this.texts[name]) continue;
       edited = true;
@@ -108,7 +111,7 @@ export class Draft {
     await this.current();
     for (const [name, text] of Object.entries(files)) {
       if (!this.owned.has(name) || this.texts[name] === text) continue;
-      await this.files.write(await confine(this.folder, name), text);
+      await this.files.write(await confine(this.folder, name, this.language), text);
     }
     const restored = await this.current();
     [this.lineage, this.byPerson] = [restored ? [restored] : [], restored];
@@ -192,7 +195,7 @@ export class Draft {
   }
 
   private async put(key: string, text: string): Promise<string> {
-    const path = await confine(this.folder, key);
+    const path = await confine(this.folder, key, this.language);
     await this.files.write(path, text);
     this.owned.add(key);
     // An editor may format on save, which is not an edit by hand.
@@ -202,7 +205,7 @@ export class Draft {
   }
 
   private async locate(name: string): Promise<{ path: string; key: string }> {
-    const path = await confine(this.folder, name);
+    const path = await confine(this.folder, name, this.language);
     return { path, key: slashed(relative(this.folder, path)) };
   }
 }

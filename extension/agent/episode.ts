@@ -7,6 +7,7 @@ import type { TraceHeader } from "../../robot-bridge/protocol/trace";
 import { vetBlock } from "./imports";
 import { PICTURE_WIDTH } from "./reports";
 import { concluded } from "./rollouts";
+import { wordingOf } from "./wording";
 import type { Job, Workbench } from "./workbench";
 
 export interface PlayedBlock {
@@ -80,7 +81,8 @@ export class LiveEpisode {
     let step: number | undefined;
     // Only the simulator's pictures can be drawn from the trace's poses.
     if (this.header.target !== "sim") {
-      const { calls, error } = await this.send(`await observe(${JSON.stringify(camera)})`, signal);
+      const code = wordingOf(this.job.draft.language).observing(JSON.stringify(camera) ?? "");
+      const { calls, error } = await this.send(code, signal);
       if (error) throw EtudeError.from({ ...error, code: "BAD_INPUT" });
       step = calls[0]?.index;
     }

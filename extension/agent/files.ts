@@ -2,6 +2,7 @@ import { lstat, readFile, realpath } from "node:fs/promises";
 import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { replaceFile } from "../../robot-bridge/disk";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
+import type { Language } from "../../robot-bridge/protocol/languages";
 
 /** How the agent reaches policy files. The editor's version sees unsaved text. Paths are absolute. */
 export interface Files {
@@ -36,14 +37,14 @@ export function isInside(folder: string, path: string): boolean {
 /** A project's folders that say what the task and the robot are. Agents neither read nor write there. */
 export const PEOPLES_FOLDERS = ["tasks", "robots", "targets"];
 /** Skills enter the library through its gate. */
-const UNWRITABLE = [...PEOPLES_FOLDERS, "skills", "examples", "types"];
+const UNWRITABLE = [...PEOPLES_FOLDERS, "skills", "examples", "types", "typings"];
 
-/** The path of a .ts file in the folder, reached through no link. Anything else is refused. */
-export async function confine(folder: string, name: string): Promise<string> {
+/** The path of a file of that language in the folder, reached through no link. Anything else is refused. */
+export async function confine(folder: string, name: string, { ending }: Language): Promise<string> {
   const path = resolve(folder, name);
   const refuse = (why: string) => new EtudeError("BAD_INPUT", `${JSON.stringify(name)} ${why}.`);
   if (!isInside(folder, path)) throw refuse("is outside the policy folder");
-  if (!/(?<!\.d)\.ts$/.test(path)) throw refuse("is not a .ts file");
+  if (!path.endsWith(ending) || path.endsWith(".d.ts")) throw refuse(`is not a ${ending} file`);
   const [top = ""] = relative(folder, path).toLowerCase().split(sep);
   if (UNWRITABLE.includes(top)) throw refuse(`is in ${top}/, which is not yours`);
   let current = folder;
@@ -57,9 +58,14 @@ export async function confine(folder: string, name: string): Promise<string> {
 }
 
 /** `policies/NAME.ts`, or `NAME-2.ts` and so on, so that no file is taken over unasked. */
-export async function freePath(files: Files, folder: string, name: string): Promise<string> {
+export async function freePath(
+  files: Files,
+  folder: string,
+  name: string,
+  { ending, joiner }: Language,
+): Promise<string> {
   for (let count = 1; ; count++) {
-    const path = join(folder, `${name}${count === 1 ? "" : `-${count}`}.ts`);
+    const path = join(folder, `${name}${count === 1 ? "" : joiner + count}${ending}`);
     const isLink = (await lstat(path).catch(() => undefined))?.isSymbolicLink();
     if (!isLink && (await files.read(path)) === undefined) return path;
   }

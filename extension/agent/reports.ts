@@ -4,6 +4,7 @@ import type { BlockResult } from "../../robot-bridge/protocol/areas/live";
 import { formatError } from "../../robot-bridge/protocol/errors";
 import type { Pause } from "../../robot-bridge/protocol/events";
 import type { Evidence } from "../../robot-bridge/protocol/evidence";
+import { languageOf } from "../../robot-bridge/protocol/languages";
 import type { ProgramSource, TypeProblem } from "../../robot-bridge/protocol/program";
 import type { EvalReport, RunReport, Step } from "../../robot-bridge/protocol/reports";
 import type { LookResult } from "../../robot-bridge/protocol/requests";
@@ -56,7 +57,7 @@ export function describeJob({ task, draft }: Job): string {
 
 export const describeFiles = (files: Snapshot): string =>
   Object.entries(files)
-    .map(([name, text]) => `${name}:\n\`\`\`ts\n${text.trimEnd()}\n\`\`\``)
+    .map(([name, text]) => `${name}:\n\`\`\`${languageOf(name).fence}\n${text.trimEnd()}\n\`\`\``)
     .join("\n");
 
 export function describeLook({ seed, picture, cameras, things }: LookResult): string {

@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { basename, join, relative } from "node:path";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
+import { LANGUAGES, type Language, type LanguageId } from "../../robot-bridge/protocol/languages";
 import type { TaskSummary } from "../../robot-bridge/protocol/reports";
 import type { Bridge } from "../../robot-bridge/protocol/requests";
 import { plural } from "../../robot-bridge/protocol/text";
+import { readSettings } from "../project/settings";
 import { Draft } from "./draft";
 import type { LiveEpisode } from "./episode";
 import { confine, defaultFolder, freePath, slashed, type Files } from "./files";
@@ -16,6 +18,8 @@ export interface WorkbenchOptions {
   files: Files;
   target?: string;
   perception?: string;
+  /** Of new policies; the project's if absent. A policy that exists keeps its own. */
+  language?: LanguageId;
   /** False, for ablations, leaves a run's outcome, error and logs, and withholds the rest of its trace. */
   traces?: boolean;
   /** False withholds the step-by-step tools, whose episodes cannot be recorded and reused. */
@@ -69,6 +73,15 @@ export class Workbench {
     });
   }
 
+  /** That of the policy being written, or else of the next. */
+  get language(): Language {
+    return this.active?.draft.language ?? this.languageOfNew;
+  }
+
+  private get languageOfNew(): Language {
+    return LANGUAGES[this.options.language ?? readSettings(this.project).language];
+  }
+
   /** Turns to a task. Without `policy`, it gets a new file in `policies/`. */
   async open(reference: string, policy?: string): Promise<Job> {
     const { project, bridge, files } = this.options;
@@ -82,14 +95,15 @@ export class Workbench {
     if (known) return (this.active = Object.assign(known, { task }));
 
     const stem = task.name.replace(/[^\p{L}\p{N}_-]+/gu, "-");
-    const path = policy ?? (await freePath(files, await defaultFolder(project), stem));
+    const path =
+      policy ?? (await freePath(files, await defaultFolder(project), stem, this.languageOfNew));
     const id = `${new Date().toISOString().replace(/\D/g, "").slice(0, 14)}-${randomUUID().slice(0, 4)}`;
     const versions = new VersionStore(join(project, ".etude", "versions", `${stem}-${id}`), {
       task: task.reference,
       policy: this.nameOf(path),
     });
     const draft = new Draft(path, files, versions);
-    await confine(draft.folder, basename(path));
+    await confine(draft.folder, basename(path), draft.language);
     await draft.current();
     this.active = { task, draft, traces: new Map() };
     this.jobs.push(this.active);

@@ -15,7 +15,8 @@ export async function robotOf(run: DebugRun, moment: Moment): Promise<Record<str
 export function callOf(run: DebugRun, moment: Moment): Record<string, unknown> {
   const previous = moment.kind === "failed" ? undefined : run.previousCall(moment);
   const { call } = moment;
-  const names = primitives().find(({ name }) => name === call?.call)?.parameters ?? [];
+  const called = call && run.language.spell(call.call);
+  const names = primitives(run.language).find(({ name }) => name === called)?.parameters ?? [];
   const ended = moment.kind === "failed" ? moment.call : previous;
   return {
     ...(call && { call: call.call, step: callStepOf(moment) }),

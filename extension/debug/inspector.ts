@@ -92,7 +92,7 @@ export class Inspector {
     const isLive = stop?.moment === run.edge?.moment;
     return [
       ...[...Object.keys(locals), "$robot", "$call"].map((label) => ({ label, type: "variable" })),
-      ...primitives()
+      ...primitives(run.language)
         .filter(({ kind }) => isLive || kind === "maths")
         .map(({ name, summary }) => ({ label: name, type: "function", detail: summary })),
     ];
@@ -117,7 +117,7 @@ export class Inspector {
   /** Why an expression that calls the robot cannot run here. */
   #refusal(expression: string, context: string | undefined): EtudeError | undefined {
     const { run, stop } = this.controller;
-    const called = primitives().find(
+    const called = primitives(run.language).find(
       ({ name, kind }) =>
         kind !== "maths" && new RegExp(`(?<![\\w$.])${name}\\s*\\(`).test(expression),
     );
@@ -127,7 +127,7 @@ export class Inspector {
       context !== "repl"
         ? "a watch or a hover must not move the robot. Use the Debug Console."
         : stop?.moment === run.edge?.moment
-          ? "$robot and $call are for expressions only. Use robotState() instead."
+          ? `$robot and $call are for expressions only. Use ${run.language.spell("robotState")}() instead.`
           : run.edge
             ? `you are looking at the past. Continue to return to the live run. ${rewind}`
             : `${run.isRecording ? "this is a recording" : "the run is over"}, so there is no robot to move. ${rewind}`;

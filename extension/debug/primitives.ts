@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { installedPath } from "../../robot-bridge/installation";
 import type { ApiFunction } from "../../robot-bridge/policy/runtime";
+import type { Language } from "../../robot-bridge/protocol/languages";
 
 export interface PrimitiveInfo extends Pick<ApiFunction, "name" | "kind"> {
   summary: string;
@@ -10,7 +11,14 @@ export interface PrimitiveInfo extends Pick<ApiFunction, "name" | "kind"> {
 
 let list: PrimitiveInfo[] | undefined;
 
-export const primitives = (): PrimitiveInfo[] =>
-  (list ??= JSON.parse(
+/** With their names as that language spells them. */
+export function primitives({ spell }: Language): PrimitiveInfo[] {
+  list ??= JSON.parse(
     readFileSync(installedPath("dist", "primitives.json"), "utf8"),
-  ) as PrimitiveInfo[]);
+  ) as PrimitiveInfo[];
+  return list.map((each) => ({
+    ...each,
+    name: spell(each.name),
+    parameters: each.parameters.map(spell),
+  }));
+}

@@ -1,5 +1,6 @@
 import { EtudeError, type ErrorInfo } from "../../robot-bridge/protocol/errors";
 import type { LiveEvent, Pause } from "../../robot-bridge/protocol/events";
+import { LANGUAGES, type Language } from "../../robot-bridge/protocol/languages";
 import type { StackFrame } from "../../robot-bridge/protocol/program";
 import { reportOf, type RunReport } from "../../robot-bridge/protocol/reports";
 import type { Bridge, RequestOptions } from "../../robot-bridge/protocol/requests";
@@ -76,6 +77,10 @@ export class DebugRun {
 
   get isRecording(): boolean {
     return this.finished === undefined;
+  }
+
+  get language(): Language {
+    return LANGUAGES[this.header.program.language];
   }
 
   get error(): ErrorInfo | undefined {

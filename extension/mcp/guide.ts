@@ -1,13 +1,16 @@
 // What an outside agent needs in place of the built-in agent's system prompt and ending.
 import { z } from "zod";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
+import type { Language } from "../../robot-bridge/protocol/languages";
 import { guideFor } from "../agent/prompt";
 import { describeJob } from "../agent/reports";
 import { defineTool } from "../agent/tools/define";
 import { describeVersion } from "../agent/versions";
 
 /** Short, because clients cut long instructions and some never show them. */
-export const INSTRUCTIONS = `Etude runs robot policies, which are TypeScript files, on a physics simulator and shows what each call did.
+export const instructionsFor = ({
+  name,
+}: Language): string => `Etude runs robot policies, which are ${name} files, on a physics simulator and shows what each call did.
 Call \`guide\` once before you write any policy: it gives the method and the whole robot API. Then choose_task, look, write_policy, run, evaluate and finish.
 Write policies through these tools. Do not read task files, reference policies (examples/) or .etude/, and do not run held-out seeds from a shell: each such run is logged and shown with the score.`;
 

@@ -3,6 +3,7 @@ import { Console } from "node:console";
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
+import type { LanguageId } from "../../robot-bridge/protocol/languages";
 import { LocalBridge } from "../../robot-bridge/service/local-bridge";
 import { diskFiles } from "../agent/files";
 import { Workbench } from "../agent/workbench";
@@ -14,6 +15,7 @@ export interface ServeOptions {
   policy?: string;
   target?: string;
   perception?: string;
+  language?: LanguageId;
   maxRollouts?: number;
   traces: boolean;
 }
@@ -23,13 +25,21 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const log = (line: string): void => void process.stderr.write(`${line}\n`);
 
 async function openWorkbench(bridge: LocalBridge, options: ServeOptions): Promise<Workbench> {
-  const { task, policy, target, perception, traces } = options;
+  const { task, policy, target, perception, traces, language } = options;
   const project = resolve(options.project ?? ".");
   if (!(await stat(project).catch(() => undefined))?.isDirectory())
     throw new EtudeError("FILE_NOT_FOUND", `There is no folder ${project}.`);
   if (policy !== undefined && task === undefined)
     throw new EtudeError("BAD_INPUT", "--policy needs --task.");
-  const bench = new Workbench({ project, bridge, files: diskFiles, target, perception, traces });
+  const bench = new Workbench({
+    project,
+    bridge,
+    files: diskFiles,
+    target,
+    perception,
+    traces,
+    language,
+  });
   bench.rolloutLimit = options.maxRollouts ?? Infinity;
   if (task !== undefined) await bench.open(task, policy && resolve(project, policy));
   bench.pinned = task !== undefined;

@@ -6,7 +6,7 @@ import { toolsOf } from "../agent/tools";
 import { callTool, refusal, specOf, type Tool, type ToolContext } from "../agent/tools/define";
 import type { Workbench } from "../agent/workbench";
 import type { ToolResult } from "../protocol/session";
-import { finish, guide, INSTRUCTIONS } from "./guide";
+import { finish, guide, instructionsFor } from "./guide";
 
 const listingOf = (tool: Tool): Listing => ({
   name: tool.name,
@@ -30,7 +30,7 @@ export function createServer(bench: Workbench, log: (line: string) => void): Ser
   const tools = [guide, ...toolsOf(bench), finish];
   const server = new Server(
     { name: "etude", title: "Etude", version: ETUDE_VERSION },
-    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+    { capabilities: { tools: {} }, instructions: instructionsFor(bench.language) },
   );
 
   async function answer(name: string, input: object, context: ToolContext): Promise<ToolResult> {

@@ -1,14 +1,19 @@
 import { useEffect, useMemo, useRef, useState, type ReactNode } from "react";
 import type { CallDetail, TraceInfo } from "../../robot-bridge/protocol/areas/viewer";
+import type { LanguageId } from "../../robot-bridge/protocol/languages";
 import { Choice } from "../shared/trace/controls";
 import { host } from "../shared/trace/host";
 import type { Moves } from "./transport";
 
-const TOKENS =
-  /(?<comment>\/\/.*|\/\*[^]*?(?:\*\/|$(?![^])))|(?<string>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[^]|[^`\\])*`)|(?<number>\b\d[\d._e]*)|(?<keyword>\b(?:as|async|await|break|case|catch|class|const|continue|default|do|else|export|false|finally|for|from|function|if|import|in|let|new|null|of|return|switch|throw|true|try|type|while)\b)/g;
+const TOKENS: Record<LanguageId, RegExp> = {
+  typescript:
+    /(?<comment>\/\/.*|\/\*[^]*?(?:\*\/|$(?![^])))|(?<string>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\[^]|[^`\\])*`)|(?<number>\b\d[\d._e]*)|(?<keyword>\b(?:as|async|await|break|case|catch|class|const|continue|default|do|else|export|false|finally|for|from|function|if|import|in|let|new|null|of|return|switch|throw|true|try|type|while)\b)/g,
+  python:
+    /(?<comment>#.*)|(?<string>(?:\b[rbfuRBFU]{1,2})?(?:"""[^]*?"""|'{3}[^]*?'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'))|(?<number>\b\d[\d._e]*)|(?<keyword>\b(?:False|None|True|and|as|assert|async|await|break|class|continue|def|del|elif|else|except|finally|for|from|global|if|import|in|is|lambda|nonlocal|not|or|pass|raise|return|try|while|with|yield)\b)/g,
+};
 
 /** Enough colour to read by. The editor has the real thing. */
-function colouredLines(text: string): ReactNode[][] {
+function colouredLines(text: string, language: LanguageId): ReactNode[][] {
   const lines: ReactNode[][] = [[]];
   const add = (piece: string, kind?: string) =>
     piece.split("\n").forEach((part, index) => {
@@ -25,7 +30,7 @@ function colouredLines(text: string): ReactNode[][] {
       );
     });
   let end = 0;
-  for (const { 0: token, index, groups = {} } of text.matchAll(TOKENS)) {
+  for (const { 0: token, index, groups = {} } of text.matchAll(TOKENS[language])) {
     add(text.slice(end, index));
     add(
       token,
@@ -58,7 +63,11 @@ export function SourceTab({ program, files, detail, fault, moves }: Props) {
   const path =
     (chosen?.step === step ? chosen?.path : undefined) ?? stack[0]?.file ?? program.entry;
   const text = sources.find((source) => source.path === path)?.text ?? "";
-  const lines = useMemo(() => colouredLines(text.replace(/\r\n?/g, "\n").trimEnd()), [text]);
+  const { language } = program;
+  const lines = useMemo(
+    () => colouredLines(text.replace(/\r\n?/g, "\n").trimEnd(), language),
+    [text, language],
+  );
   const line = stack.find(({ file }) => file === path)?.line;
   const isFailed = detail ? detail.call.status !== "ok" : true;
 

@@ -9,12 +9,11 @@ import { scoreOf } from "../rollouts";
 import { evolve, keepWinner } from "../search/evolve";
 import { recall, textOf } from "../skills/recall";
 import { Desk, isBetter, layOut, libraryOf, type Attempt } from "./desk";
-import { headOf, ofType, stagesOf, type Actor, type StageName } from "./entries";
+import { headOf, ofType, policyFileOf, stagesOf, type Actor, type StageName } from "./entries";
 import { tally } from "./figures";
 import { proposeLessons } from "./lessons";
 import { stateOf } from "./library";
 import { requireUnchanged } from "./plan";
-import { POLICY_FILE } from "./report";
 import { Stage, type Campaign } from "./stage";
 import { writeProgram } from "./zero-shot";
 
@@ -168,7 +167,7 @@ export const scoreFrozen = (campaign: Campaign, actor: Actor): Promise<void> =>
       return { reason: "done", scores: { heldout } };
     }
 
-    const policy = join(folder, actor.id, POLICY_FILE);
+    const policy = join(folder, actor.id, policyFileOf(plan));
     const frozenOf = () => ofType(entries, "frozen").find((each) => each.actor === actor.id);
     await layOut(join(folder, actor.id), files);
     if (!frozenOf()) {

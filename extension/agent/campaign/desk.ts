@@ -7,9 +7,8 @@ import { configureSkills } from "../skills/setup";
 import { isMistake } from "../tools/define";
 import type { Snapshot, Version } from "../versions";
 import { Workbench, type Job } from "../workbench";
-import type { Actor, Scores } from "./entries";
+import { policyFileOf, type Actor, type Scores } from "./entries";
 import { confinedTo, openSnapshot } from "./library";
-import { POLICY_FILE } from "./report";
 import type { Stage } from "./stage";
 
 /** A program with its scores, or the lack of one. */
@@ -63,16 +62,17 @@ export class Desk {
     // Proposals have a stage of their own, when the best program is known.
     configureSkills(bench, library ? { library, proposes: false } : { enabled: false });
     await layOut(join(folder, actor.id));
-    const job = await bench.open(actor.reference, join(folder, actor.id, POLICY_FILE));
+    const job = await bench.open(actor.reference, join(folder, actor.id, policyFileOf(stage.plan)));
     return new Desk(stage, bench, job);
   }
 
   /** Writes a program of an earlier stage as the agent's own, and scores it. */
   async restore(files: Snapshot = {}): Promise<Attempt> {
-    const { [POLICY_FILE]: entry, ...helpers } = files;
+    const { draft } = this.job;
+    const { [draft.entry]: entry, ...helpers } = files;
     if (entry === undefined) return { scores: {} };
-    for (const [name, text] of [...Object.entries(helpers), [POLICY_FILE, entry] as const])
-      await this.job.draft.write(name, () => text);
+    for (const [name, text] of [...Object.entries(helpers), [draft.entry, entry] as const])
+      await draft.write(name, () => text);
     return this.measure();
   }
 

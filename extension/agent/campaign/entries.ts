@@ -1,5 +1,6 @@
 // What a campaign's journal holds. Its report and its resumption are both derived from these.
 import { z } from "zod";
+import { LANGUAGE_IDS, LANGUAGES } from "../../../robot-bridge/protocol/languages";
 import { SourceFile } from "../../../robot-bridge/protocol/program";
 import { Trial } from "../../../robot-bridge/protocol/reports";
 import { TraceHeader } from "../../../robot-bridge/protocol/trace";
@@ -11,6 +12,8 @@ export const Plan = z.object({
   model: z.string(),
   perception: z.string().optional(),
   target: z.string().optional(),
+  /** A journal without one is in TypeScript. An order without one gets the project's. */
+  language: z.enum(LANGUAGE_IDS).optional(),
   switches: z.object({
     traces: z.boolean(),
     skills: z.boolean(),
@@ -29,6 +32,9 @@ export const Plan = z.object({
     .optional(),
 });
 export type Plan = z.infer<typeof Plan>;
+
+export const policyFileOf = ({ language = "typescript" }: Plan): string =>
+  `policy${LANGUAGES[language].ending}`;
 
 export const LibraryState = z.object({ hash: z.string(), skills: z.array(z.string()) });
 export type LibraryState = z.infer<typeof LibraryState>;

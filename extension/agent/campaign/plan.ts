@@ -1,6 +1,7 @@
 import { isAbsolute, relative } from "node:path";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import { openLibrary } from "../../../skills";
+import { readSettings } from "../../project/settings";
 import { slashed } from "../files";
 import type { Actor, EntryOf, Plan } from "./entries";
 import { snapshotsOf, stateOf } from "./library";
@@ -71,7 +72,14 @@ export async function draftPlan(
     }
   }
   const startedAt = new Date().toISOString();
-  return { startedAt, plan, perception, library: library && stateOf(library.list()), actors };
+  const language = plan.language ?? readSettings(project).language;
+  return {
+    startedAt,
+    plan: { ...plan, language },
+    perception,
+    library: library && stateOf(library.list()),
+    actors,
+  };
 }
 
 /** A score belongs to a task's hash, so nothing goes on with a task that has been edited. */

@@ -3,12 +3,20 @@ import { wilsonInterval } from "../../../robot-bridge/evaluation/statistics";
 import { writeJson } from "../../../robot-bridge/history/layout";
 import type { Score } from "../../protocol/session";
 import { diskFiles } from "../files";
-import { actorsOf, headOf, ofType, stagesOf, tokensOf, type Actor, type Entry } from "./entries";
+import {
+  actorsOf,
+  headOf,
+  policyFileOf,
+  ofType,
+  stagesOf,
+  tokensOf,
+  type Actor,
+  type Entry,
+} from "./entries";
 import { campaignFolder } from "./journal";
 import { reportPage } from "./report-page";
 
 export const REPORT_FORMAT_VERSION = 1;
-export const POLICY_FILE = "policy.ts";
 
 export type CampaignReport = ReturnType<typeof reportOf>;
 export type TaskReport = CampaignReport["tasks"][number];
@@ -42,7 +50,7 @@ function taskReport(folder: string, entries: readonly Entry[], actor: Actor) {
     /** Begun and not ended. */
     stage: stages.some(({ stage }) => stage === began) ? undefined : began,
     scored: last?.stage === "score",
-    policy: last?.files ? join(folder, id, POLICY_FILE) : null,
+    policy: last?.files ? join(folder, id, policyFileOf(headOf(entries).plan)) : null,
     programHash: ofType(own, "frozen")[0]?.programHash,
     scores: last?.scores ?? {},
     stages: stages.map(({ stage, reason, scores }) => ({ stage, ended: reason, scores })),

@@ -1,10 +1,12 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { dirname, join, parse, relative, resolve } from "node:path";
+import { dirname, join, parse, relative } from "node:path";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { languageOf } from "../../../robot-bridge/protocol/languages";
 import type { Candidate, SearchState } from "../../protocol/search";
+import { syntaxOf } from "../../syntax";
+import { spliced } from "../../syntax/syntax";
 import { declaredTask } from "../../task-directive";
 import { freePath, slashed, type Files } from "../files";
-import { nodesOf, spliced, treeOf, type Node } from "./syntax";
 
 /** A unified diff from the starting policy, with paths from the project. */
 export function patchOf({ files, policy }: SearchState, { changes }: Candidate): string {
@@ -25,31 +27,24 @@ export function patchOf({ files, policy }: SearchState, { changes }: Candidate):
   return Object.entries(changes).map(patch).join("");
 }
 
-/** The relative imports of a file, each with the path that it names. */
-const importsOf = (path: string, text: string) =>
-  [...nodesOf(treeOf(text))].flatMap(({ source }) => {
-    const { start, end, value } = (source ?? {}) as Node;
-    if (typeof value !== "string" || !value.startsWith(".")) return [];
-    return [{ start: start + 1, end: end - 1, target: resolve(dirname(path), value) }];
-  });
-
-const stemOf = (path: string) => path.replace(/\.m?[jt]s$/, "");
-const isNamed = (path: string, target: string) =>
-  [stemOf(target), join(target, "index")].includes(stemOf(path));
-
 /** The text for a file's new place, importing the copies of files that were copied. */
-function moved(text: string, path: string, copies: Map<string, string>): string {
+function moved(
+  path: string,
+  policy: string,
+  texts: Map<string, string>,
+  copies: Map<string, string>,
+): string {
+  const text = texts.get(path)!;
   const folder = dirname(copies.get(path)!);
-  const isBeside = folder === dirname(path);
-  const splices = importsOf(path, text).flatMap(({ target, ...place }) => {
-    const [, copy] = [...copies].find(([original]) => isNamed(original, target)) ?? [];
-    if (copy === undefined && isBeside) return [];
-    const way = slashed(relative(folder, copy === undefined ? target : stemOf(copy)));
-    return { ...place, text: way.startsWith("../") ? way : `./${way}` };
-  });
+  const splices = syntaxOf(path)
+    .importsOf(text, path, policy)
+    .flatMap((each) => {
+      const file = [...texts.keys()].find(each.names);
+      return each.moved(folder, file, file && copies.get(file));
+    });
   const task = declaredTask(text, path);
   const result = spliced(text, splices);
-  if (isBeside || !task || !/\.ya?ml$/i.test(task)) return result;
+  if (folder === dirname(path) || !task || !/\.ya?ml$/i.test(task)) return result;
   return result.replace(/@task[ \t].*/, () => `@task ${slashed(relative(folder, task))}`);
 }
 
@@ -90,14 +85,23 @@ export async function writeCopy(
   // A set visits what is added meanwhile, so this reaches the importers of importers.
   for (const each of copied)
     for (const [file, text] of texts)
-      if (importsOf(file, text).some(({ target }) => isNamed(each, target))) copied.add(file);
+      if (
+        syntaxOf(file)
+          .importsOf(text, file, path)
+          .some(({ names }) => names(each))
+      )
+        copied.add(file);
 
   const suffix = state.kind === "tune" ? "tuned" : "evolved";
   const copies = new Map<string, string>();
   for (const file of copied) {
-    const free = () => freePath(files, dirname(file), `${parse(file).name}.${suffix}`);
+    const language = languageOf(path);
+    const name = language.qualified(parse(file).name, suffix);
+    const free = () => freePath(files, dirname(file), name, language);
     copies.set(file, (file === path ? out : undefined) ?? (await free()));
   }
-  for (const [file, copy] of copies) await files.write(copy, moved(texts.get(file)!, file, copies));
+  // Every text first, since one may be refused.
+  const writes = [...copies].map(([file, to]) => [to, moved(file, path, texts, copies)] as const);
+  for (const [copy, text] of writes) await files.write(copy, text);
   return [...copies.values()];
 }

@@ -1,6 +1,7 @@
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { syntaxOf } from "../../syntax";
+import { spliced } from "../../syntax/syntax";
 import type { Snapshot } from "../versions";
-import { nodesOf, spliced, treeOf, type Node } from "./syntax";
 
 /** A `param(name, value, { min, max })`, and each place where its value is written. */
 export interface Mark {
@@ -11,68 +12,17 @@ export interface Mark {
   places: { file: string; line: number; start: number; end: number }[];
 }
 
-const OPERATORS: Record<string, (a: number, b: number) => number> = {
-  "+": (a, b) => a + b,
-  "-": (a, b) => a - b,
-  "*": (a, b) => a * b,
-  "/": (a, b) => a / b,
-};
-
-const nameOf = (node: unknown): unknown => (node as Node)?.name ?? (node as Node)?.value;
-
-/** NaN unless it is arithmetic on numbers and Math.PI. */
-function constantOf(given: unknown): number {
-  const node = given as Node | undefined;
-  const operate = OPERATORS[node?.operator as string] ?? (() => NaN);
-  switch (node?.type) {
-    case "NumericLiteral":
-      return node.value as number;
-    case "UnaryExpression":
-      return operate(0, constantOf(node.argument));
-    case "BinaryExpression":
-      return operate(constantOf(node.left), constantOf(node.right));
-    case "MemberExpression":
-      return nameOf(node.object) === "Math" && nameOf(node.property) === "PI" ? Math.PI : NaN;
-    default:
-      return NaN;
-  }
-}
-
-/** The calls of Etude's `param`, under whatever name the file imports it. */
-export function paramCalls(text: string): Node[] {
-  const nodes = text.includes("param") ? [...nodesOf(treeOf(text))] : [];
-  const names = nodes
-    .filter(({ type, source }) => type === "ImportDeclaration" && nameOf(source) === "etude")
-    .flatMap(({ specifiers }) => specifiers as Node[])
-    .flatMap(({ type, imported, local }) => {
-      if (type === "ImportNamespaceSpecifier") return `${nameOf(local)}.param`;
-      return nameOf(imported) === "param" ? String(nameOf(local)) : [];
-    });
-  return nodes.filter(({ type, callee }) => {
-    if (type !== "CallExpression") return false;
-    return names.includes(text.slice((callee as Node).start, (callee as Node).end));
-  });
-}
-
 /** What can be tuned, and a line on each call that cannot. */
 export function findMarks(files: Snapshot): { marks: Mark[]; skipped: string[] } {
   const marks = new Map<string, Mark>();
   const skipped: string[] = [];
   for (const [file, text] of Object.entries(files)) {
-    for (const call of paramCalls(text)) {
-      const { line } = call.loc.start;
-      const [label, written, range] = call.arguments as (Node | undefined)[];
-      const bound = (key: string) =>
-        constantOf(
-          (range?.properties as Node[] | undefined)?.find((each) => nameOf(each.key) === key)
-            ?.value,
-        );
-      const [value, min, max] = [constantOf(written), bound("min"), bound("max")];
-      if (label?.type !== "StringLiteral" || ![value, min, max].every(Number.isFinite)) {
+    for (const { start, name, value, written, min, max } of syntaxOf(file).paramCalls(text)) {
+      const line = text.slice(0, start).split("\n").length;
+      if (name === undefined || ![value, min, max].every(Number.isFinite)) {
         skipped.push(`${file}:${line} is not tuned: write out its name, value, min and max.`);
         continue;
       }
-      const name = label.value as string;
       const refuse = (why: string) =>
         new EtudeError("BAD_INPUT", `The parameter "${name}" ${why}.`, { file, line });
       if (min > max) throw refuse(`has a min of ${min}, above its max of ${max}`);

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { EtudeError, errorInfoOf } from "../../../robot-bridge/protocol/errors";
 import type { Candidate } from "../../protocol/search";
 import type { Budget, ToolCall } from "../../protocol/session";
+import { keepingDirective, markedAsAgents } from "../../task-directive";
 import { estimatePrompt, estimateTokens, parseArguments } from "../model/client";
 import type { ModelClient, Prompt } from "../model/client";
 import { clip, describeProblems } from "../reports";
@@ -29,9 +30,7 @@ const Proposal = z.object({
 const { $schema, ...parameters } = z.toJSONSchema(Proposal, { io: "input" });
 const TOOLS = [{ name: "propose", description: "Enter one candidate program.", parameters }];
 
-const DIRECTIVE = /^\uFEFF?[ \t]*\/\/[ \t]*@task\b.*\r?\n?/m;
-
-function textOf(before: string, { code, edits }: z.infer<typeof Proposal>): string {
+function textOf(path: string, before: string, { code, edits }: z.infer<typeof Proposal>): string {
   if (!code && !edits?.length) throw new EtudeError("BAD_INPUT", "It has neither edits nor code.");
   const endings = (text: string) => text.replace(/\r?\n/g, before.includes("\r") ? "\r\n" : "\n");
   let text = code ? endings(code.replace(/\n?$/, "\n")) : before;
@@ -41,9 +40,9 @@ function textOf(before: string, { code, edits }: z.infer<typeof Proposal>): stri
     if (pieces.length !== 2) throw new EtudeError("BAD_INPUT", message);
     text = pieces.join(endings(replace));
   }
-  // Which task the file is for is not the model's to change.
-  const [directive = ""] = DIRECTIVE.exec(before) ?? [];
-  return directive && text.includes(directive) ? text : directive + text.replace(DIRECTIVE, "");
+  // Which task and which API the file is for is not the model's to change.
+  for (const name of ["api", "task"] as const) text = keepingDirective(name, before, text, path);
+  return markedAsAgents(text, path);
 }
 
 /** Enters a text for the policy file, as refused if it breaks the agent's rules or the types. */
@@ -81,12 +80,12 @@ async function take(search: Search, parents: Candidate[], call: ToolCall) {
   const parent = parents.find(({ id }) => id === data.parent);
   if (!parent) return `#${data.parent} is not among the parents.`;
   const about = { author: "model", hypothesis: data.hypothesis } as const;
-  return enterChecked(search, parent, about, (before) => textOf(before, data));
+  return enterChecked(search, parent, about, (before) => textOf(search.state.entry, before, data));
 }
 
 /** Some servers silently cut a long prompt, so the skills and then the weaker parents give way. */
 async function fit(search: Search, brief: Brief, model: ModelClient): Promise<Prompt> {
-  const system = await searchPrompt();
+  const system = await searchPrompt(search.job.draft.language);
   const shorter = brief.parents.map((_, i) => {
     return { ...brief, skills: "", parents: brief.parents.slice(0, brief.parents.length - i) };
   });

@@ -5,12 +5,12 @@ import type { ProgramSource } from "../../../robot-bridge/protocol/program";
 import type { EvalReport, Trial } from "../../../robot-bridge/protocol/reports";
 import { SEARCH_FORMAT_VERSION } from "../../protocol/search";
 import type { Candidate, SearchEnd, SearchState } from "../../protocol/search";
+import { normalised } from "../../syntax";
 import { scoreOf } from "../rollouts";
 import type { Snapshot, Version } from "../versions";
 import type { Job, Workbench } from "../workbench";
 import { race, seedOrder } from "./race";
 import { newSearchFile, saveSearch } from "./store";
-import { normalised } from "./syntax";
 
 const FINALISTS = 3;
 

@@ -5,6 +5,8 @@ import type { Budget, ToolResult } from "../../protocol/session";
 import type { ModelClient } from "../model/client";
 import { clip, describeFiles } from "../reports";
 import { defineTool, type ToolContext, type Toolkit } from "../tools/define";
+import { wordingOf } from "../wording";
+import type { Workbench } from "../workbench";
 import { CANDIDATES, ROUNDS } from "./defaults";
 import { evolve, keepWinner } from "./evolve";
 import { patchOf } from "./export";
@@ -18,8 +20,8 @@ export interface SearchTools {
   onChange?(search: Search): void;
 }
 
-const PROMPT = `# Search
-- Do not guess at an offset, height or force by trial. Mark it with param(name, value, { min, max }), all written out as numbers, and call tune.
+const prompt = ({ language }: Workbench) => `# Search
+- Do not guess at an offset, height or force by trial. Mark it as in ${wordingOf(language).mark}, all written out as numbers, and call tune.
 - Call evolve when the person asks for it, or when three repairs in a row have not raised the debug score. It may take hundreds of rollouts.`;
 
 async function concluded(search: Search): Promise<ToolResult> {
@@ -88,5 +90,5 @@ export function searchToolkit(host: SearchTools): Toolkit {
       return concluded(await evolve({ ...optionsOf(context), ...own, ...input }));
     },
   });
-  return { tools: [tuneTool, evolveTool], prompt: PROMPT };
+  return { tools: [tuneTool, evolveTool], prompt };
 }

@@ -4,6 +4,7 @@ import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { ProgramSource } from "../../../robot-bridge/protocol/program";
 import type { Candidate } from "../../protocol/search";
 import type { Snapshot } from "../versions";
+import { wordingOf } from "../wording";
 import { TUNE_ROLLOUTS } from "./defaults";
 import { findMarks, shareOf, valueAt, withValues, type Mark } from "./marks";
 import { Search, type SearchOptions } from "./search";
@@ -123,9 +124,7 @@ export async function tune(options: TuneOptions): Promise<Search> {
     if (marks.length > 0) return;
     throw new EtudeError("BAD_INPUT", "The policy has no parameter to tune.", {
       file: job.draft.path,
-      hint: [...skipped, 'Mark a number as in param("gap", 0.005, { min: 0, max: 0.02 }).'].join(
-        " ",
-      ),
+      hint: [...skipped, `Mark a number as in ${wordingOf(job.draft.language).mark}.`].join(" "),
     });
   });
   search.state.notes.push(...notes);

@@ -1,4 +1,5 @@
 import type { Picture } from "../../../robot-bridge/protocol/image";
+import { languageOf } from "../../../robot-bridge/protocol/languages";
 import { plural } from "../../../robot-bridge/protocol/text";
 import type { SessionEvent } from "../../protocol/session";
 import type { Session } from "../session";
@@ -47,7 +48,10 @@ function blocksOf(event: SessionEvent): string[] {
     case "checkpoint":
       return [
         `**v${event.version}** of ${plain(event.policy)}, by ${event.author === "agent" ? "the agent" : "you"}`,
-        ...Object.entries(event.files).map(([name, text]) => fenced(`// ${name}\n${text}`, "ts")),
+        ...Object.entries(event.files).map(([name, text]) => {
+          const { comment, fence } = languageOf(name);
+          return fenced(`${comment} ${name}\n${text}`, fence);
+        }),
       ];
     case "scored":
       return event.change ? [`v${event.version} ${describeChange(event.change)}.`] : [];

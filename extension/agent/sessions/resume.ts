@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { etudePath } from "../../../robot-bridge/history/layout";
 import { EtudeError, messageOf } from "../../../robot-bridge/protocol/errors";
+import { languageOf } from "../../../robot-bridge/protocol/languages";
 import type { EventOf, SessionEvent } from "../../protocol/session";
 import { Agent } from "../agent";
 import { Draft } from "../draft";
@@ -37,7 +38,8 @@ async function reopen(bench: Workbench, files: Files, job: EventOf<"job">, event
   const path = resolve(project, job.policy);
   // A session can come with a cloned project, so its paths are checked like an agent's.
   if (!isInside(project, path)) throw new EtudeError("BAD_INPUT", "It is outside the project.");
-  await confine(project, job.policy);
+  const language = languageOf(path);
+  await confine(project, job.policy, language);
   const task = await bridge.request("task", { project, task: job.task });
   const folder = etudePath(project, "versions", basename(job.versions).replace(/^\.+/, "_"));
   const versions = new VersionStore(folder, { task: job.task, policy: job.policy });
@@ -52,7 +54,7 @@ async function reopen(bench: Workbench, files: Files, job: EventOf<"job">, event
     if (!isOurs) continue;
     if (event.type === "checkpoint" && event.policy === job.policy) {
       const { version: number, author, files } = event;
-      for (const name of Object.keys(files)) await confine(dirname(path), name);
+      for (const name of Object.keys(files)) await confine(dirname(path), name, language);
       if (number === versions.all.length + 1)
         versions.all.push({ number, author, files, scores: {} });
       const version = versions.all[number - 1];

@@ -57,7 +57,7 @@ export const proposeSkill = defineTool({
       .string()
       .optional()
       .describe(
-        'A file of yours that the policy imports, for other policies to import too. It may import only "etude".',
+        "A file of yours that the policy imports, for other policies to import too. It may import no file of the project.",
       ),
   }),
   async run({ before: from, after: to, helper, ...lesson }, { bench, signal, onProgress }) {

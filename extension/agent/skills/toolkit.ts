@@ -8,7 +8,7 @@ import { defineTool, type Toolkit } from "../tools/define";
 import type { Version } from "../versions";
 import type { Workbench } from "../workbench";
 import { proposeSkill, worseThan } from "./propose";
-import { policyFolder, recall, textOf } from "./recall";
+import { readerOf, recall, textOf } from "./recall";
 import { mayPropose, skillsOf } from "./setup";
 import { ledgerOf, noteRead, recordUses } from "./uses";
 
@@ -44,7 +44,7 @@ const readSkill = defineTool({
       throw new EtudeError("BAD_INPUT", `There is no skill "${name}".`, { hint: "Search for it." });
     noteRead(bench, name);
     const card = { status: "ok", summary: `${name} · ${skill.status}` } as const;
-    return Promise.resolve({ text: describeSkill(skill, policyFolder(bench)), card });
+    return Promise.resolve({ text: describeSkill(skill, readerOf(bench)), card });
   },
 });
 

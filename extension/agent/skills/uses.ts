@@ -1,6 +1,7 @@
 // A skill is taken up when the agent reads it or imports its helper. The next score on the debug
 // seeds, against the one before, says how that went.
 import type { Policy } from "../../../skills";
+import { skillsImportedBy } from "../../../skills/helpers";
 import type { Version } from "../versions";
 import type { Job, Workbench } from "../workbench";
 import { mayWrite, skillsOf } from "./setup";
@@ -40,9 +41,7 @@ export function policyOfVersion(bench: Workbench, { draft }: Job, version: Versi
 }
 
 const importedBy = ({ files }: Version): string[] =>
-  Object.values(files).flatMap((text) =>
-    [...text.matchAll(/\bfrom\s*["'][./]*\/skills\/([a-z0-9-]+)\//g)].map(([, name]) => name!),
-  );
+  Object.entries(files).flatMap(([name, text]) => skillsImportedBy(name, text));
 
 /** To be called when a version has got its score on the debug seeds. */
 export function recordUses(bench: Workbench, job: Job, version: Version): void {

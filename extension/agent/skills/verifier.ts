@@ -10,6 +10,7 @@ import { Agent } from "../agent";
 import { diskFiles } from "../files";
 import type { ModelClient } from "../model/client";
 import { Workbench } from "../workbench";
+import { readerOf } from "./recall";
 import { configureSkills } from "./setup";
 
 const { seeds: SEEDS, needed: NEEDED, attempts: ATTEMPTS } = VERIFIER;
@@ -37,19 +38,20 @@ function examBridge(bridge: Bridge, exam: Exam): Bridge {
 export const modelVerifier =
   (model: ModelClient, bridge: Bridge): Verifier =>
   async (exam) => {
-    const { project, task, perception, signal } = exam;
+    const { project, task, perception, language, signal } = exam;
     const library = openLibrary(project);
     const bench = new Workbench({
       project,
       bridge: examBridge(bridge, exam),
       files: diskFiles,
       perception,
+      language,
     });
     configureSkills(bench, { library, readOnly: true });
     const text = `Write a policy for the task, applying the skill below. Nobody is here to answer questions.
 You may look as often as you like, but only evaluate runs a policy, and you have ${ATTEMPTS} evaluations. One of them must pass ${NEEDED} of the ${SEEDS} debug seeds.
 
-${describeSkill(library.get(exam.skill))}`;
+${describeSkill(library.get(exam.skill), readerOf(bench))}`;
     const agent = new Agent(bench);
     const { error } = await agent.ask({ text, task, model, budget: BUDGET, signal });
     if (error) throw EtudeError.from(error);

@@ -1,11 +1,10 @@
-import { readFile } from "node:fs/promises";
 import { z } from "zod";
-import { installedPath } from "../../../robot-bridge/installation";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import { plural } from "../../../robot-bridge/protocol/text";
-import { importingFrom, policyOfBlocks } from "../blocks";
+import { syntaxOf } from "../../syntax";
 import { LiveEpisode } from "../episode";
 import { describeBlock, describeEnding, describeRobot } from "../reports";
+import { apiNames } from "../wording";
 import { seedList, type Workbench } from "../workbench";
 import { defineTool, type Toolkit } from "./define";
 import { change } from "./policy";
@@ -44,7 +43,7 @@ const act = defineTool({
   name: "act",
   title: "Act",
   description:
-    "Run a block of TypeScript in the episode. The API needs no import, declarations last, and the last expression is shown. Gives each call's result and the robot's state.",
+    "Run a block of code, in the language of the policy, in the episode. The API needs no import, declarations last, and the last expression is shown. Gives each call's result and the robot's state.",
   input: z.object({
     code: z.string().min(1),
     camera: z.string().optional().describe("Also show what this camera sees afterwards."),
@@ -59,7 +58,8 @@ const act = defineTool({
       });
     }
     onProgress?.({ status: "running", summary: code.trim().split("\n")[0]! });
-    const runnable = importingFrom(bench.nameOf(episode.job.draft.folder), code);
+    const { path, folder } = episode.job.draft;
+    const runnable = syntaxOf(path).importingFrom(bench.nameOf(folder), code);
     const result = await episode.act(code, runnable, signal);
     signal.throwIfAborted();
     const { number } = episode.blocks.at(-1)!;
@@ -111,12 +111,6 @@ const endEpisode = defineTool({
   },
 });
 
-async function apiNames(): Promise<string[]> {
-  const declarations = await readFile(installedPath("dist", "etude.d.ts"), "utf8");
-  const exports = /^\s*export (?:declare )?(?:function|class|interface|type|const) (\w+)/gm;
-  return [...new Set([...declarations.matchAll(exports)].map(([, name]) => name!))];
-}
-
 const saveBlocks = defineTool({
   name: "save_blocks",
   title: "Save blocks",
@@ -138,7 +132,10 @@ const saveBlocks = defineTool({
     });
     const kept = chosen ?? finished;
     const codes = kept.map(({ code }) => code);
-    const policy = policyOfBlocks(codes, await apiNames());
+    const policy = syntaxOf(job.draft.path).policyOfBlocks(
+      codes,
+      await apiNames(job.draft.language),
+    );
     const result = await change(context, undefined, () => policy);
     const missed = played.filter((block) => block.moved && !kept.includes(block));
     const warning = `\nLeft out, though the robot moved in them: ${missed.map(({ number }) => number).join(", ")}.`;

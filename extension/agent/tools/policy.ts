@@ -5,7 +5,7 @@ import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { TypeProblem } from "../../../robot-bridge/protocol/program";
 import { plural } from "../../../robot-bridge/protocol/text";
 import type { Card, ToolResult } from "../../protocol/session";
-import { declaredTask } from "../../task-directive";
+import { declaredTask, directive, markedAsAgents, withoutDirective } from "../../task-directive";
 import { isInside, slashed } from "../files";
 import { describeProblems } from "../reports";
 import { typeProblems } from "../rollouts";
@@ -15,7 +15,7 @@ import { defineTool, isMistake, refusal, type ToolContext } from "./define";
 const file = z
   .string()
   .optional()
-  .describe("Leave out for the policy file; or a helper .ts file in the same folder.");
+  .describe("Leave out for the policy file; or a helper file of the same language in its folder.");
 
 /** Reports name files from the project, so that spelling is taken too. */
 function nameIn(bench: Workbench, given: string | undefined): string {
@@ -37,7 +37,7 @@ function withDirective({ project, job: { task, draft } }: Workbench, text: strin
   const reference = isFile ? resolve(project, task.reference) : task.reference;
   if (declaredTask(text, draft.path) === reference) return text;
   const name = isFile ? slashed(relative(draft.folder, reference)) : reference;
-  return `// @task ${name}\n${text.replace(/^[ \t]*\/\/[ \t]*@task\b.*\r?\n?/m, "")}`;
+  return `${directive("task", name, draft.path)}\n${withoutDirective("task", text, draft.path)}`;
 }
 
 /** Every write of an agent's goes through here. */
@@ -50,7 +50,7 @@ export async function change(
   const name = nameIn(bench, given);
   const isEntry = resolve(job.draft.folder, name) === job.draft.path;
   const { path, before, after } = await job.draft.write(name, (text) =>
-    isEntry ? withDirective(bench, edit(text)) : edit(text),
+    markedAsAgents(isEntry ? withDirective(bench, edit(text)) : edit(text), name),
   );
   const version = await job.draft.current();
   const wrote = `Wrote ${basename(path)}${version ? ` as v${version.number}` : ""}`;
@@ -83,7 +83,7 @@ export async function change(
 export const writePolicy = defineTool({
   name: "write_policy",
   title: "Write",
-  description: "Write a whole file and type-check it. Etude adds the `// @task` line.",
+  description: "Write a whole file and type-check it. Etude adds the @task comment.",
   input: z.object({ code: z.string().min(1), file }),
   run: ({ code, file }, context) => change(context, file, () => code.replace(/\n?$/, "\n")),
 });

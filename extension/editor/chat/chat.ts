@@ -22,6 +22,7 @@ import type { ChatStatus, Subject } from "../../protocol/chat";
 import type { Attachment } from "../../protocol/session";
 import { declaredTask } from "../../task-directive";
 import { UNTRUSTED_MESSAGE } from "../commands";
+import { POLICY_SELECTOR } from "../policies/documents";
 import { follow, modelBudget } from "../search/searches";
 import type { EditorServices } from "../services";
 import { chosenTarget } from "../targets/choice";
@@ -122,7 +123,7 @@ export class Chat implements vscode.Disposable {
     });
     const policies = vscode.window.visibleTextEditors.flatMap(({ document }): Choice[] => {
       const policy = document.uri.fsPath;
-      const isPolicy = document.uri.scheme === "file" && policy.endsWith(".ts");
+      const isPolicy = vscode.languages.match(POLICY_SELECTOR, document) > 0;
       const task = isPolicy && declaredTask(document.getText(), policy);
       if (!task || this.services.projectOf(document.uri) !== this.project) return [];
       return [editing(task, policy)];

@@ -6,6 +6,7 @@ import type { Attachment } from "../../protocol/session";
 import { declaredTask } from "../../task-directive";
 import { placeMarks } from "../annotations/placement";
 import { registerCommands } from "../commands";
+import { POLICY_SELECTOR } from "../policies/documents";
 import { shownRunOf } from "../runs/job";
 import type { EditorServices } from "../services";
 import { withoutLinks } from "../text";
@@ -114,12 +115,8 @@ export function registerCorrections(services: EditorServices, openChat: () => Pr
     },
   };
   services.context.subscriptions.push(
-    vscode.languages.registerCodeActionsProvider(
-      { scheme: "file", language: "typescript" },
-      provider,
-      {
-        providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
-      },
-    ),
+    vscode.languages.registerCodeActionsProvider(POLICY_SELECTOR, provider, {
+      providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
+    }),
   );
 }

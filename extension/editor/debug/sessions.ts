@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { languageOfCode } from "../../../robot-bridge/protocol/languages";
 import type { EtudeDebugAdapter } from "../../debug/adapter";
 import type { DebugHost } from "../../debug/host";
 import type { EditorServices } from "../services";
@@ -17,7 +18,9 @@ function unsaved(): Record<string, string> {
     vscode.workspace.textDocuments
       .filter(
         ({ isDirty, uri }) =>
-          isDirty && uri.scheme === "file" && /\.(m?[jt]s|json)$/.test(uri.path),
+          isDirty &&
+          uri.scheme === "file" &&
+          (languageOfCode(uri.path) || uri.path.endsWith(".json")),
       )
       .map((document) => [document.uri.fsPath, document.getText()]),
   );

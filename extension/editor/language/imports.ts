@@ -1,4 +1,4 @@
-const ETUDE_IMPORT = /^(?![ \t]*(?:\/\/|\/?\*))[^"'`\n]*\b(?:from|import)\s*(["'])etude\1/m;
+import { ALL_LANGUAGES } from "../../../robot-bridge/protocol/languages";
 
 export const importsEtude = (text: string): boolean =>
-  text.includes("etude") && ETUDE_IMPORT.test(text);
+  ALL_LANGUAGES.some(({ importOfApi }) => importOfApi.test(text));

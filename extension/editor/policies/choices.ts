@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import * as vscode from "vscode";
-import { declaredTask } from "../../task-directive";
+import { declaredTask, directive } from "../../task-directive";
 import type { EditorServices } from "../services";
 import { withoutIcons } from "../text";
 
@@ -22,7 +22,7 @@ const OTHER_SEEDS = { label: "Other…", description: "Numbers and ranges, such 
 
 const keyOf = ({ uri }: vscode.TextDocument) => `policy.v1:${uri.toString()}`;
 
-/** A `// @task` comment wins over a remembered task. */
+/** A `@task` comment wins over a remembered task. */
 export function choicesOf({ context }: EditorServices, policy: vscode.TextDocument): Choices {
   const remembered = context.workspaceState.get<Choices>(keyOf(policy), {});
   return {
@@ -61,7 +61,7 @@ async function rewriteDirective(policy: vscode.TextDocument, task: string): Prom
   if (row < 0) return false;
   const name = isAbsolute(task) ? relative(dirname(fsPath), task).replaceAll("\\", "/") : task;
   const edit = new vscode.WorkspaceEdit();
-  edit.replace(policy.uri, policy.lineAt(row).range, `// @task ${name}`);
+  edit.replace(policy.uri, policy.lineAt(row).range, directive("task", name, fsPath));
   return vscode.workspace.applyEdit(edit);
 }
 

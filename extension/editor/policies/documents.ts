@@ -1,9 +1,10 @@
 import * as vscode from "vscode";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { LANGUAGE_IDS } from "../../../robot-bridge/protocol/languages";
 import { declaredTask } from "../../task-directive";
 import { importsEtude } from "../language/imports";
 
-export const POLICY_SELECTOR = { scheme: "file", language: "typescript" };
+export const POLICY_SELECTOR = LANGUAGE_IDS.map((language) => ({ scheme: "file", language }));
 
 /** It imports "etude", or names a task and leaves the calls to its helpers. */
 export function isPolicy(document: vscode.TextDocument): boolean {
@@ -22,7 +23,7 @@ export async function policyAt(uri: unknown): Promise<vscode.TextDocument> {
   throw new EtudeError(
     "BAD_INPUT",
     document?.isUntitled
-      ? "Save this file as a .ts file first."
-      : 'Open a policy first: a TypeScript file that imports "etude".',
+      ? "Save this file as a .ts or .py file first."
+      : 'Open a policy first: a TypeScript or Python file that imports "etude".',
   );
 }

@@ -1,12 +1,13 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import { LANGUAGE_IDS } from "../../../robot-bridge/protocol/languages";
 import type { EvalEvent } from "../../../robot-bridge/protocol/requests";
 import type { EditorServices } from "../services";
 import { chosenTarget } from "../targets/choice";
 import { withoutLinks } from "../text";
 import { choicesOf, chooseTask } from "./choices";
 
-const SCRIPT_LANGUAGES = ["typescript", "javascript"];
+const SCRIPT_LANGUAGES = [...LANGUAGE_IDS, "javascript"];
 
 /** The text that the user sees is the text that runs. */
 export function unsavedScripts(): Record<string, string> {

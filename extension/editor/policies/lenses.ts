@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import { causesOf } from "../../../robot-bridge/history/line-records";
+import { languageOf } from "../../../robot-bridge/protocol/languages";
 import { oneLine } from "../../annotations/lines";
 import { openDocument, placeMarks, type PlacedMark } from "../annotations/placement";
 import type { Job } from "../runs/job";
@@ -85,7 +86,8 @@ function failureActions({ job, mark: { record } }: PlacedMark): Action[] {
 
 /** The summary gets a row of its own, above the first statement after the imports. */
 function bodyStart(document: vscode.TextDocument): number {
-  const imports = [...document.getText().matchAll(/^import\b[^;]*?["'][^"'\n]+["'].*\s*/gm)].at(-1);
+  const { importStatement } = languageOf(document.uri.fsPath);
+  const imports = [...document.getText().matchAll(importStatement)].at(-1);
   return imports ? document.positionAt(imports.index + imports[0].length).line : 0;
 }
 

@@ -2,6 +2,7 @@ import { applyPatch, structuredPatch } from "diff";
 import { dirname, join } from "node:path";
 import * as vscode from "vscode";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { languageOfCode } from "../../../robot-bridge/protocol/languages";
 import { isInside } from "../../agent/files";
 import type { Candidate, SearchState } from "../../protocol/search";
 import { editorFiles } from "../chat/files";
@@ -15,7 +16,7 @@ export async function adopt(project: string, state: SearchState, { changes }: Ca
   for (const name of new Set(candidates.flatMap((each) => Object.keys(each.changes)))) {
     const path = join(project, dirname(policy), name);
     // The record is a file, and may have come with someone else's project.
-    if (!isInside(project, path) || !/\.m?[jt]s$/.test(path))
+    if (!isInside(project, path) || !languageOfCode(path))
       throw new EtudeError("BAD_INPUT", `${name} is not a policy file of this project.`);
     const start = files[name] ?? "";
     const wanted = changes[name] ?? start;

@@ -55,14 +55,17 @@ function caseView(project: string, measured: Case): CaseView {
   };
 }
 
-const withHelpers = (body: string, helpers: (string | undefined)[]): string =>
-  [body, ...helpers.flatMap((code) => (code ? `## Helper\n\n${fenced(code)}` : []))].join("\n\n");
+const withHelpers = (body: string, helpers: [path: string, code: string][]): string =>
+  [body, ...helpers.map(([path, code]) => `## Helper\n\n${fenced(code, path)}`)].join("\n\n");
 
 function ofProposal({ proposal, outcome, reason }: Decision) {
   const { description, body } = parseDocument(writeDocument(proposal!), "");
   const actions: SkillAction[] = ["approve", "reject"];
   if (outcome === "pending") actions.unshift("verify");
-  const markdown = withHelpers(body, [proposal!.after.files[proposal!.helper ?? ""]]);
+  const helpers = Object.entries(proposal!.after.files).filter(
+    ([path]) => path === proposal!.helper,
+  );
+  const markdown = withHelpers(body, helpers);
   return { status: outcome, note: reason, description, markdown, actions };
 }
 
@@ -77,7 +80,7 @@ function ofSkill({ status, staleness, description, body, helpers, evidence }: Sk
     status,
     note: status === "stale" ? `${NOTES.stale} ${staleness.join("; ")}.` : NOTES[status],
     description,
-    markdown: withHelpers(body, Object.values(helpers)),
+    markdown: withHelpers(body, Object.entries(helpers)),
     actions: (Object.keys(allowed) as SkillAction[]).filter((action) => allowed[action]),
   };
 }

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { Draft } from "../../../extension/agent/draft";
 import { defaultFolder, diskFiles, freePath } from "../../../extension/agent/files";
 import { VersionStore } from "../../../extension/agent/versions";
+import { LANGUAGES } from "../../../robot-bridge/protocol/languages";
 import { makeProject } from "../../support/project";
 
 function setUp(files: Record<string, string> = {}) {
@@ -104,7 +105,7 @@ test("only .ts files of its own, inside the folder, can be written or read", asy
 
 test("a new policy takes no file's name, and does not follow a link out of the project", async () => {
   const { root } = setUp();
-  expect(await freePath(diskFiles, await defaultFolder(root), "other")).toBe(
+  expect(await freePath(diskFiles, await defaultFolder(root), "other", LANGUAGES.typescript)).toBe(
     join(root, "policies", "other-2.ts"),
   );
   const project = makeProject();

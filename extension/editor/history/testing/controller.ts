@@ -8,7 +8,7 @@ import type { EditorServices } from "../../services";
 import { childrenOf, policyOf, SeedTree, seedOf } from "./items";
 import { Mirror, trialsOfItems } from "./mirror";
 
-const NO_TASK = 'This policy has no task. Add a line such as "// @task lift".';
+const NO_TASK = 'This policy has no task. Add a comment such as "@task lift".';
 
 /** A whole policy means its debug seeds: Run All must not spend the held-out ones. */
 function seedsUnder(item: vscode.TestItem, excluded: readonly vscode.TestItem[]): number[] {

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
+import { ALL_LANGUAGES } from "../../../../robot-bridge/protocol/languages";
 import { declaredTask } from "../../../task-directive";
 import { choicesOf } from "../../policies/choices";
 import type { EditorServices } from "../../services";
@@ -45,8 +46,9 @@ export class SeedTree {
 
   /** Adds the files that name their task. Other policies join once they are opened or evaluated. */
   async discover(): Promise<void> {
-    const skipped = "**/{node_modules,.etude,.git}/**";
-    for (const uri of await vscode.workspace.findFiles("**/*.ts", skipped, MAX_SEARCHED_FILES)) {
+    const skipped = "**/{node_modules,site-packages,.etude,.git}/**";
+    const wanted = `**/*{${ALL_LANGUAGES.map(({ ending }) => ending).join()}}`;
+    for (const uri of await vscode.workspace.findFiles(wanted, skipped, MAX_SEARCHED_FILES)) {
       const text = await readFile(uri.fsPath, "utf8").catch(() => "");
       if (declaredTask(text, uri.fsPath) !== undefined) this.policy(uri);
     }

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { findMarks, valueAt, withValues } from "../../../../extension/agent/search/marks";
 import { readSearch } from "../../../../extension/agent/search/store";
 import { Strategy } from "../../../../extension/agent/search/strategy";
-import { normalised } from "../../../../extension/agent/search/syntax";
+import { normalised } from "../../../../extension/syntax";
 import { seededRandom } from "../../../../robot-bridge/math/random";
 import { makeProject } from "../../../support/project";
 import { replayRace } from "./replay";

@@ -1,4 +1,3 @@
-// Turns the blocks of a live episode into the text of a policy.
 import { parse } from "@babel/parser";
 import { posix } from "node:path";
 
@@ -73,7 +72,7 @@ function importLines({ specifiers, source, importKind }: Import, code: string): 
   });
 }
 
-/** `api` is every name that "etude" exports. A name that blocks declare again becomes a `var`. */
+/** A name that blocks declare again becomes a `var`. */
 export function policyOfBlocks(blocks: readonly string[], api: readonly string[]): string {
   const parsed = blocks.flatMap((block) => parseBlock(block) ?? []);
   const all = parsed.flatMap(({ statements }) => statements);
@@ -112,7 +111,6 @@ export function policyOfBlocks(blocks: readonly string[], api: readonly string[]
   return `${[[...head, ...imports].join("\n"), ...bodies].filter(Boolean).join("\n\n")}\n`;
 }
 
-/** Blocks import as the policy would, from `folder`; the console's imports start at the project. */
 export function importingFrom(folder: string, block: string): string {
   const parsed = parseBlock(block);
   const sources = [...nodesIn(parsed?.statements)].flatMap((node) => {

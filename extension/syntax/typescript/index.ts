@@ -1,0 +1,15 @@
+import type { Syntax } from "../syntax";
+import { importingFrom, policyOfBlocks } from "./blocks";
+import { bodiesOf } from "./bodies";
+import { importsOf } from "./imports";
+import { paramCalls } from "./params";
+import { form } from "./tree";
+
+export const typescript: Syntax = {
+  paramCalls,
+  form,
+  importsOf,
+  bodiesOf,
+  policyOfBlocks,
+  importingFrom,
+};
