@@ -1,9 +1,14 @@
 import type { Quat, Vec3 } from "../protocol/geometry";
-import { addScaled, cross, norm, scale } from "./vec";
+import { norm, scale } from "./vec";
 
 export const NO_ROTATION: Quat = [1, 0, 0, 0];
 
-export function multiply([aw, ax, ay, az]: Quat, [bw, bx, by, bz]: Quat): Quat {
+// Planning calls these millions of times. They index their arguments, because destructuring an
+// array goes through an iterator, and they build no vectors on the way.
+
+export function multiply(a: Quat, b: Quat): Quat {
+  const { 0: aw, 1: ax, 2: ay, 3: az } = a;
+  const { 0: bw, 1: bx, 2: by, 3: bz } = b;
   return [
     aw * bw - ax * bx - ay * by - az * bz,
     aw * bx + ax * bw + ay * bz - az * by,
@@ -12,27 +17,36 @@ export function multiply([aw, ax, ay, az]: Quat, [bw, bx, by, bz]: Quat): Quat {
   ];
 }
 
-export const conjugate = ([w, x, y, z]: Quat): Quat => [w, -x, -y, -z];
+export const conjugate = (q: Quat): Quat => [q[0], -q[1], -q[2], -q[3]];
 
 export function normalizeQuat([w, x, y, z]: Quat): Quat {
   const length = Math.sqrt(w * w + x * x + y * y + z * z);
   return [w / length, x / length, y / length, z / length];
 }
 
-export function rotate([w, x, y, z]: Quat, v: Vec3): Vec3 {
-  const twice = scale(cross([x, y, z], v), 2);
-  return addScaled(addScaled(v, twice, w), cross([x, y, z], twice), 1);
+export function rotate(q: Quat, v: Vec3): Vec3 {
+  const { 0: w, 1: x, 2: y, 3: z } = q;
+  const { 0: vx, 1: vy, 2: vz } = v;
+  // Twice the cross product of the quaternion's vector part and `v`.
+  const tx = (y * vz - z * vy) * 2;
+  const ty = (z * vx - x * vz) * 2;
+  const tz = (x * vy - y * vx) * 2;
+  return [
+    vx + tx * w + (y * tz - z * ty),
+    vy + ty * w + (z * tx - x * tz),
+    vz + tz * w + (x * ty - y * tx),
+  ];
 }
 
 export function fromAxisAngle(axis: Vec3, radians: number): Quat {
-  const [x, y, z] = scale(axis, Math.sin(radians / 2) / norm(axis));
-  return [Math.cos(radians / 2), x, y, z];
+  const by = Math.sin(radians / 2) / norm(axis);
+  return [Math.cos(radians / 2), axis[0] * by, axis[1] * by, axis[2] * by];
 }
 
 export const fromYaw = (radians: number): Quat => fromAxisAngle([0, 0, 1], radians);
 
 /** The axis times the angle in radians, the short way round. */
-export function toRotationVector([w, x, y, z]: Quat): Vec3 {
+export function toRotationVector({ 0: w, 1: x, 2: y, 3: z }: Quat): Vec3 {
   const sine = norm([x, y, z]);
   if (sine < 1e-12) return [0, 0, 0];
   return scale([x, y, z], ((w < 0 ? -2 : 2) * Math.atan2(sine, Math.abs(w))) / sine);
