@@ -6,8 +6,9 @@ import { DEFAULT_CONTEXT_TOKENS } from "../agent/model/client";
 import { EXIT } from "./exit-codes";
 import { fraction, integer, jsonOption, perceptionOption, targetOption } from "./options";
 import { perform, type CommandContext, type CommandResult } from "./perform";
+import { withQueueOptions, type QueueOptions } from "./queue";
 
-interface Options {
+interface Options extends QueueOptions {
   resume?: string;
   report?: string;
   model?: string;
@@ -32,7 +33,7 @@ interface Options {
 }
 
 /** The others are part of the plan, which a campaign keeps to the end. */
-const FREE_ON_RESUME = ["resume", "report", "model", "contextTokens", "parallel", "json"];
+const FREE_ON_RESUME = "resume report model contextTokens parallel queue queueTimeout json".split(" ");
 
 function sizes(text: string): number[] {
   if (/^\d+(,\d+)*$/.test(text)) return text.split(",").map(Number);
@@ -41,7 +42,7 @@ function sizes(text: string): number[] {
 
 function withPlanOptions(command: Command): Command {
   const { budget, parallel, targetRate } = CAMPAIGN_DEFAULTS;
-  return command
+  command
     .option("-m, --model <name>", "the model, at OPENAI_BASE_URL with OPENAI_API_KEY")
     .option("--parallel <n>", "tasks worked on at once", integer(1, 64), parallel)
     .option("--max-turns <n>", "requests to the model, for each stage", integer(1), budget.turns)
@@ -54,7 +55,8 @@ function withPlanOptions(command: Command): Command {
     .option("--no-skills", "neither read nor add to the library")
     .option("--no-search", "repair only")
     .addOption(targetOption())
-    .addOption(perceptionOption())
+    .addOption(perceptionOption());
+  return withQueueOptions(command)
     .option("--resume <id>", "go on with one that was stopped or killed")
     .addOption(
       new Option("--report <id>", "tell how one stands, and run nothing").conflicts("resume"),
@@ -121,6 +123,8 @@ async function conduct(
 
   let result = id === undefined ? undefined : await standingOf(project, id);
   if (options.report === undefined && result?.report.status !== "finished") {
+    if (options.queue !== undefined)
+      (await import("../../robot-bridge/queue/pool")).expectSimulator(result?.report.target);
     const name = options.model ?? result?.report.model;
     const model = await modelFromEnvironment({ ...options, model: name });
     const setting = { project, bridge, model, signal, ...narrator(progress) };

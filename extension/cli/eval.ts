@@ -3,9 +3,10 @@ import { EXIT } from "./exit-codes";
 import { fraction, integer, jsonOption, perceptionOption, targetOption } from "./options";
 import { taskFor, taskOption, type SceneOptions } from "./options";
 import { perform } from "./perform";
+import { withQueueOptions, type QueueOptions } from "./queue";
 import { showEvaluation } from "./views/evaluation";
 
-interface EvalOptions extends SceneOptions {
+interface EvalOptions extends SceneOptions, QueueOptions {
   seeds?: string;
   workers?: number;
   minRate?: number;
@@ -13,7 +14,7 @@ interface EvalOptions extends SceneOptions {
 }
 
 export function registerEval(program: Command): void {
-  program
+  const command = program
     .command("eval")
     .description("run a policy on many seeds and report its success rate")
     .argument("<policy>", 'a TypeScript file; a "// @task NAME" line in it can replace --task')
@@ -22,16 +23,18 @@ export function registerEval(program: Command): void {
     .option("-w, --workers <n>", "episodes at a time (default: one per core)", integer(1))
     .option("--min-rate <rate>", "exit 1 below this success rate, from 0 to 1", fraction)
     .addOption(targetOption())
-    .addOption(perceptionOption())
+    .addOption(perceptionOption());
+  withQueueOptions(command)
     .addOption(jsonOption())
     .action((policy: string, { minRate, ...options }: EvalOptions) =>
       perform(options, async ({ project, bridge, signal, progress }) => {
         const task = taskFor(policy, options.task);
+        const { seeds, workers, target, perception } = options;
         const count = { all: 0, done: 0, passed: 0 };
         progress.status(`Starting ${policy}`);
         const report = await bridge.request(
           "evaluate",
-          { ...options, project, policy, task },
+          { project, policy, task, seeds, workers, target, perception },
           {
             signal,
             onEvent(event) {

@@ -20,6 +20,7 @@ import { registerSolve } from "./solve";
 import { registerTargets } from "./targets";
 import { registerTasks } from "./tasks";
 import { registerTrace } from "./trace";
+import { registerWorker } from "./worker";
 
 const program = new Command("etude")
   .description("Run robot policies on real physics and see what each line did.")
@@ -43,6 +44,7 @@ registerMcp(program);
 registerSkills(program);
 registerSearch(program);
 registerCampaign(program);
+registerWorker(program);
 registerTargets(program);
 registerCalibrate(program);
 registerInit(program);
@@ -51,7 +53,9 @@ registerDoctor(program);
 function describe(error: unknown): ErrorInfo {
   if (!(error instanceof CommanderError)) return errorInfoOf(error);
   if (error.code === "commander.help") return { code: "BAD_INPUT", message: "Name a command." };
-  const [first = "", ...suggestions] = error.message.replace(/^error: /, "").split("\n");
+  // It repeats the argument that it refuses, which may be an address with a password.
+  const message = error.message.replace(/:\/\/.*@/, "://…@");
+  const [first = "", ...suggestions] = message.replace(/^error: /, "").split("\n");
   const command = program.commands.find((known) => known.name() === process.argv[2]);
   return {
     code: "BAD_INPUT",

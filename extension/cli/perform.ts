@@ -5,6 +5,7 @@ import { EXIT, exitCodeOfError } from "./exit-codes";
 import { attended, personAtTerminal } from "./operator";
 import { print, printError, toJson } from "./output";
 import { Progress } from "./progress";
+import { queuePool, type QueueOptions } from "./queue";
 import { terminalOf, type Terminal } from "./terminal";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -26,21 +27,27 @@ export interface CommandResult {
   exitCode?: number;
 }
 
-/** Does a command's work, prints its result or its error, and sets the exit code. */
-export async function perform(
-  { json = false }: { json?: boolean },
-  work: (context: CommandContext) => CommandResult | Promise<CommandResult>,
-): Promise<void> {
-  const bridge = new LocalBridge();
-  const progress = new Progress();
+/** Aborted by the first Ctrl-C; the second ends the process. */
+export function stopSignal(): AbortSignal {
   const stopper = new AbortController();
   const stop = (): void => {
     if (stopper.signal.aborted) process.exit(EXIT.failed);
     stopper.abort();
   };
   for (const name of STOP_SIGNALS) process.on(name, stop);
+  return stopper.signal;
+}
+
+/** Does a command's work, prints its result or its error, and sets the exit code. */
+export async function perform(
+  { json = false, ...options }: { json?: boolean } & QueueOptions,
+  work: (context: CommandContext) => CommandResult | Promise<CommandResult>,
+): Promise<void> {
+  let bridge: LocalBridge | undefined;
+  const progress = new Progress();
+  const signal = stopSignal();
   try {
-    const { signal } = stopper;
+    bridge = new LocalBridge(await queuePool(options, progress, signal));
     const served = attended(bridge, personAtTerminal(progress), signal);
     const result = await work({ project: process.cwd(), bridge: served, signal, progress });
     progress.close();
@@ -53,6 +60,6 @@ export async function perform(
     await printError(info, json);
     process.exitCode = exitCodeOfError(info);
   } finally {
-    await bridge.dispose();
+    await bridge?.dispose();
   }
 }

@@ -14,9 +14,10 @@ import { EXIT, exitCodeOfError } from "./exit-codes";
 import { taskFor, type SceneOptions } from "./options";
 import type { CommandContext, CommandResult } from "./perform";
 import type { Progress } from "./progress";
+import type { QueueOptions } from "./queue";
 import { displayPath, printable, printableLine, table, type Terminal } from "./terminal";
 
-export interface SearchFlags extends SceneOptions {
+export interface SearchFlags extends SceneOptions, QueueOptions {
   out?: string;
   maxRollouts: number;
   targetRate: number;

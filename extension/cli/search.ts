@@ -4,10 +4,11 @@ import { DEFAULT_CONTEXT_TOKENS } from "../agent/model/client";
 import { fraction, integer, jsonOption, perceptionOption } from "./options";
 import { targetOption, taskOption } from "./options";
 import { perform } from "./perform";
+import { withQueueOptions } from "./queue";
 import type { SearchFlags } from "./search-run";
 
 function searchCommand(program: Command, kind: "tune" | "evolve", rollouts: number): Command {
-  return program
+  const command = program
     .command(kind)
     .argument("<policy>", 'a TypeScript file; a "// @task NAME" line in it can replace --task')
     .addOption(taskOption())
@@ -21,7 +22,8 @@ function searchCommand(program: Command, kind: "tune" | "evolve", rollouts: numb
     .option("--tuner-seed <n>", "of the tuner's random numbers", integer(0), 0)
     .option("-w, --workers <n>", "episodes at a time (default: one per core)", integer(1))
     .addOption(targetOption())
-    .addOption(perceptionOption())
+    .addOption(perceptionOption());
+  return withQueueOptions(command)
     .addOption(jsonOption())
     .action((policy: string, flags: SearchFlags) =>
       // The parser and the model client are large, and no other command needs both.

@@ -6,6 +6,8 @@ import type { LookResult } from "../protocol/requests";
 export interface BatchOptions {
   /** How many at a time; the pool decides if absent. */
   workers?: number;
+  /** False says that nobody will open the traces, so a pool need not deliver them. */
+  keepsTraces?: boolean;
   /** In the order they finish. */
   onReport(report: RunReport): void;
   signal: AbortSignal;

@@ -16,7 +16,7 @@ const DEFAULT_WORKERS = Math.max(
 const MAX_WORKERS = Math.max(8, 2 * availableParallelism());
 const MAX_SINGLE_JOBS = 4;
 
-const widthOf = (episodes: number, workers = DEFAULT_WORKERS): number =>
+export const widthOf = (episodes: number, workers = DEFAULT_WORKERS): number =>
   Math.min(episodes, workers, MAX_WORKERS);
 
 /** Runs episodes on this machine's worker threads. */

@@ -50,6 +50,7 @@ export const FAULT_CODES = [
   "MODEL_ERROR",
   "PROVIDER_DOWN",
   "TARGET_FAULT",
+  "QUEUE_FAULT",
 ] as const;
 
 export const ErrorCode = z.enum([

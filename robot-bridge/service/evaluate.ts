@@ -55,6 +55,7 @@ async function evaluateSeeds(
     const jobs = order.map((seed) => ({ ...common, seed, tracePath: pathOf(seed) }));
     await pool.runBatch(jobs, {
       workers,
+      keepsTraces: !params.scratch,
       signal,
       onReport(report) {
         const trial = trialOf(report);

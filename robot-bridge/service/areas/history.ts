@@ -6,7 +6,8 @@ export const historyHandlers: Handlers<keyof typeof historyRequests> = {
   lineVisits: async () => {
     const { visitsOf } = await import("../../history/line-records");
     const { readTrace } = await import("../../trace/reader");
-    return async ({ trace }) => visitsOf(await readTrace(trace));
+    const { readStub } = await import("../../queue/stub");
+    return async ({ trace }) => readStub(trace)?.visits ?? visitsOf(await readTrace(trace));
   },
 };
 

@@ -1,0 +1,92 @@
+import { Option, type Command } from "commander";
+import { errorInfoOf, EtudeError, formatError } from "../../robot-bridge/protocol/errors";
+import { plural } from "../../robot-bridge/protocol/text";
+import { EXIT, exitCodeOfError } from "./exit-codes";
+import { integer, jsonOption } from "./options";
+import { print, printError } from "./output";
+import { stopSignal } from "./perform";
+import { Progress } from "./progress";
+import { queueOption, timeoutOption } from "./queue";
+
+interface WorkerFlags {
+  queue?: string;
+  queueTimeout: number;
+  workers?: number;
+  allowPython?: boolean;
+  allowPerception?: string[];
+  lease: number;
+  traceHours: number;
+  traceMegabytes: number;
+  json?: boolean;
+}
+
+/** Prints its result when it is ready and not when it ends, so it does without `perform`. */
+async function serveQueue(flags: WorkerFlags, progress: Progress): Promise<void> {
+  const signal = stopSignal();
+  const { addressInEnvironment, givenAddress } = await import("../../robot-bridge/queue/address");
+  const address = flags.queue === undefined ? addressInEnvironment() : givenAddress(flags.queue);
+  if (!address) {
+    const hint = "Pass --queue redis://HOST, or set ETUDE_QUEUE.";
+    throw new EtudeError("BAD_INPUT", "No queue was given.", { hint });
+  }
+  const { work } = await import("../../robot-bridge/queue/worker");
+  let episodes = 0;
+  signal.addEventListener("abort", () =>
+    progress.note("Finishing the episodes under way. A second Ctrl-C leaves them to other workers."),
+  );
+  await work(address, {
+    workers: flags.workers,
+    allows: [...(flags.allowPython ? ["python"] : []), ...new Set(flags.allowPerception)],
+    timeoutSeconds: flags.queueTimeout,
+    leaseSeconds: flags.lease,
+    traces: { seconds: flags.traceHours * 3600, bytes: flags.traceMegabytes * 1e6 },
+    signal,
+    tell: (news) => progress.note(news),
+    onReady({ name, engine, allows, slots }) {
+      const json = { queue: address.url, name, workers: slots, engine, allows };
+      const text = `Taking jobs from ${address.url}, ${slots} at a time (${[engine, ...allows].join(", ")}). Ctrl-C ends it.`;
+      void print(process.stdout, flags.json ? JSON.stringify(json) : text);
+      // The one document has been printed, so an error now goes to stderr alone.
+      flags.json = false;
+    },
+    onResult(result) {
+      if (result.type === "done") progress.status(`${plural(++episodes, "episode")} run`);
+      else progress.note(formatError(result.error));
+    },
+  });
+  progress.close();
+  await print(process.stderr, `Stopped after ${plural(episodes, "episode")}.`);
+}
+
+export function registerWorker(program: Command): void {
+  program
+    .command("worker")
+    .description("run simulated episodes from a queue, for commands on any machine")
+    .addOption(queueOption("a redis:// or rediss:// address (default: ETUDE_QUEUE)"))
+    .option("-w, --workers <n>", "episodes at a time (default: one per core)", integer(1))
+    .option("--allow-python", "also run Python policies, confined")
+    .addOption(
+      new Option(
+        "--allow-perception <names...>",
+        "also take jobs that use this machine's perception servers",
+      ).choices(["sam3", "vlm"]),
+    )
+    .option("--trace-hours <n>", "how long the queue keeps a trace", integer(1, 8760), 24)
+    .option("--trace-megabytes <n>", "the queue's room for traces", integer(1), 1000)
+    .option("--lease <seconds>", "silence after which its jobs go to others", integer(1, 3600), 10)
+    .addOption(timeoutOption("how long to wait for a queue that went down", 300))
+    .addOption(jsonOption())
+    .action(async (flags: WorkerFlags) => {
+      const progress = new Progress();
+      let exitCode: number = EXIT.ok;
+      try {
+        await serveQueue(flags, progress);
+      } catch (error) {
+        progress.close();
+        await printError(errorInfoOf(error), flags.json ?? false);
+        exitCode = exitCodeOfError(errorInfoOf(error));
+      }
+      // BullMQ cannot close a connection that waits for a dead server.
+      process.exit(exitCode);
+    });
+}
