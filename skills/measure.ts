@@ -2,12 +2,14 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { starterPath } from "../robot-bridge/policy/typescript/skills";
+import { ENGINES } from "../robot-bridge/installation";
 import { EtudeError } from "../robot-bridge/protocol/errors";
 import type { EvalReport, TaskSummary } from "../robot-bridge/protocol/reports";
 import type { Bridge } from "../robot-bridge/protocol/requests";
+import { fetchIfQueued } from "../robot-bridge/queue/stub";
 import { fromProject } from "./files";
 import type { Case, Check, Comparison, Policy, Proposal, Texts } from "./formats";
-import { ENGINES, hashOfFile, withEvidence } from "./skill";
+import { hashOfFile, withEvidence } from "./skill";
 import type { Verifier } from "./verifier";
 
 const TRACES_KEPT = 3;
@@ -148,6 +150,11 @@ export async function measure(
   const pairs = before.report.results
     .map((failed, index) => ({ failed, repaired: after.report.results[index]! }))
     .filter(({ failed }) => debug.fixed.includes(failed.seed));
+  const kept = pairs.slice(0, TRACES_KEPT);
+  // Evidence has to outlast a queue's memory. The scores stand without it.
+  await Promise.allSettled(
+    kept.flatMap(({ failed, repaired }) => [failed.trace, repaired.trace]).map(fetchIfQueued),
+  );
   const measured: Case = {
     origin: repair.origin,
     task: repair.task,
@@ -160,7 +167,7 @@ export async function measure(
     causes: [...new Set(pairs.flatMap(({ failed }) => failed.diagnosis?.cause ?? []))],
     debug,
     validation: others && compare(others.before.report, others.after.report),
-    traces: pairs.slice(0, TRACES_KEPT).map(({ failed, repaired }) => ({
+    traces: kept.map(({ failed, repaired }) => ({
       seed: failed.seed,
       before: fromProject(project, failed.trace),
       after: fromProject(project, repaired.trace),

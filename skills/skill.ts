@@ -1,18 +1,12 @@
 import { readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import manifest from "../package.json" with { type: "json" };
 import { unlessMissing } from "../robot-bridge/history/layout";
-import { ETUDE_VERSION } from "../robot-bridge/installation";
+import { ENGINES } from "../robot-bridge/installation";
 import { EtudeError } from "../robot-bridge/protocol/errors";
 import { parseDocument, type SkillDocument } from "./document";
 import { hashOfTexts, helpersOf, jsonText, parseStored, readSkillFiles, sha256 } from "./files";
 import { Evidence, EVIDENCE_FILE, SKILL_FILE, SKILLS_FORMAT_VERSION } from "./formats";
 import type { Case, Texts, Use } from "./formats";
-
-export const ENGINES: Texts = {
-  etude: ETUDE_VERSION,
-  mujoco: manifest.devDependencies["@mujoco/mujoco"],
-};
 
 /**
  * "verified" passed every gate. "approved" rests on a person's word, and "starter" on Etude's own

@@ -33,7 +33,9 @@ interface Options extends QueueOptions {
 }
 
 /** The others are part of the plan, which a campaign keeps to the end. */
-const FREE_ON_RESUME = "resume report model contextTokens parallel queue queueTimeout json".split(" ");
+const FREE_ON_RESUME = "resume report model contextTokens parallel queue queueTimeout json".split(
+  " ",
+);
 
 function sizes(text: string): number[] {
   if (/^\d+(,\d+)*$/.test(text)) return text.split(",").map(Number);

@@ -132,6 +132,7 @@ export async function runSearch(
     bench,
     signal,
     workers,
+    raceWidth: flags.queue === undefined ? undefined : workers,
     targetRate,
     onChange,
     seed: flags.tunerSeed,

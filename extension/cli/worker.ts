@@ -32,7 +32,9 @@ async function serveQueue(flags: WorkerFlags, progress: Progress): Promise<void>
   const { work } = await import("../../robot-bridge/queue/worker");
   let episodes = 0;
   signal.addEventListener("abort", () =>
-    progress.note("Finishing the episodes under way. A second Ctrl-C leaves them to other workers."),
+    progress.note(
+      "Finishing the episodes under way. A second Ctrl-C leaves them to other workers.",
+    ),
   );
   await work(address, {
     workers: flags.workers,

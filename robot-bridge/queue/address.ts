@@ -22,7 +22,11 @@ export interface QueueAddress {
 export function parseAddress(text: string, origin = "--queue"): QueueAddress {
   try {
     const { protocol, hostname, port, pathname, search, hash, username, password } = new URL(text);
-    if (/^rediss?:$/.test(protocol) && hostname && /^(\/\d{0,9})?$/.test(pathname + search + hash)) {
+    if (
+      /^rediss?:$/.test(protocol) &&
+      hostname &&
+      /^(\/\d{0,9})?$/.test(pathname + search + hash)
+    ) {
       const place = { port: Number(port || 6379), db: Number(pathname.slice(1)) };
       return {
         url: `${protocol}//${hostname.toLowerCase()}:${place.port}${place.db ? `/${place.db}` : ""}`,

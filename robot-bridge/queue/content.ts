@@ -108,7 +108,10 @@ export class ContentCache {
         // Only checked: parsing would reorder keys and drop those that the schema leaves out.
         const { error } = schema.safeParse(value);
         if (!error) return value;
-        throw new EtudeError("BAD_INPUT", `The job's ${what} is malformed: ${describeIssues(error)}`);
+        throw new EtudeError(
+          "BAD_INPUT",
+          `The job's ${what} is malformed: ${describeIssues(error)}`,
+        );
       }),
     };
     this.entries.delete(name);
@@ -119,7 +122,8 @@ export class ContentCache {
 
   private async download(what: string, hash: string): Promise<string> {
     const packed = await this.redis.getBuffer(keys.content(hash));
-    if (!packed) throw new EtudeError("QUEUE_FAULT", `The job's ${what} is no longer in the queue.`);
+    if (!packed)
+      throw new EtudeError("QUEUE_FAULT", `The job's ${what} is no longer in the queue.`);
     const limit = { maxOutputLength: MAX_CONTENT_BYTES };
     const bytes = await promisify(inflate)(packed, limit).catch(() => undefined);
     if (bytes && hashOf(bytes) === hash) return bytes.toString();

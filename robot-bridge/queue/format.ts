@@ -1,6 +1,5 @@
 import { z } from "zod";
-import manifest from "../../package.json" with { type: "json" };
-import { ETUDE_VERSION } from "../installation";
+import { ENGINES } from "../installation";
 import { LineVisit } from "../protocol/areas/history";
 import { ErrorInfo } from "../protocol/errors";
 import { RunReport } from "../protocol/reports";
@@ -9,7 +8,7 @@ import { Hash, TraceTicket } from "./stub";
 export const JOB_FORMAT_VERSION = 1;
 
 /** Episodes give the same hashes wherever this is the same. */
-export const ENGINE = `Etude ${ETUDE_VERSION}, MuJoCo ${manifest.dependencies["@mujoco/mujoco"]}, job format ${JOB_FORMAT_VERSION}`;
+export const ENGINE = `Etude ${ENGINES.etude}, MuJoCo ${ENGINES.mujoco}, job format ${JOB_FORMAT_VERSION}`;
 
 /** BullMQ's own keys lie under this. */
 export const JOBS_PREFIX = "etude:jobs";

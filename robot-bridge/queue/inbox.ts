@@ -11,7 +11,10 @@ const BLOCK_MS = 5000;
 
 export async function sendAnswer(redis: Redis, answer: Answer): Promise<void> {
   const key = keys.inbox(answer.sender.client);
-  await Promise.all([redis.xadd(key, "*", "answer", encode(answer)), redis.expire(key, INBOX_SECONDS)]);
+  await Promise.all([
+    redis.xadd(key, "*", "answer", encode(answer)),
+    redis.expire(key, INBOX_SECONDS),
+  ]);
 }
 
 /** One client's answers. They are read by position, so a dropped connection loses none. */

@@ -9,7 +9,9 @@ export const SERVED_PERCEPTION = ["sam3", "vlm"];
 
 /** What a worker must have been allowed, to take this job. */
 export function needsOf({ program, task, perception = "labels" }: EpisodeJob): string[] {
-  const languages = [program, ...Object.values(task.functions)].map(({ source }) => source.language);
+  const languages = [program, ...Object.values(task.functions)].map(
+    ({ source }) => source.language,
+  );
   const providers = { labels: [], rgbd: [], sam3: ["sam3"], vlm: ["vlm"] };
   return [
     ...new Set(languages.filter((language) => language !== "typescript")),

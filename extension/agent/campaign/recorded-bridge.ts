@@ -2,7 +2,12 @@ import { existsSync } from "node:fs";
 import { posix, relative, resolve } from "node:path";
 import { parseSeeds } from "../../../robot-bridge/evaluation/seeds";
 import { summarize } from "../../../robot-bridge/evaluation/statistics";
-import { EtudeError, isFault, isInputError } from "../../../robot-bridge/protocol/errors";
+import {
+  errorInfoOf,
+  EtudeError,
+  isFault,
+  isInputError,
+} from "../../../robot-bridge/protocol/errors";
 import { reportOf, type Trial } from "../../../robot-bridge/protocol/reports";
 import type {
   Bridge,
@@ -104,9 +109,15 @@ export class RecordedBridge implements Bridge {
   private async run(params: Params<"run">, options: RequestOptions<"run">) {
     const records = await this.recordsOf(params, options.signal);
     const trace = records.get(params.seed ?? records.summary.seeds.debug[0] ?? 0)?.trace;
-    // A run's steps are only in its trace, which the storage cap may have taken.
-    if (trace) {
-      const record = await this.bridge.request("readTrace", { trace }, { signal: options.signal });
+    // A run's steps are only in its trace, which the storage cap or a queue may have dropped.
+    const record =
+      trace &&
+      (await this.bridge
+        .request("readTrace", { trace }, { signal: options.signal })
+        .catch((error: unknown) => {
+          if (errorInfoOf(error).code !== "FILE_NOT_FOUND") throw error;
+        }));
+    if (trace && record) {
       options.onEvent?.({ type: "started", trace, header: record.header });
       return reportOf(record, trace);
     }

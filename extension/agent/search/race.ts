@@ -12,6 +12,8 @@ export interface Race<Entrant> {
   run(batches: { entrant: Entrant; seeds: number[] }[]): Promise<void>;
   /** Drops an entrant that fails the first half of the seeds, without exception. */
   dropsHopeless?: boolean;
+  /** Rollouts at once, where more can run than on one machine. */
+  width?: number;
 }
 
 /**
@@ -21,6 +23,7 @@ export interface Race<Entrant> {
  */
 export async function race<Entrant>(options: Race<Entrant>): Promise<Entrant | undefined> {
   const { seeds, dropsHopeless } = options;
+  const width = Math.max(WIDTH, options.width ?? 0);
   for (;;) {
     const field = options.entrants().map((entrant) => {
       const outcomes = options.outcomes(entrant);
@@ -39,11 +42,13 @@ export async function race<Entrant>(options: Race<Entrant>): Promise<Entrant | u
 
     const fewest = Math.min(...alive.map(({ failures }) => failures));
     // Among equals, the earlier go first: once one finishes, the others need not.
-    const front = alive.filter(({ failures }) => failures === fewest).slice(0, WIDTH);
+    const front = alive.filter(({ failures }) => failures === fewest).slice(0, width);
     const [first] = front;
     const isProven = first!.ran - first!.failures >= WIDTH;
-    const runners = isProven ? [first!] : front;
-    const count = Math.floor(WIDTH / runners.length);
+    const runners = isProven
+      ? front.slice(0, Math.ceil(width / Math.max(first!.left.length, WIDTH)))
+      : front;
+    const count = Math.floor(width / runners.length);
     await options.run(
       runners.map(({ entrant, left }) => ({ entrant, seeds: left.slice(0, count) })),
     );

@@ -26,6 +26,8 @@ export interface SearchOptions {
   /** False leaves the held-out seeds alone. */
   heldout?: boolean;
   workers?: number;
+  /** Rollouts at once in a race. More finish sooner on many machines, and more are run in vain. */
+  raceWidth?: number;
   /** Unsaved text of imported files, by absolute path. */
   overlay?: Record<string, string>;
   /** Gets the search before its first rollout, and after each change. */
@@ -205,6 +207,7 @@ export class Search {
       outcomes: (candidate) => this.outcomesOf(candidate, "debug"),
       run: (batches) => this.score("debug", batches),
       dropsHopeless: true,
+      width: this.options.raceWidth,
     });
     for (const candidate of this.field)
       if (candidate.status === "racing") candidate.status = "beaten";
@@ -290,6 +293,7 @@ export class Search {
       seeds: this.seeds.validation,
       outcomes: (candidate) => this.outcomesOf(candidate, "validation"),
       run: (batches) => this.score("validation", batches),
+      width: this.options.raceWidth,
     }))!;
     this.state.best = winner.id;
     const ran = this.outcomesOf(winner, "debug");
