@@ -46,6 +46,8 @@ const programs = {
   format: "esm",
   splitting: true,
   banner: { js: commonJsGlobals },
+  // Its entry for Node would load a native addon.
+  alias: { msgpackr: "./node_modules/msgpackr/index.js" },
 };
 
 /** Split at each `import()`, which esbuild does only for ES modules. The build then converts them. */
