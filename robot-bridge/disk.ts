@@ -12,6 +12,7 @@ const BAD_PATHS: Record<string, string> = {
   ENOTDIR: NOT_A_FOLDER,
   EEXIST: NOT_A_FOLDER,
   ENOENT: "its folder cannot be made",
+  ERR_INVALID_ARG_VALUE: "its name holds a null character",
   ENAMETOOLONG: "its name is too long",
 };
 

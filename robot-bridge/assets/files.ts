@@ -4,6 +4,7 @@ import { readFile, stat } from "node:fs/promises";
 import { EtudeError, messageOf } from "../protocol/errors";
 
 const MAX_BYTES = 128 * 2 ** 20;
+const MAX_READS = 2000;
 
 export interface Place {
   file: string;
@@ -35,8 +36,11 @@ export function textOf(bytes: Buffer): string {
 /** Reads the files of one model, and remembers what each held. */
 export class AssetFiles {
   private readonly hashes = new Map<string, string>();
+  private reads = 0;
 
   async read(file: string): Promise<Buffer> {
+    if (++this.reads > MAX_READS)
+      throw badAsset({ file }, `The model names files more than ${MAX_READS} times.`);
     if (!isFile(file)) throw badAsset({ file }, `There is no file ${file}.`);
     const { size } = await stat(file);
     if (size > MAX_BYTES)

@@ -2,6 +2,7 @@ import { MeshoptSimplifier } from "meshoptimizer/simplifier";
 import { cross, dot, sub, vecAt } from "../math/vec";
 import type { Vec3 } from "../protocol/geometry";
 import type { Geometry, Rgb } from "../protocol/scene";
+import { badAsset } from "./files";
 
 export type MeshGeometry = Extract<Geometry, { type: "mesh" }>;
 
@@ -126,3 +127,11 @@ export const rounded = ({ positions, indices }: MeshGeometry): MeshGeometry =>
     positions.map((value) => roundTo(value, 5)),
     indices,
   );
+
+const MAX_FILE_TRIANGLES = 2_000_000;
+
+export function checkTriangles(file: string, count: number): void {
+  if (count <= MAX_FILE_TRIANGLES) return;
+  const message = `The mesh has ${count} triangles, and the limit is ${MAX_FILE_TRIANGLES}.`;
+  throw badAsset({ file }, message, "Simplify it in the program that made it.");
+}

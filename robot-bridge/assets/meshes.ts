@@ -3,13 +3,12 @@ import type { Vec3 } from "../protocol/geometry";
 import { parseDae } from "./dae";
 import { badAsset, ContentCache, type AssetFiles } from "./files";
 import { extentOf, merged, rounded, scaled, simplified, triangleCount, welded } from "./mesh";
-import type { MeshGeometry, MeshPart } from "./mesh";
+import { checkTriangles, type MeshGeometry, type MeshPart } from "./mesh";
 import { parseObj } from "./obj";
 import { parseStl } from "./stl";
 
 export type { MeshGeometry };
 
-const MAX_FILE_TRIANGLES = 2_000_000;
 const OBJECT_TRIANGLES = 4000;
 
 type Parser = (file: string, bytes: Buffer, files: AssetFiles) => MeshPart[] | Promise<MeshPart[]>;
@@ -24,12 +23,7 @@ export async function readMeshParts(file: string, files: AssetFiles): Promise<Me
   if (!parse)
     throw badAsset({ file }, "This kind of mesh cannot be read.", "Export it as STL, OBJ or DAE.");
   const parts = await parse(file, await files.read(file), files);
-  const triangles = parts.reduce((sum, { mesh }) => sum + triangleCount(mesh), 0);
-  if (triangles > MAX_FILE_TRIANGLES)
-    throw badAsset(
-      { file },
-      `The mesh has ${triangles} triangles, and the limit is ${MAX_FILE_TRIANGLES}.`,
-    );
+  checkTriangles(file, parts.reduce((sum, { mesh }) => sum + triangleCount(mesh), 0));
   if (!parts.every(({ mesh }) => mesh.positions.every(Number.isFinite)))
     throw badAsset({ file }, "The mesh has a vertex that is not a number.");
 

@@ -1,7 +1,7 @@
 import loadMujoco, { type MainModule, type MjModel } from "@mujoco/mujoco";
 import { messageOf } from "../protocol/errors";
 import { badAsset } from "./files";
-import type { MjcfSource } from "./mjcf-source";
+import { checkElements, type MjcfSource } from "./mjcf-source";
 import { serialize } from "./xml";
 
 // Not the simulator's module: failed compiles corrupt one in the end, and users' files do fail.
@@ -12,6 +12,7 @@ export async function withCompiled<T>(
   { root, attached }: MjcfSource,
   read: (model: MjModel, mujoco: MainModule) => T,
 ): Promise<T> {
+  checkElements({ root, attached });
   const mujoco = await (loading ??= loadMujoco({ print: () => {}, printErr: () => {} }));
   const { xml, places } = serialize(root);
   const folder = new mujoco.MjVFS();

@@ -2,6 +2,7 @@ import { basename, dirname, parse, resolve } from "node:path";
 import { badAsset, isFile, type AssetFiles } from "./files";
 import { extentOf, simplified } from "./mesh";
 import { readMeshParts, wholeMesh } from "./meshes";
+import { resolveOnDisk } from "./spelling";
 import { childrenOf, descendantsOf, numbersIn, parseXml, type XmlNode } from "./xml";
 
 /** These say nothing of links, joints or shapes, and may need files or plugins that are absent. */
@@ -16,6 +17,7 @@ const UNUSED = new Set([
   "light",
   "skin",
 ]);
+const MAX_ELEMENTS = 50_000;
 const DETAIL_TRIANGLES = 1500;
 const DETAIL_ERROR = 0.001;
 
@@ -27,7 +29,7 @@ export interface MjcfSource {
 }
 
 function locate(node: XmlNode, what: string, path: string, folders: string[]): string {
-  const candidates = folders.map((folder) => resolve(folder, path.replaceAll("\\", "/")));
+  const candidates = folders.map((folder) => resolveOnDisk(folder, path.replaceAll("\\", "/")));
   const file = candidates.find(isFile);
   if (file) return file;
   throw badAsset(node, `The ${what} "${path}" is missing.`, `It should be at ${candidates[0]}.`);
@@ -83,6 +85,29 @@ function isInUnstatedRadians(root: XmlNode): boolean {
   return (
     !nodes.some(hasAngles) && limits.length > 0 && limits.every((limit) => Math.abs(limit) < 7)
   );
+}
+
+/** MuJoCo copies what these tags hold or name, so a small file may stand for a huge model. */
+export function checkElements({ root, attached }: MjcfSource): void {
+  const sizes = new Map<string | undefined, number>();
+  const sizeOf = (file: XmlNode): number => {
+    const models = [...descendantsOf(file)].filter(({ tag }) => tag === "model");
+    const count = (node: XmlNode): number => {
+      const { tag, attributes, children } = node;
+      const copies = /^(?:replicate|composite|flexcomp)$/.test(tag) ? attributes.count : "";
+      // A model without a name of its own here goes by the one in its file.
+      const named = models.filter((it) => (it.attributes.name ?? attributes.model) === attributes.model);
+      const brought = tag === "attach" ? named.map((it) => sizes.get(it.attributes.file) ?? 0) : [];
+      const one = children.reduce((sum, child) => sum + count(child), 1 + Math.max(0, ...brought));
+      const all = numbersIn(copies).reduce((product, times) => product * (times || 1), one);
+      if (all <= MAX_ELEMENTS) return all;
+      throw badAsset(node, `With its copies made, the model has over ${MAX_ELEMENTS} elements.`);
+    };
+    return count(file);
+  };
+  // Each comes after those that it attaches.
+  for (const [name, inner] of attached) sizes.set(name, sizeOf(inner));
+  sizeOf(root);
 }
 
 export async function resolveMjcf(

@@ -1,7 +1,8 @@
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import type { Rgb } from "../protocol/scene";
 import { badAsset, isFile, textOf, type AssetFiles } from "./files";
 import { compacted, type MeshPart } from "./mesh";
+import { resolveOnDisk } from "./spelling";
 
 async function colorsIn(library: string, files: AssetFiles): Promise<[string, Rgb][]> {
   if (!isFile(library)) return [];
@@ -39,7 +40,7 @@ export async function parseObj(file: string, bytes: Buffer, files: AssetFiles) {
     } else if (keyword === "usemtl") {
       faces = facesByMaterial.get(words.join(" ")) ?? [];
       facesByMaterial.set(words.join(" "), faces);
-    } else colors.push(...(await colorsIn(resolve(dirname(file), words.join(" ")), files)));
+    } else colors.push(...(await colorsIn(resolveOnDisk(dirname(file), words.join(" ")), files)));
   }
   return [...facesByMaterial].map(([material, indices]): MeshPart => ({
     mesh: compacted(positions, indices),

@@ -1,5 +1,5 @@
 import { badAsset, textOf } from "./files";
-import { meshOf, type MeshPart } from "./mesh";
+import { checkTriangles, meshOf, type MeshPart } from "./mesh";
 
 const HEADER_BYTES = 84;
 const TRIANGLE_BYTES = 50;
@@ -22,10 +22,12 @@ function asciiCorners(file: string, text: string): number[] {
 function cornersOf(file: string, bytes: Buffer): number[] {
   const triangles = bytes.length < HEADER_BYTES ? Infinity : bytes.readUInt32LE(80);
   // Binary files may start with "solid" too, but text never gives a count that fits.
-  if (bytes.length >= HEADER_BYTES + triangles * TRIANGLE_BYTES)
+  if (bytes.length >= HEADER_BYTES + triangles * TRIANGLE_BYTES) {
+    checkTriangles(file, triangles);
     return Array.from({ length: 9 * triangles }, (_, at) =>
       bytes.readFloatLE(HEADER_BYTES + Math.floor(at / 9) * TRIANGLE_BYTES + 12 + 4 * (at % 9)),
     );
+  }
   const text = textOf(bytes);
   if (/^\s*solid/i.test(text) && !text.includes("\0")) return asciiCorners(file, text);
   throw badAsset({ file }, "This is not an STL file, or it is cut short.");

@@ -1,4 +1,4 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { poseOf } from "../math/pose";
 import { fromAxisAngle, fromYaw, multiply } from "../math/rotation";
@@ -10,6 +10,7 @@ import { extentOf, scaled, type MeshPart } from "./mesh";
 import { isMeshFormat, readMeshParts, wholeMesh } from "./meshes";
 import { MAX_PART_METERS } from "./model";
 import { childOf, descendantsOf, numberAt, numbersAt, type XmlNode } from "./xml";
+import { resolveOnDisk } from "./spelling";
 
 const UNPAINTED: Rgb = [0.75, 0.76, 0.78];
 
@@ -26,16 +27,26 @@ export function originOf(node: XmlNode | undefined): Pose {
 const ancestorsOf = (folder: string): string[] =>
   dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
 
+/** ROS puts "file://" before a path as it is, where other tools escape its "#" and "%". */
+function pathsIn(uri: string): string[] {
+  const bare = uri.replace(/^file:\/\/(?:\/(?=[a-z]:))?/i, "");
+  try {
+    return uri.startsWith("file:///") ? [bare, fileURLToPath(uri)] : [bare];
+  } catch {
+    return [bare];
+  }
+}
+
 /** A package is looked for where the user says, then around the URDF, nearest first. */
 function locateMesh(node: XmlNode, packages: Record<string, string>): string {
   const uri = node.attributes.filename ?? "";
   const folder = dirname(node.file);
   const [, name, path] = /^(?:package|model):\/\/([^/]+)\/(.*)/.exec(uri) ?? [];
   if (name === undefined || path === undefined) {
-    const local = /^file:\/\/\//.test(uri) ? fileURLToPath(uri) : uri.replace(/^file:\/\//, "");
-    const file = resolve(folder, local.replaceAll("\\", "/"));
-    if (isFile(file)) return file;
-    throw badAsset(node, `The mesh "${uri}" is missing.`, `It should be at ${file}.`);
+    const files = pathsIn(uri).map((local) => resolveOnDisk(folder, local.replaceAll("\\", "/")));
+    const file = files.find(isFile);
+    if (file) return file;
+    throw badAsset(node, `The mesh "${uri}" is missing.`, `It should be at ${files[0]}.`);
   }
   const above = ancestorsOf(folder);
   const roots = Object.hasOwn(packages, name)
@@ -46,7 +57,7 @@ function locateMesh(node: XmlNode, packages: Record<string, string>): string {
         // A package's folder is often renamed when it is downloaded.
         ...above.slice(0, 3),
       ];
-  const file = roots.map((root) => join(root, path)).find(isFile);
+  const file = roots.map((root) => resolveOnDisk(root, path)).find(isFile);
   if (file) return file;
   const hint = `Give the folder of "${name}" under \`packages\` in the robot file, or with --package.`;
   throw badAsset(node, `The mesh "${uri}" is missing.`, hint);

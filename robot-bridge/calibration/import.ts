@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import { parse } from "yaml";
 import { z } from "zod";
 import { compose, inverse } from "../math/pose";
@@ -8,6 +7,7 @@ import { EtudeError, messageOf } from "../protocol/errors";
 import type { Pose } from "../protocol/geometry";
 import type { Link } from "../safety/link";
 import { CameraSpec } from "../targets/cell";
+import { readTaskText } from "../tasks/text";
 import { poseOfOffset } from "../targets/outside/setup";
 import { Transform } from "../targets/ros2/messages";
 import { armOf } from "./guided";
@@ -81,9 +81,9 @@ export async function readCalibration(file: string): Promise<GivenPose> {
     });
   let value: unknown;
   try {
-    value = parse(await readFile(file, "utf8"));
+    value = parse(await readTaskText(file));
   } catch (error) {
-    throw refuse(messageOf(error).split("\n")[0]!);
+    throw refuse(messageOf(error).split("\n")[0]!.replace("The task file", "it").replace(/\.$/, ""));
   }
   const has = (key: string): boolean => typeof value === "object" && value !== null && key in value;
   const format = has("transformation") ? OldHandEye : has("parameters") ? HandEye : PlainPose;

@@ -6,6 +6,8 @@ import { isTraced, type Caller, type Calls, type Failure } from "./calls";
 
 /** A loop of calls that take no time would never reach the task's time limit. */
 const MAX_CALLS_AT_ONE_INSTANT = 2000;
+/** Each call's record stays in memory until the run ends. */
+const MAX_CALLS = 100_000;
 /** Physics never waits, so without a pause a request to stop would go unheard. */
 const LISTEN_EVERY_MS = 25;
 
@@ -82,6 +84,12 @@ function goesNowhere({ stack: [{ file, line, column }] }: CallRequest): Ending {
   return { state: "failed", error: { code: "TIMEOUT", message, hint, file, line, column } };
 }
 
+function callsTooOften({ stack: [{ file, line, column }] }: CallRequest): Ending {
+  const message = `The policy made more than ${MAX_CALLS} calls in one run.`;
+  const hint = "Poll less often, or let one call cover more of the motion.";
+  return { state: "failed", error: { code: "LIMIT", message, hint, file, line, column } };
+}
+
 /** Takes turns between the policy and the world until the policy ends or must be ended. */
 export async function conduct(show: Performance): Promise<Ending> {
   const { session, caller, calls, target } = show;
@@ -106,6 +114,7 @@ export async function conduct(show: Performance): Promise<Ending> {
     if (target.timeSeconds > instant.seconds)
       instant = { seconds: target.timeSeconds, calls: caller.count };
     if (last && caller.count - instant.calls > MAX_CALLS_AT_ONE_INSTANT) return goesNowhere(last);
+    if (last && caller.count > MAX_CALLS) return callsTooOften(last);
 
     const ending = turn.state === "immediate" ? undefined : await passTime(show, listen);
     if (ending) return ending;

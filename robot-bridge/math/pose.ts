@@ -1,7 +1,7 @@
 import type { Pose, Quat, Vec3 } from "../protocol/geometry";
 import { POSE_STRIDE } from "../protocol/scene";
 import { conjugate, fromAxes, multiply, NO_ROTATION, quatAt, rotate, slerp } from "./rotation";
-import { add, cross, lerp, normalize, scale, sub, vecAt } from "./vec";
+import { add, cross, lerp, norm, normalize, scale, sub, vecAt } from "./vec";
 
 export const poseOf = (position: Vec3, wxyz: Quat = NO_ROTATION): Pose => ({ position, wxyz });
 
@@ -24,10 +24,11 @@ export function interpolate(from: Pose, to: Pose, t: number): Pose {
   return poseOf(lerp(from.position, to.position, t), slerp(from.wxyz, to.wxyz, t));
 }
 
-/** A camera at `eye` that looks at `focus` with the world's z up in its image. */
+/** A camera at `eye` that looks at `focus` with the world's z up in its image, or else its x. */
 export function lookAt(eye: Vec3, focus: Vec3): Pose {
   const forward = normalize(sub(focus, eye));
-  const right = normalize(cross(forward, [0, 0, 1]));
+  const level = cross(forward, [0, 0, 1]);
+  const right = normalize(norm(level) > 1e-9 ? level : cross(forward, [1, 0, 0]));
   return poseOf(eye, fromAxes(right, cross(forward, right), forward));
 }
 

@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { isFile, sha256 } from "../assets/files";
 import { readModel } from "../assets/read-model";
+import { resolveOnDisk } from "../assets/spelling";
 import { suggest } from "../protocol/text";
 import type { Path } from "../tasks/source";
 import { assemble, type Assembly } from "./assemble";
@@ -20,7 +21,7 @@ const assemblies = new Map<string, Assembly>();
 
 async function load(file: string): Promise<LoadedRobot> {
   const { spec: given, refuse } = await readRobotFile(file);
-  const beside = (path: string) => resolve(dirname(file), path.replaceAll("\\", "/"));
+  const beside = (path: string) => resolveOnDisk(dirname(file), path.replaceAll("\\", "/"));
   const packages = Object.entries(given.packages ?? {}).map(([name, path]) => [name, beside(path)]);
   const read = (path: string, at: Path) => {
     if (isFile(beside(path)))

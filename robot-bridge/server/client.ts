@@ -4,7 +4,7 @@ import { z } from "zod";
 import { EtudeError, messageOf } from "../protocol/errors";
 import { describeIssues, requests } from "../protocol/requests";
 import type { Bridge, Method, Params, RequestOptions, Result } from "../protocol/requests";
-import { ServerMessage, type ClientMessage } from "./wire";
+import { encode, MAX_ANSWER_BYTES, ServerMessage, type ClientMessage } from "./wire";
 
 const HANDSHAKE_TIMEOUT_MS = 20_000;
 
@@ -32,6 +32,7 @@ export class BridgeClient implements Bridge {
     const socket = new WebSocket(url, {
       headers: { authorization: `Bearer ${token}` },
       handshakeTimeout: HANDSHAKE_TIMEOUT_MS,
+      maxPayload: MAX_ANSWER_BYTES,
     });
     const client = new BridgeClient(socket);
     await once(socket, "open").catch((error: unknown) => {
@@ -87,7 +88,7 @@ export class BridgeClient implements Bridge {
   }
 
   private send(message: ClientMessage): void {
-    if (this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(message));
+    if (this.socket.readyState === WebSocket.OPEN) this.socket.send(encode(message));
   }
 
   private receive(text: string): void {

@@ -1,7 +1,15 @@
 import { WebSocket } from "ws";
 import { errorInfoOf, EtudeError, messageOf } from "../protocol/errors";
 import { describeIssues, parseRequest, type Bridge } from "../protocol/requests";
-import { ClientMessage, type ServerMessage } from "./wire";
+import { ClientMessage, encode, type ServerMessage } from "./wire";
+
+/** Copying a deeper value to a thread would overflow the stack. */
+const MAX_DEPTH = 100;
+
+const isDeeperThan = (levels: number, value: unknown): boolean =>
+  typeof value === "object" &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner)));
 
 function parseMessage(text: string): ClientMessage {
   let json: unknown;
@@ -19,13 +27,15 @@ function parseMessage(text: string): ClientMessage {
 export function serveSocket(socket: WebSocket, bridge: Bridge): void {
   const running = new Map<number, AbortController>();
   const send = (message: ServerMessage): void => {
-    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+    if (socket.readyState === WebSocket.OPEN) socket.send(encode(message));
   };
 
   async function answer(id: number, name: string, given: unknown): Promise<void> {
     const controller = new AbortController();
     running.set(id, controller);
     try {
+      if (isDeeperThan(MAX_DEPTH, given))
+        throw new EtudeError("BAD_INPUT", `The request is nested over ${MAX_DEPTH} levels deep.`);
       const { method, params } = parseRequest(name, given);
       const result = await bridge.request(method, params, {
         signal: controller.signal,

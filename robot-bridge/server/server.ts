@@ -5,9 +5,7 @@ import type { AddressInfo } from "node:net";
 import { WebSocketServer } from "ws";
 import type { Bridge } from "../protocol/requests";
 import { serveSocket } from "./connection";
-
-/** Room for a request with every unsaved file of a project. */
-const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
+import { MAX_REQUEST_BYTES } from "./wire";
 
 export interface BridgeServer {
   port: number;
@@ -33,7 +31,7 @@ export async function serveBridge(bridge: Bridge): Promise<BridgeServer> {
   const server = new WebSocketServer({
     host: "127.0.0.1",
     port: 0,
-    maxPayload: MAX_MESSAGE_BYTES,
+    maxPayload: MAX_REQUEST_BYTES,
     verifyClient({ req }, decide) {
       const status = refusalOf(req, token);
       decide(status === undefined, status);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { writeError } from "../disk";
+import { codeOf } from "../history/layout";
 import { EtudeError } from "../protocol/errors";
 import { writeCsv } from "../trace/csv";
 import { writeExport } from "../trace/export";
@@ -32,7 +33,7 @@ async function derive<Result>(
     renameSync(draft, out);
     return result;
   } catch (error) {
-    if (error instanceof EtudeError || !(error as NodeJS.ErrnoException).syscall) throw error;
+    if (error instanceof EtudeError || !codeOf(error)) throw error;
     throw writeError(out, error);
   } finally {
     await reader.close();

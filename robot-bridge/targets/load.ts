@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { isFile } from "../assets/files";
+import { resolveOnDisk } from "../assets/spelling";
 import type { TargetSummary } from "../protocol/areas/targets";
 import { errorInfoOf, EtudeError } from "../protocol/errors";
 import { suggest } from "../protocol/text";
@@ -74,7 +75,7 @@ async function readTargetFile(path: string, reference: string): Promise<LoadedTa
     throw refuse([spec.remote ? "remote" : "ros2", "url"], "This is not a ws:// or wss:// URL.");
   const { robot } = spec;
   if (robot !== undefined && YAML_ENDING.test(robot))
-    spec.robot = resolve(dirname(path), robot.replaceAll("\\", "/"));
+    spec.robot = resolveOnDisk(dirname(path), robot.replaceAll("\\", "/"));
   return { ...spec, name: basename(path).replace(YAML_ENDING, ""), path, reference, refuse };
 }
 

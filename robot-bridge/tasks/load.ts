@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { dirname, resolve } from "node:path";
+import { resolveOnDisk } from "../assets/spelling";
 import { EtudeError, isInputError } from "../protocol/errors";
 import type { Program } from "../protocol/program";
 import type { ObjectSpec, PartSpec, Task } from "../protocol/task";
@@ -49,7 +50,7 @@ async function compileFunctions(
     try {
       program = compileProgram({
         project,
-        policy: resolve(dirname(source.placeOf(path).file), file),
+        policy: resolveOnDisk(dirname(source.placeOf(path).file), file),
       });
     } catch (error) {
       if (!(error instanceof EtudeError) || !isInputError(error.code)) throw error;

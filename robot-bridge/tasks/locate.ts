@@ -1,5 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
+import { resolveOnDisk } from "../assets/spelling";
 import { installedPath } from "../installation";
 import { EtudeError } from "../protocol/errors";
 import { suggest } from "../protocol/text";
@@ -67,11 +68,11 @@ export async function locateTask(
 /** A built-in name wins over the project's, so that it means the same task everywhere. */
 async function locateFile(project: string, reference: string, folder: string): Promise<TaskFile> {
   const isPath = YAML_SUFFIX.test(reference) || /[/\\]/.test(reference);
-  const file = resolve(folder, reference);
+  const file = resolveOnDisk(folder, reference);
   if (isPath && (await isFile(file))) return taskFile(file);
 
   const tasks = await findTasks(project);
-  const named = tasks.find(({ name }) => name === reference);
+  const named = tasks.find(({ name }) => name.normalize() === reference.normalize());
   if (named) return named;
 
   const { name } = taskFile(file);

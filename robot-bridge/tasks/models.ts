@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
+import { resolveOnDisk } from "../assets/spelling";
 import { IDENTITY } from "../math/pose";
 import type { Assembly } from "../protocol/assembly";
 import { EtudeError, isInputError } from "../protocol/errors";
@@ -26,7 +27,7 @@ async function reading<T>(
   given: string,
   read: (file: string) => Promise<T>,
 ): Promise<T> {
-  const file = resolve(dirname(source.placeOf(path).file), given);
+  const file = resolveOnDisk(dirname(source.placeOf(path).file), given);
   const what = `${path.at(-1) === "mjcf" ? "MJCF" : String(path.at(-1))} file`;
   if (!existsSync(file))
     throw source.error(

@@ -8,6 +8,8 @@ import { TaskSource, type Source } from "./source";
 import { readTaskText } from "./text";
 import { varied } from "./variations";
 
+const MAX_BASES = 16;
+
 /** A task file laid over those that it extends. `heirs` are the files that extend it. */
 export async function openSource(
   project: string,
@@ -18,6 +20,8 @@ export async function openSource(
   const { extends: reference, ...keys } = own.value;
   const refuse = (message: string, hint?: string) => own.error(["extends"], message, hint);
   const lineage = [...heirs, own.file];
+  if (lineage.length > MAX_BASES)
+    throw refuse(`A task builds on at most ${MAX_BASES} others, through \`extends\`.`);
   let base: Source;
   try {
     const parent = await locateTask(

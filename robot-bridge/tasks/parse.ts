@@ -1,5 +1,5 @@
 import type { Assembly } from "../protocol/assembly";
-import { TASK_FORMAT_VERSION, TaskSpec, type Task } from "../protocol/task";
+import { TASK_FORMAT_VERSION, TaskSpec, type PartSpec, type Task } from "../protocol/task";
 import { colorsOf } from "./colors";
 import { errorOfIssues, isMapping } from "./issues";
 import { checkObjects, checkOrigin } from "./objects";
@@ -15,6 +15,11 @@ export interface ParsedTask extends Pick<Task, "spec" | "seeds" | "colors" | "pl
   /** The files that `function` predicates name, and where. */
   functionFiles: { file: string; path: Path }[];
 }
+
+const MAX_PARTS = 1000;
+
+const countParts = ({ parts = [] }: Pick<PartSpec, "parts">): number =>
+  parts.reduce((sum, part) => sum + 1 + countParts(part), 0);
 
 const GOALS = [["success"], ["variations", "instruction", "success"]];
 
@@ -44,6 +49,9 @@ export function specOf(source: Source): TaskSpec {
     if (others.length === 0) for (const path of GOALS) leavesAt(source, value, path);
     throw errorOfIssues(source, value, others.length > 0 ? others : error.issues, keysAt);
   }
+  const parts = spec.objects.reduce((sum, object) => sum + countParts(object), 0);
+  if (parts > MAX_PARTS)
+    throw source.error(["objects"], `The task has ${parts} parts, and the limit is ${MAX_PARTS}.`);
   spec.objects.forEach((object, index) => checkOrigin(source, object, index));
   return spec;
 }

@@ -14,6 +14,7 @@ import {
 } from "yaml";
 import { EtudeError, messageOf } from "../protocol/errors";
 import type { Place } from "../protocol/task";
+import { checkSize } from "./text";
 
 /** Keys and list positions from the top of the file down to a value. */
 export type Path = readonly PropertyKey[];
@@ -42,6 +43,8 @@ export class TaskSource implements Source {
     readonly file: string,
     readonly text: string,
   ) {
+    // An editor's unsaved text has not been measured yet.
+    checkSize(file, text.length);
     // The core schema keeps `on` a word even under `%YAML 1.1`, where it would mean true.
     const options = { lineCounter: this.lines, schema: "core", merge: true, prettyErrors: false };
     const documents = parseAllDocuments(text, options);

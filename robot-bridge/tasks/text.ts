@@ -3,6 +3,12 @@ import { EtudeError, messageOf } from "../protocol/errors";
 
 const MAX_BYTES = 256 * 1024;
 
+export function checkSize(file: string, bytes: number): void {
+  if (bytes <= MAX_BYTES) return;
+  const size = `${Math.ceil(bytes / 1024)} KB, and the limit is ${MAX_BYTES / 1024} KB`;
+  throw new EtudeError("BAD_TASK", `The task file takes ${size}.`, { file, line: 1 });
+}
+
 /** Text copied from a web page is often indented with no-break spaces. */
 export const cleanText = (text: string): string =>
   text.replace(/\r\n?/g, "\n").normalize().replaceAll("\u00A0", " ");
@@ -15,11 +21,9 @@ export async function readTaskText(file: string): Promise<string> {
     throw refuse(`The task file cannot be read: ${messageOf(error)}.`);
   };
 
-  const { size } = await stat(file).catch(unreadable);
-  if (size > MAX_BYTES)
-    throw refuse(
-      `The task file takes ${Math.ceil(size / 1024)} KB, and the limit is ${MAX_BYTES / 1024} KB.`,
-    );
+  const stats = await stat(file).catch(unreadable);
+  if (!stats.isFile()) unreadable("it is not a file");
+  checkSize(file, stats.size);
   const bytes = await readFile(file).catch(unreadable);
 
   // Windows PowerShell writes UTF-16 when output is redirected to a file.

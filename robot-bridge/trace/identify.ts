@@ -9,12 +9,16 @@ export const MAGIC = Buffer.from(MCAP_MAGIC);
 /** More than the MCAP header and Etude's metadata record ever take. */
 const OPENING_BYTES = 64 * 1024;
 
+export const MAX_TRACE_BYTES = 16e9;
+
 export const cutBeforeHeader = (path: string) =>
   badTrace(path, "The trace is cut off before the end of its header, so it holds nothing to read.");
 
 /** Throws unless this is an Etude trace that this release reads. Returns where its data starts. */
 export function identify(file: McapFile): number {
   const { path } = file;
+  if (file.size() > MAX_TRACE_BYTES)
+    throw badTrace(path, `The file is larger than a trace may be: ${MAX_TRACE_BYTES / 1e9} GB.`);
   const bytes = file.read(0, OPENING_BYTES);
   if (bytes.length === 0) throw badTrace(path, "The file is empty, so it is not a trace.");
   if (!bytes.subarray(0, MAGIC.length).equals(MAGIC.subarray(0, bytes.length)))

@@ -6,7 +6,6 @@ import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { z } from "zod";
-import { isInputError } from "../../../robot-bridge/protocol/errors";
 import { requests } from "../../../robot-bridge/protocol/requests";
 import { ServerMessage } from "../../../robot-bridge/server/wire";
 import { holds } from "../../support/laws";
@@ -99,17 +98,15 @@ test("whatever it is sent, a bridge answers and lives on", async () => {
         return fc.tuple(fc.constant(method), valuesOf(schema, "", sound));
       }),
   );
-  const faults = new Map();
   await holds(
     fc.asyncProperty(fc.nat(), fc.noBias(request), async (id, [method, params]) => {
       const answer = await ask(id, method, params);
       expect(answer.id).toBe(id);
       if (answer.type === "result") requests[method].result.parse(answer.result);
       // What is wrong with a request is never a fault of the bridge's.
-      else if (answer.error.code === "FAULT") faults.set(method + answer.error.message.slice(0,60), JSON.stringify([method, answer.error.message.slice(0,150), params]).replaceAll(/x{50,}/g, "X"));
+      else expect(answer.error.code, answer.error.message).not.toBe("FAULT");
     }),
     150,
   );
-  console.log([...faults.values()].join("\n"));
   expect(await ask(0, "task", { project, task: "lift" })).toMatchObject({ type: "result" });
 });
