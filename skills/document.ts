@@ -37,7 +37,9 @@ export function parseDocument(text: string, file: string): SkillDocument {
     throw broken(`Its front matter is not YAML: ${cause}.`, (line ?? 0) + 1);
   }
   const { data, error } = FrontMatter.safeParse(value);
-  const missing = ["name", "description"].find((key) => !Object.hasOwn(Object(value) as object, key));
+  const missing = ["name", "description"].find(
+    (key) => !Object.hasOwn(Object(value) as object, key),
+  );
   if (missing) throw broken(`Its front matter needs "${missing}".`, 2);
   if (error) throw broken(`Its front matter is wrong: ${describeIssues(error)}.`, 2);
   const category = data.metadata?.category;

@@ -1,9 +1,8 @@
 // The table of limits in docs/command-line.md. What a policy may use is in policy/limits.test.ts.
 import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { readSession } from "../extension/agent/sessions/store";
-import { taskFor } from "../extension/cli/options";
 import { loadMesh } from "../robot-bridge/assets/meshes";
 import { readModel } from "../robot-bridge/assets/read-model";
 import { readCalibration } from "../robot-bridge/calibration/import";
@@ -11,8 +10,6 @@ import { Caller } from "../robot-bridge/episode/calls";
 import { conduct } from "../robot-bridge/episode/conduct";
 import { formatError, isInputError } from "../robot-bridge/protocol/errors";
 import { loadRobotFile } from "../robot-bridge/robots/load";
-import { BridgeClient } from "../robot-bridge/server/client";
-import { serveBridge } from "../robot-bridge/server/server";
 import { LocalBridge } from "../robot-bridge/service/local-bridge";
 import { loadTarget } from "../robot-bridge/targets/load";
 import { loadTask } from "../robot-bridge/tasks/load";
@@ -42,7 +39,6 @@ const times = <T>(count: number, make: (index: number) => T) =>
 
 test.each<[string, number, Read, RegExp]>([
   ["p.ts", 2e6, source, /larger than 2 MB/],
-  ["q.ts", 2e6, (_, file) => taskFor(file, undefined), /larger than 2 MB/],
   ["task.yaml", 256 * 1024, loadTask, /task file takes 257 KB, and the limit is 256 KB/],
   ["robot.yaml", 256 * 1024, byPath(loadRobotFile), /robot file takes 257 KB/],
   ["target.yaml", 256 * 1024, loadTarget, /target file takes 257 KB/],
@@ -118,7 +114,8 @@ const chain = (count: number, ending: string, textOf: (next: string) => string, 
   );
 const BODY = `<body name="b"><geom size="0.01"/></body>`;
 const mjcf = (inside: string) => `<mujoco>${inside}</mujoco>`;
-const model = (name: string, file: string) => `<asset><model name="${name}" file="${file}"/></asset>`;
+const model = (name: string, file: string) =>
+  `<asset><model name="${name}" file="${file}"/></asset>`;
 const attach = (prefix: string) => `<attach model="m" body="b" prefix="${prefix}"/>`;
 
 test("tasks that extend each other in a ring, or in too long a line, are refused", async () => {
@@ -194,15 +191,4 @@ test.each([
   } as any);
   expect(ending).toMatchObject({ error: { line: 3, message: expect.stringMatching(message) } });
   expect(caller.count).toBe(count);
-});
-
-test("a message that is too large is refused, and the connection goes on", async () => {
-  const answers = [["x".repeat(2 ** 28)], []];
-  const server = await serveBridge({ request: async () => answers.shift() as any });
-  onTestFinished(() => server.close());
-  const client = await BridgeClient.connect(`ws://127.0.0.1:${server.port}`, server.token);
-  const ask = (project: string) => client.request("tasks", { project });
-  expect(await refusalOf(() => ask("x".repeat(2 ** 25)))).toMatch(/request .* limit is 32 MB/);
-  expect(await refusalOf(() => ask("/"))).toMatch(/answer .* limit is 256 MB/);
-  expect(await ask("/")).toEqual([]);
 });

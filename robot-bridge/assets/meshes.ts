@@ -23,7 +23,10 @@ export async function readMeshParts(file: string, files: AssetFiles): Promise<Me
   if (!parse)
     throw badAsset({ file }, "This kind of mesh cannot be read.", "Export it as STL, OBJ or DAE.");
   const parts = await parse(file, await files.read(file), files);
-  checkTriangles(file, parts.reduce((sum, { mesh }) => sum + triangleCount(mesh), 0));
+  checkTriangles(
+    file,
+    parts.reduce((sum, { mesh }) => sum + triangleCount(mesh), 0),
+  );
   if (!parts.every(({ mesh }) => mesh.positions.every(Number.isFinite)))
     throw badAsset({ file }, "The mesh has a vertex that is not a number.");
 

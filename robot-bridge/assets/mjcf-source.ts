@@ -96,7 +96,9 @@ export function checkElements({ root, attached }: MjcfSource): void {
       const { tag, attributes, children } = node;
       const copies = /^(?:replicate|composite|flexcomp)$/.test(tag) ? attributes.count : "";
       // A model without a name of its own here goes by the one in its file.
-      const named = models.filter((it) => (it.attributes.name ?? attributes.model) === attributes.model);
+      const named = models.filter(
+        (it) => (it.attributes.name ?? attributes.model) === attributes.model,
+      );
       const brought = tag === "attach" ? named.map((it) => sizes.get(it.attributes.file) ?? 0) : [];
       const one = children.reduce((sum, child) => sum + count(child), 1 + Math.max(0, ...brought));
       const all = numbersIn(copies).reduce((product, times) => product * (times || 1), one);

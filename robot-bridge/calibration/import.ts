@@ -83,7 +83,9 @@ export async function readCalibration(file: string): Promise<GivenPose> {
   try {
     value = parse(await readTaskText(file));
   } catch (error) {
-    throw refuse(messageOf(error).split("\n")[0]!.replace("The task file", "it").replace(/\.$/, ""));
+    throw refuse(
+      messageOf(error).split("\n")[0]!.replace("The task file", "it").replace(/\.$/, ""),
+    );
   }
   const has = (key: string): boolean => typeof value === "object" && value !== null && key in value;
   const format = has("transformation") ? OldHandEye : has("parameters") ? HandEye : PlainPose;

@@ -3,6 +3,7 @@ import { closeSync, mkdirSync, openSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { ETUDE_VERSION } from "../installation";
 import { writeError } from "./errors";
+import { MAX_TRACE_BYTES } from "./identify";
 import { LIBRARY_NAME, METADATA_NAME, type MessageType } from "./topics";
 import { loadZstd, type Zstd } from "./zstd";
 
@@ -90,6 +91,8 @@ export class McapSink {
 
   private put(data: Uint8Array): void {
     try {
+      if (this.position + data.length > MAX_TRACE_BYTES)
+        throw new Error(`it has reached its limit of ${MAX_TRACE_BYTES / 1e9} GB`);
       for (let done = 0; done < data.length;) done += writeSync(this.descriptor!, data, done);
       this.position += data.length;
     } catch (error) {

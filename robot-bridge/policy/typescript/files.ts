@@ -46,6 +46,9 @@ function candidatesFor(path: string): string[] {
   ];
 }
 
+export const tooLarge = (path: string): EtudeError =>
+  new EtudeError("BAD_INPUT", `${path} is larger than ${LIMITS.sourceFileBytes / 1e6} MB.`);
+
 /** The files that one policy may reach. Paths are relative to `root`, with forward slashes. */
 export class SourceTree {
   readonly root: string;
@@ -70,6 +73,7 @@ export class SourceTree {
   read(path: string): string {
     const absolute = join(this.root, path);
     const text = this.overlay.get(absolute) ?? this.readFromDisk(this.onDisk(absolute), path);
+    if (text.length > LIMITS.sourceFileBytes) throw tooLarge(path);
     return text.replace(/^\uFEFF/, "");
   }
 
@@ -126,7 +130,7 @@ export class SourceTree {
     } catch (error) {
       throw new EtudeError("BAD_INPUT", `${path} cannot be read: ${messageOf(error)}`);
     }
-    throw new EtudeError("BAD_INPUT", `${path} is larger than ${LIMITS.sourceFileBytes / 1e6} MB.`);
+    throw tooLarge(path);
   }
 
   private isFile(path: string): boolean {

@@ -44,19 +44,26 @@ describe.each(ARMS)("%s", (_, chain) => {
 
   test("for any goal, IK stays in range, repeats itself and tells the truth about its miss", () => {
     holds(
-      fc.property(fc.oneof(anyPose, posture.map((it) => chain.toolPose(it))), posture, (goal, start) => {
-        const result = solveIk(chain, goal, start);
-        const tool = chain.toolPose(result.joints);
-        chain.joints.forEach(({ range: [low, high] }, joint) => {
-          expect(result.joints[joint]).toBeGreaterThanOrEqual(low);
-          expect(result.joints[joint]).toBeLessThanOrEqual(high);
-        });
-        expect(result.missMeters).toBeCloseTo(distance(tool.position, goal.position), 9);
-        expect(result.missRadians).toBeCloseTo(angleBetween(tool.wxyz, goal.wxyz), 9);
-        if (result.reached) expect(result.missMeters).toBeLessThan(5e-5);
-        if (result.reached) expect(result.missRadians).toBeLessThan(allowedRadians);
-        expect(solveIk(chain, goal, start)).toEqual(result);
-      }),
+      fc.property(
+        fc.oneof(
+          anyPose,
+          posture.map((it) => chain.toolPose(it)),
+        ),
+        posture,
+        (goal, start) => {
+          const result = solveIk(chain, goal, start);
+          const tool = chain.toolPose(result.joints);
+          chain.joints.forEach(({ range: [low, high] }, joint) => {
+            expect(result.joints[joint]).toBeGreaterThanOrEqual(low);
+            expect(result.joints[joint]).toBeLessThanOrEqual(high);
+          });
+          expect(result.missMeters).toBeCloseTo(distance(tool.position, goal.position), 9);
+          expect(result.missRadians).toBeCloseTo(angleBetween(tool.wxyz, goal.wxyz), 9);
+          if (result.reached) expect(result.missMeters).toBeLessThan(5e-5);
+          if (result.reached) expect(result.missRadians).toBeLessThan(allowedRadians);
+          expect(solveIk(chain, goal, start)).toEqual(result);
+        },
+      ),
       15,
     );
   });
@@ -74,7 +81,6 @@ describe.each(ARMS)("%s", (_, chain) => {
   test("IK finds nearly every pose that the arm can take", () => {
     const goals = samplesOf(fc.noBias(posture), 60).map((joints) => chain.toolPose(joints));
     const solved = goals.filter((goal) => solveIk(chain, goal, chain.home).reached);
-    if (process.env.ETUDE_TEST_RUNS) console.log(_, solved.length, goals.length);
     expect(solved.length / goals.length).toBeGreaterThanOrEqual(0.95);
   });
 });

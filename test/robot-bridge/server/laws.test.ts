@@ -64,7 +64,9 @@ function valuesOf(schema: any, key: string, sound: Record<string, string>): fc.A
   if (schema.type === "array") return fc.array(inner(schema.items ?? {}), { maxLength: 3 });
   if (schema.type === "boolean") return fc.boolean();
   if (schema.type !== "string") return mostly(oddNumber);
-  return key in sound ? fc.oneof({ weight: 3, arbitrary: fc.constant(sound[key]) }, oddText) : oddText;
+  return key in sound
+    ? fc.oneof({ weight: 3, arbitrary: fc.constant(sound[key]) }, oddText)
+    : oddText;
 }
 
 test("whatever it is sent, a bridge answers and lives on", async () => {

@@ -143,18 +143,21 @@ const FORMATS: [string, string[], (project: string, file: string) => Promise<unk
   ],
 ];
 
-test.each(FORMATS)("a %s file with a slip loads, or is refused at a line", async (_, texts, load) => {
-  const project = makeProject();
-  const file = join(project, "slip.yaml");
-  await holds(
-    fc.asyncProperty(fc.constantFrom(...texts), slip, async (text, change) => {
-      writeFileSync(file, change(text));
-      await load(project, file).catch((error) => {
-        if (!(error instanceof EtudeError) || !isInputError(error.code)) throw error;
-        expect(error.info).toMatchObject({ file: expect.any(String), line: expect.any(Number) });
-        expect(error.message).not.toMatch(/undefined|\[object /);
-      });
-    }),
-    texts.length > 1 ? 120 : 40,
-  );
-});
+test.each(FORMATS)(
+  "a %s file with a slip loads, or is refused at a line",
+  async (_, texts, load) => {
+    const project = makeProject();
+    const file = join(project, "slip.yaml");
+    await holds(
+      fc.asyncProperty(fc.constantFrom(...texts), slip, async (text, change) => {
+        writeFileSync(file, change(text));
+        await load(project, file).catch((error) => {
+          if (!(error instanceof EtudeError) || !isInputError(error.code)) throw error;
+          expect(error.info).toMatchObject({ file: expect.any(String), line: expect.any(Number) });
+          expect(error.message).not.toMatch(/undefined|\[object /);
+        });
+      }),
+      texts.length > 1 ? 120 : 40,
+    );
+  },
+);
