@@ -1,7 +1,7 @@
 // The gate's rollouts. Held-out seeds cannot be asked for here.
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { starterPath } from "../robot-bridge/policy/typescript/skills";
+import { starterPath } from "../robot-bridge/policy/skills";
 import { ENGINES } from "../robot-bridge/installation";
 import { EtudeError } from "../robot-bridge/protocol/errors";
 import type { EvalReport, TaskSummary } from "../robot-bridge/protocol/reports";

@@ -1,6 +1,6 @@
 import { DurableConsole } from "../policy/console";
 import type { PolicyRuntime } from "../policy/runtime";
-import { encode } from "../policy/typescript/codec";
+import { encode } from "../policy/codec";
 import { API } from "../primitives";
 import type { BlockResult } from "../protocol/areas/live";
 import { EtudeError } from "../protocol/errors";
@@ -43,7 +43,7 @@ export class EpisodeConsole {
 
   constructor(private readonly venue: Venue) {
     const options = { api: API, seed: venue.job.seed, onLog: this.log.bind(this) };
-    this.sandbox = new DurableConsole(venue.runtime, options);
+    this.sandbox = new DurableConsole(venue.runtime, options, venue.job.program.source.language);
   }
 
   namesFor(code: string): string[] {

@@ -1,5 +1,6 @@
 import type { Command, Commands, EpisodeEvent } from "../episode/control";
 import type { EpisodeJob, LookJob } from "../episode/job";
+import type { PolicyInput } from "../policy/languages";
 import type { ErrorInfo } from "../protocol/errors";
 import type { Params } from "../protocol/requests";
 import { liveJobs } from "../service/areas/live";
@@ -18,7 +19,7 @@ export interface JobOptions {
 async function loadEngines() {
   const [{ runEpisode }, { sharedRuntime }] = await Promise.all([
     import("../episode/episode"),
-    import("../policy/typescript/shared-runtime"),
+    import("../policy/shared-runtime"),
   ]);
   return { runEpisode, runtime: sharedRuntime() };
 }
@@ -40,16 +41,17 @@ export const jobs = {
   },
   async run(job: EpisodeJob, options: JobOptions) {
     const { runEpisode, runtime } = await loadEngines();
+    await runtime.prepare?.(job.program);
     return runEpisode(job, { ...options, runtime });
   },
   async look(job: LookJob) {
     return (await import("../episode/look")).look(job);
   },
-  async compile(params: Params<"check">) {
-    return (await import("../policy/typescript/compile")).compileProgram(params);
+  async compile(params: PolicyInput) {
+    return (await import("../policy/languages")).compilePolicy(params);
   },
   async check(params: Params<"check">) {
-    return (await import("../policy/typescript/check")).checkProgram(params);
+    return (await import("../policy/languages")).checkPolicy(params);
   },
   async picture(params: Params<"picture">) {
     return (await import("../trace/picture")).tracePicture(params);

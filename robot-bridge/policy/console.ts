@@ -1,3 +1,4 @@
+import type { LanguageId } from "../protocol/languages";
 import type { Program } from "../protocol/program";
 import type { ConsoleSession, PolicyRuntime, PolicySession, SessionOptions, Turn } from "./runtime";
 
@@ -16,6 +17,7 @@ export class DurableConsole {
   constructor(
     private readonly runtime: PolicyRuntime,
     private readonly options: SessionOptions,
+    private readonly language: LanguageId,
   ) {}
 
   /** One block's run. Closing it before its end stops it. */
@@ -53,10 +55,13 @@ export class DurableConsole {
 
   private async restore(): Promise<ConsoleSession> {
     if (this.session && !this.session.isOver) return this.session;
-    const session = (this.session = this.runtime.openConsole({
-      ...this.options,
-      onLog: (log) => void (this.isRestoring || this.options.onLog(log)),
-    }));
+    const session = (this.session = this.runtime.openConsole(
+      {
+        ...this.options,
+        onLog: (log) => void (this.isRestoring || this.options.onLog(log)),
+      },
+      this.language,
+    ));
     this.isRestoring = true;
     for (const step of this.history) await step(session);
     this.isRestoring = false;

@@ -1,4 +1,5 @@
 import type { ErrorInfo } from "../protocol/errors";
+import type { LanguageId } from "../protocol/languages";
 import type { Program, SourceLocation, StackFrame } from "../protocol/program";
 import type { LogRecord } from "../protocol/trace";
 
@@ -38,7 +39,11 @@ export interface WatchReport {
 }
 
 /** What the policy did until it could go no further. */
-export type Turn = { calls: CallRequest[] } & (
+export type Turn = {
+  calls: CallRequest[];
+  /** Calls under way that the policy no longer wants. Each is still answered. */
+  cancels?: number[];
+} & (
   | { state: "awaiting"; watches?: WatchReport } // on one or more calls, of this turn or of earlier ones
   | { state: "immediate" } // inside the last of `calls`: the next resume answers that one alone
   | { state: "finished"; block?: BlockValue }
@@ -49,7 +54,7 @@ export type PolicyLog = Pick<LogRecord, "level" | "text" | "file" | "line">;
 
 export interface SessionOptions {
   api: ApiFunction[];
-  /** Seeds Math.random. */
+  /** Seeds the policy's random numbers. */
   seed: number;
   /** Called as it happens, so output before a crash is kept. */
   onLog(log: PolicyLog): void;
@@ -82,8 +87,10 @@ export interface ConsoleSession extends Omit<PolicySession, "start" | "readLocal
 }
 
 export interface PolicyRuntime {
+  /** Rejects if this machine cannot run the program at all, such as for want of an interpreter. */
+  prepare?(program: Program): Promise<void>;
   open(program: Program, options: SessionOptions): PolicySession;
-  openConsole(options: SessionOptions): ConsoleSession;
+  openConsole(options: SessionOptions, language: LanguageId): ConsoleSession;
   /** Calls the default export of a program that has no robot, with JSON in and out. */
   callFunction(program: Program, args: unknown[]): Promise<unknown>;
   dispose(): Promise<void>;

@@ -13,6 +13,7 @@ import type { CallContext } from "./context";
 import { definePrimitive } from "./define";
 import { ImageRef, isInRegion, Mask, Observation, Pixel, Points, Region, Segment } from "./schemas";
 import { handOver, pixelIn } from "./seeing";
+import { shaped } from "./shaped";
 
 const maths = { kind: "maths", group: "Images and clouds" } as const;
 const Cloud = z.union([Points, z.array(Vec3)]).meta({ id: "Cloud" });
@@ -204,21 +205,28 @@ export const CLOUD_MATHS = [
     name: "readImage",
     summary:
       "Copies an image into the policy, row by row: r, g, b for colour, or metres for depth.",
-    doc: "Slow; prefer pixelAt and the cloud functions.",
+    doc: "In Python its shape is (height, width, 3) or (height, width). Slow in TypeScript: prefer pixelAt and the cloud functions.",
     parameters: { image: ImageRef },
     result: z.array(z.number()),
     run({ image }, { world }) {
-      const { rgb, depthMeters } = world.senses.get("image", image.handle).exposure.frame;
-      return Array.from(image.channel === "color" ? rgb : depthMeters);
+      const { rgb, depthMeters, intrinsics } = world.senses.get("image", image.handle).exposure
+        .frame;
+      const { height, width } = intrinsics;
+      return image.channel === "color"
+        ? shaped(rgb, [height, width, 3], "uint8")
+        : shaped(depthMeters, [height, width], "float32");
     },
   }),
   definePrimitive({
     ...maths,
     name: "readMask",
     summary: "Copies a mask into the policy, row by row: 1 inside and 0 outside.",
+    doc: "In Python it holds booleans, and its shape is (height, width).",
     parameters: { mask: Mask },
     result: z.array(z.number()),
-    run: ({ mask }, { world }) =>
-      Array.from(maskBitmap(world.senses.get("mask", mask.handle).mask)),
+    run({ mask: { handle } }, { world }) {
+      const { mask } = world.senses.get("mask", handle);
+      return shaped(maskBitmap(mask), [mask.height, mask.width], "bool");
+    },
   }),
 ];

@@ -38,6 +38,8 @@ export const INPUT_ERROR_CODES = [
   "BAD_ROBOT",
   "BAD_TRACE",
   "NO_MODEL",
+  "NO_PYTHON",
+  "NO_SANDBOX",
   "BAD_TARGET",
   "NOT_ARMED",
   "TARGET_BUSY",

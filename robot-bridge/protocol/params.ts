@@ -1,14 +1,31 @@
 import { z } from "zod";
+import { LANGUAGE_IDS } from "./languages";
+import { ProgramSource, PythonHost } from "./program";
 
 /** The absolute folder that relative paths start from and that holds `.etude/`. */
 export const project = z.string();
 
-export const PolicyParams = z.object({
+/** What Python needs besides its text. TypeScript ignores all but `api`, which it refuses. */
+export const LaunchParams = PythonHost.extend(
+  ProgramSource.pick({ api: true, author: true }).shape,
+);
+export type LaunchParams = z.infer<typeof LaunchParams>;
+
+/** For code that has no file to tell these. */
+export const BlockParams = LaunchParams.extend({
+  /** TypeScript if absent. */
+  language: z.enum(LANGUAGE_IDS).optional(),
+  /** Python's imports start from here, as those of a policy in this folder would. */
+  folder: z.string().optional(),
+});
+
+export const PolicyParams = LaunchParams.extend({
   project,
   policy: z.string(),
   /** Text to use in place of what is on disk, by absolute path. */
   overlay: z.record(z.string(), z.string()).optional(),
 });
+export type PolicyParams = z.infer<typeof PolicyParams>;
 
 export const SceneParams = z.object({
   project,

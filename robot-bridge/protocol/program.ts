@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { ErrorInfo } from "./errors";
+import { LANGUAGE_IDS } from "./languages";
 
 export const SourceFile = z.object({
   /** Relative to the program's root, with forward slashes. */
@@ -8,15 +9,30 @@ export const SourceFile = z.object({
 });
 export type SourceFile = z.infer<typeof SourceFile>;
 
+/** Another project's functions, which a Python policy gets as globals. */
+export const PolicyApi = z.enum(["aspire"]);
+export type PolicyApi = z.infer<typeof PolicyApi>;
+
+/** How this machine runs Python. It is the person's choice, and is in no trace. */
+export const PythonHost = z.object({
+  /** The interpreter. If absent, ETUDE_PYTHON or else python3. */
+  python: z.string().optional(),
+  /** The person's consent to running an agent's Python where there is no sandbox. */
+  allowUnconfined: z.boolean().optional(),
+});
+
 /** The text that ran: a policy and everything it imports. */
 export const ProgramSource = z.object({
-  language: z.enum(["typescript"]),
+  language: z.enum(LANGUAGE_IDS),
   /** The absolute folder that paths are relative to, on the machine that ran it. */
   root: z.string(),
   entry: z.string(),
   files: z.array(SourceFile),
-  /** SHA-256 of the files' texts and their paths relative to the entry. */
+  /** SHA-256 of the files' texts and their paths relative to the entry, and of `api`. */
   hash: z.string(),
+  api: PolicyApi.optional(),
+  /** Python that an agent wrote runs in a sandbox. */
+  author: z.literal("agent").optional(),
 });
 export type ProgramSource = z.infer<typeof ProgramSource>;
 
@@ -25,6 +41,7 @@ export const Program = z.object({
   source: ProgramSource,
   /** What the runtime executes, by path. Only the runtime reads it. */
   modules: z.record(z.string(), z.string()),
+  host: PythonHost.optional(),
   /** Why it cannot run (syntax, imports). Such a run still leaves a trace. */
   error: ErrorInfo.optional(),
 });

@@ -71,7 +71,11 @@ export const requests = {
   /** Type-checks a policy and what it imports. */
   check: { params: PolicyParams, event: none, result: z.array(TypeProblem) },
   /** A policy and the files that it imports. Nothing runs. */
-  source: { params: PolicyParams, event: none, result: Program.omit({ modules: true }) },
+  source: {
+    params: PolicyParams,
+    event: none,
+    result: Program.omit({ modules: true, host: true }),
+  },
   /** The scene at reset. Without a prompt, everything the provider can find. */
   look: {
     params: SceneParams.extend({

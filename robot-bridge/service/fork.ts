@@ -1,10 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ForkPlan, PastBlock } from "../episode/job";
+import { blockSettingOf, type BlockSetting, type PolicyInput } from "../policy/languages";
 import { reviveLocals } from "../policy/locals";
-import { decode } from "../policy/typescript/codec";
+import { decode } from "../policy/codec";
 import { EtudeError } from "../protocol/errors";
-import type { Params } from "../protocol/requests";
+import { languageOf, LANGUAGES } from "../protocol/languages";
 import type { Task } from "../protocol/task";
 import { plural } from "../protocol/text";
 import type { RunRecord, TraceHeader } from "../protocol/trace";
@@ -39,13 +40,18 @@ function checkStep(at: number, { calls }: RunRecord, file: string): void {
   );
 }
 
-function storedProgram({ program: { root, entry, files } }: TraceHeader): Params<"check"> {
+function storedProgram({ program: { language, root, entry, files } }: TraceHeader): PolicyInput {
   const overlay = Object.fromEntries(files.map(({ path, text }) => [resolve(root, path), text]));
-  return { project: resolve(root), policy: entry, overlay };
+  return { language, project: resolve(root), policy: entry, overlay };
 }
 
 /** The console blocks that had made all their calls before a step. */
-async function blocksBefore(step: number, record: RunRecord, project: string, offload: Offload) {
+async function blocksBefore(
+  step: number,
+  record: RunRecord,
+  setting: BlockSetting,
+  offload: Offload,
+) {
   const { calls, logs } = record;
   const blocks: PastBlock[] = [];
   for (const { block, callsBefore, timeSeconds } of logs) {
@@ -61,7 +67,7 @@ async function blocksBefore(step: number, record: RunRecord, project: string, of
       timeSeconds,
       locals: decode(block.locals) as PastBlock["locals"],
       stoppedAt: logs.find(({ stoppedBlock }) => stoppedBlock === number),
-      program: await offload("compileBlock", { project, number, code, files }),
+      program: await offload("compileBlock", { ...setting, number, code, files }),
     });
   }
   return blocks;
@@ -82,9 +88,29 @@ export const fork: Handler<"fork"> = async (request, context) => {
       hint: "Choose another name.",
     });
 
-  const { policy } = request;
+  const { policy, python, allowUnconfined } = request;
+  const { language } = header.program;
+  const isSameLanguage = policy === undefined || languageOf(policy).id === language;
+  if (!isSameLanguage && record.logs.some(({ block }) => block))
+    throw new EtudeError(
+      "BAD_INPUT",
+      `This run has console blocks in ${LANGUAGES[language].name}.`,
+      {
+        file: policy,
+        hint: "Fork it with a policy in the same language.",
+      },
+    );
   const source = policy === undefined ? storedProgram(header) : { project, policy, overlay };
-  const program = await context.offload("compile", source);
+  const api = request.api ?? (isSameLanguage ? header.program.api : undefined);
+  // An agent's blocks are replayed, and what it wrote may be in the edited policy too.
+  const author = request.author ?? header.program.author;
+  const program = await context.offload("compile", {
+    ...source,
+    python,
+    allowUnconfined,
+    api,
+    author,
+  });
 
   const block = calls.find(({ index }) => index === at)?.console;
   const liveFrom = block === undefined ? at : calls.find((call) => call.console === block)!.index;
@@ -93,7 +119,7 @@ export const fork: Handler<"fork"> = async (request, context) => {
     engines: header.engines,
     liveFrom,
     calls: calls.filter(({ index }) => index < liveFrom),
-    blocks: await blocksBefore(liveFrom, record, project, context.offload),
+    blocks: await blocksBefore(liveFrom, record, blockSettingOf(project, program), context.offload),
   };
   const { seed, target, perception, params } = header;
   const tracePath = tracePathFor({ project, policy: source.policy, out }, task, seed);

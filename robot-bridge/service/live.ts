@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Commands, type EpisodeEvent } from "../episode/control";
 import type { EpisodeJob } from "../episode/job";
 import { cancelled } from "../evaluation/thread";
+import { blockSettingOf, type BlockSetting } from "../policy/languages";
 import type { BlockResult } from "../protocol/areas/live";
 import { EtudeError } from "../protocol/errors";
 import type { LiveEvent, Pause } from "../protocol/events";
@@ -23,7 +24,8 @@ class ControlledRun {
   private onResult?: (result: BlockResult | undefined) => void;
 
   constructor(
-    readonly project: string,
+    /** What its blocks are compiled with. */
+    readonly setting: BlockSetting,
     readonly trace: string,
     public lastBlock: number,
   ) {}
@@ -74,9 +76,11 @@ export async function runControlled(
   project: string,
   job: EpisodeJob,
   context: Pick<HandlerContext<"live">, "pool" | "signal"> & { onEvent?(event: LiveEvent): void },
+  folder?: string,
 ): Promise<RunReport> {
   const control = randomUUID();
-  const run = new ControlledRun(project, job.tracePath, job.fork?.blocks.at(-1)?.number ?? 0);
+  const setting = blockSettingOf(project, job.program, folder);
+  const run = new ControlledRun(setting, job.tracePath, job.fork?.blocks.at(-1)?.number ?? 0);
   runs.set(control, run);
   const onEvent = (event: EpisodeEvent): void => {
     run.receive(event);
@@ -103,7 +107,7 @@ export const live: Handler<"live"> = async (request, context) => {
   const program = await compiled;
   const tracePath = tracePathFor({ ...request, policy }, task, seed);
   const job = { task, seed, target, perception, program, tracePath, params };
-  return runControlled(project, job, context);
+  return runControlled(project, job, context, request.folder);
 };
 
 export const resume: Handler<"resume"> = ({ run: name }) => {
@@ -126,7 +130,7 @@ export const evaluateBlock: Handler<"console"> = (request, { offload, signal }) 
       throw new EtudeError("BAD_INPUT", message, { value: frame });
     }
     const number = ++run.lastBlock;
-    const program = await offload("compileBlock", { project: run.project, number, code });
+    const program = await offload("compileBlock", { ...run.setting, number, code });
     if (signal.aborted) throw cancelled();
     run.expectPause();
 

@@ -1,18 +1,18 @@
+import type { PolicyInput } from "../policy/languages";
 import type { Program } from "../protocol/program";
-import type { Params } from "../protocol/requests";
 import type { Task } from "../protocol/task";
 import type { HandlerContext } from "./handler";
 
 /** Starts compiling the policy, reads the task meanwhile, and returns as soon as that is read. */
 export async function prepare(
-  { project, policy, overlay, task }: Params<"run" | "evaluate">,
+  { task, ...input }: PolicyInput & { task: string },
   { offload }: Pick<HandlerContext<"run">, "offload">,
 ): Promise<{ task: Task; compiled: Promise<Program> }> {
-  const compiled = offload("compile", { project, policy, overlay });
+  const compiled = offload("compile", input);
   // Nobody awaits it if the rest of the request turns out to be wrong.
   compiled.catch(() => {});
   const { loadTask } = await import("../tasks/load");
-  return { task: await loadTask(project, task), compiled };
+  return { task: await loadTask(input.project, task), compiled };
 }
 
 export const defaultSeed = (task: Task): number => task.seeds.debug[0] ?? 0;

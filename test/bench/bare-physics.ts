@@ -2,7 +2,7 @@ import loadMujoco from "@mujoco/mujoco";
 import { join } from "node:path";
 import { runEpisode } from "../../robot-bridge/episode/episode";
 import { compileProgram } from "../../robot-bridge/policy/typescript/compile";
-import { sharedRuntime } from "../../robot-bridge/policy/typescript/shared-runtime";
+import { sharedRuntime } from "../../robot-bridge/policy/shared-runtime";
 import { TIMESTEP_SECONDS } from "../../robot-bridge/targets/sim/mjcf";
 import { Physics } from "../../robot-bridge/targets/sim/physics";
 import { loadTask } from "../../robot-bridge/tasks/load";

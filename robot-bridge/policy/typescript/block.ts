@@ -1,23 +1,15 @@
 // Makes a module of a console block, or of an expression. Its lines stay where they were.
 import { resolve } from "node:path";
 import ts from "typescript";
-import type { Program, SourceFile } from "../../protocol/program";
+import type { Program } from "../../protocol/program";
 import { consoleFile } from "../../protocol/trace";
+import type { BlockSource } from "../languages";
 import { compileProgram } from "./compile";
 import { HOOKS } from "./sites";
 import { hasModifier, variablesOf } from "./syntax";
 
 /** The blocks of one console share a sandbox, so each numbers its sites from its own start. */
 const SITES_PER_BLOCK = 100_000;
-
-export interface BlockSource {
-  /** Where its imports start from. */
-  project: string;
-  number: number;
-  code: string;
-  /** The text of what it imports, in place of what is on disk. */
-  files?: SourceFile[];
-}
 
 function parse(code: string): ts.SourceFile | undefined {
   try {
@@ -34,7 +26,7 @@ function parse(code: string): ts.SourceFile | undefined {
 const AS_MODULE = "\n;export {};";
 
 /** The code in parentheses, if it is one expression. */
-export function asExpression(code: string): string | undefined {
+function asExpression(code: string): string | undefined {
   const wrapped = `(${code.replace(/;\s*$/, "")}\n)`;
   const [first] = parse(wrapped + AS_MODULE)?.statements ?? [];
   const whole = first && ts.isExpressionStatement(first) ? first.expression : undefined;
@@ -99,4 +91,11 @@ export function compileBlock({ project, number, code, files = [] }: BlockSource)
   if (!error)
     modules[source.entry] = `${HOOKS}.declare([${bindings.join()}]);${modules[source.entry]}`;
   return program;
+}
+
+export function compileExpression(source: BlockSource): Program {
+  const code = asExpression(source.code);
+  if (code !== undefined) return compileBlock({ ...source, code });
+  const error = { code: "SYNTAX_ERROR", message: "This is not one whole expression." } as const;
+  return { ...compileBlock({ ...source, code: "" }), error };
 }

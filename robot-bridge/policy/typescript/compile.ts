@@ -1,22 +1,11 @@
-import { createHash } from "node:crypto";
-import { posix } from "node:path";
 import { API } from "../../primitives/index";
 import { EtudeError, type ErrorInfo } from "../../protocol/errors";
-import type { Program, SourceFile } from "../../protocol/program";
+import type { Program } from "../../protocol/program";
 import type { ApiFunction } from "../runtime";
-import { SourceTree, type PolicyFiles } from "./files";
+import { hashOf, SourceTree, type PolicyFiles } from "../source-tree";
 import { verifyLinks, type Links } from "./imports";
 import { API_MODULE, FIRST_SITE_KEY, SITES_KEY, type Site } from "./sites";
 import { transpileCode, transpileJson } from "./transpile";
-
-/** The entry's own name is left out, so a copy of a policy is the same program. */
-function hashOf(files: SourceFile[], entry: string): string {
-  const named = files.map(({ path, text }) => [
-    path === entry ? "" : posix.relative(posix.dirname(`/${entry}`), `/${path}`),
-    text,
-  ]);
-  return createHash("sha256").update(JSON.stringify(named)).digest("hex");
-}
 
 /** A missing policy throws FILE_NOT_FOUND. Faults in its text go in the program's `error`. */
 export function compileProgram(

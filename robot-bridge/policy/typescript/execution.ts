@@ -2,10 +2,12 @@ import { seededRandom } from "../../math/random";
 import { ErrorInfo, isCallError, messageOf } from "../../protocol/errors";
 import type { SourceLocation } from "../../protocol/program";
 import type { BlockValue, CallReply, CallRequest, PolicyLog, Turn, WatchReport } from "../runtime";
-import { decode, encode } from "./codec";
-import { explain, OUT_OF_MEMORY, STACK_OVERFLOW, TIMEOUT } from "./failures";
+import { decode, encode } from "../codec";
+import { STACK_OVERFLOW } from "../failures";
+import { OutputAllowance } from "../output";
+import { explain, OUT_OF_MEMORY, TIMEOUT } from "./failures";
 import type { BlockSetup, Failure, LocalsQuery, RawFrame, Setup } from "./guest/boundary";
-import { LIMITS } from "./limits";
+import { LIMITS } from "../limits";
 import type { FromWorker, Job } from "./messages";
 import type { Sandbox, Tenant } from "./sandbox";
 import { SiteTable } from "./site-table";
@@ -37,7 +39,7 @@ export class Execution implements Tenant {
   private lastSite = 0;
   private halfway?: RawFrame[];
   private isSampling = false;
-  private logged = { lines: 0, characters: 0 };
+  private output = new OutputAllowance();
 
   constructor(
     private readonly sandbox: Sandbox,
@@ -63,7 +65,7 @@ export class Execution implements Tenant {
   evaluate({ entry, modules, locals = {} }: Job): void {
     Object.assign(this.modules, modules);
     this.sites.add(modules, entry);
-    this.logged = { lines: 0, characters: 0 };
+    this.output = new OutputAllowance();
     this.turn("evaluate", encode({ entry, locals } satisfies BlockSetup));
   }
 
@@ -183,16 +185,8 @@ export class Execution implements Tenant {
   /** Returns whether more output is wanted. */
   private log(level: PolicyLog["level"], text: string, site: number): boolean {
     const { file, line } = this.sites.location(site);
-    const { logLines, logCharacters, logLineCharacters } = LIMITS;
-    if (text.length > logLineCharacters) text = `${text.slice(0, logLineCharacters - 1)}…`;
-    const { logged } = this;
-    const fits = ++logged.lines <= logLines && (logged.characters += text.length) <= logCharacters;
-    if (!fits) {
-      level = "warn";
-      text = `Further output is dropped: the limit is ${logLines} lines or ${logCharacters} characters.`;
-    }
-    this.channel.send({ type: "log", log: { level, text, file, line } });
-    return fits;
+    this.channel.send({ type: "log", log: this.output.admit({ level, text, file, line }) });
+    return !this.output.isSpent;
   }
 
   private noteErrors(replies: CallReply[]): CallReply[] {

@@ -1,7 +1,8 @@
 // The wording of a policy's own faults.
 import type { ErrorInfo } from "../../protocol/errors";
+import { STACK_OVERFLOW } from "../failures";
 import type { Failure, Misuse } from "./guest/boundary";
-import { LIMITS } from "./limits";
+import { LIMITS } from "../limits";
 
 export const TIMEOUT: ErrorInfo = {
   code: "TIMEOUT",
@@ -14,14 +15,6 @@ export const OUT_OF_MEMORY: ErrorInfo = {
   message: `The policy used up its ${LIMITS.memoryMegabytes} MB of memory.`,
   hint: "Look for an array or string that grows without end.",
 };
-
-export const STACK_OVERFLOW: ErrorInfo = {
-  code: "STACK_OVERFLOW",
-  message: "Function calls are nested too deeply.",
-  hint: "Look for a function that calls itself without end.",
-};
-
-export const CANCELLED: ErrorInfo = { code: "CANCELLED", message: "The run was stopped." };
 
 const NEVER_RESOLVES: ErrorInfo = {
   code: "NEVER_RESOLVES",

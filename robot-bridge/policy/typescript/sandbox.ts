@@ -8,7 +8,7 @@ import {
 import variant from "@jitl/quickjs-wasmfile-release-sync";
 import { installedPath } from "../../installation";
 import type { Guest, Host } from "./guest/boundary";
-import { LIMITS } from "./limits";
+import { LIMITS } from "../limits";
 
 // TypeScript declares WebAssembly only along with the DOM.
 interface Memory {

@@ -1,8 +1,9 @@
 import { EtudeError, type ErrorInfo } from "../../protocol/errors";
 import type { Program } from "../../protocol/program";
 import type { CallReply, ConsoleSession, PolicySession, SessionOptions, Turn } from "../runtime";
-import { CANCELLED, TIMEOUT } from "./failures";
-import { LIMITS } from "./limits";
+import { CANCELLED } from "../failures";
+import { TIMEOUT } from "./failures";
+import { LIMITS } from "../limits";
 import type { FromWorker, Job, ToWorker } from "./messages";
 import { SiteTable } from "./site-table";
 import { Stopwatch } from "./stopwatch";

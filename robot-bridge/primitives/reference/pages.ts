@@ -1,10 +1,10 @@
-import { LIMITS } from "../../policy/typescript/limits";
+import { LIMITS } from "../../policy/limits";
 import { CALL_ERROR_CODES } from "../../protocol/errors";
 import type { Primitive } from "../define";
 import { ERROR_CLASS, ERROR_CODE_TYPE } from "./declarations";
 import { jsDoc, TypePrinter } from "./types";
 
-const FRAMES =
+export const FRAMES =
   "Units are metres, radians and seconds. There is one fixed world frame, z up, at the first arm's base. " +
   "A tool pose is that of the point between the fingertips: +z approaches, the fingers close along y, " +
   "and `wxyz: [0, 1, 0, 0]` points down.";
@@ -59,7 +59,7 @@ A policy runs in QuickJS, with ES2023 and \`console\`. It has no file system, ne
 | One line of output | ${count(LIMITS.logLineCharacters)} characters | It is cut |
 | One source file | ${LIMITS.sourceFileBytes / 1e6} MB | It is refused |`;
 
-function byGroup(primitives: readonly Primitive[]): [string, Primitive[]][] {
+export function byGroup(primitives: readonly Primitive[]): [string, Primitive[]][] {
   const groups = [...new Set(primitives.map(({ group }) => group))];
   return groups.map((name) => [name, primitives.filter(({ group }) => group === name)]);
 }

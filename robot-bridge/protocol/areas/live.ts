@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ErrorInfo } from "../errors";
 import { LiveEvent, Pause } from "../events";
-import { none, PolicyParams, SceneParams, seed } from "../params";
+import { BlockParams, none, PolicyParams, SceneParams, seed } from "../params";
 import { SourceFile } from "../program";
 import { RunReport } from "../reports";
 import { CallRecord, LogRecord } from "../trace";
@@ -40,6 +40,7 @@ export const liveRequests = {
   live: {
     params: PolicyParams.partial({ policy: true }).extend({
       ...SceneParams.shape,
+      ...BlockParams.shape,
       seed,
       out: z.string().optional(),
       /** Values for `param()` to return, by name. */
@@ -51,8 +52,8 @@ export const liveRequests = {
   /** Goes on to the next pause, after any blocks under way. BAD_INPUT unless the run is paused. */
   resume: { params: z.object({ run: z.string() }), event: none, result: z.object({}) },
   /**
-   * Runs a block of TypeScript in a paused run, which stays paused. The API needs no import,
-   * `await` works, declarations last, and the last expression is the value. Blocks run in the
+   * Runs a block in a paused run, which stays paused. It is in the run's language. The API needs
+   * no import, declarations last, and the last expression is the value. Blocks run in the
    * order they were sent. Stopping the request stops only the block: its error is CANCELLED.
    */
   console: {
@@ -68,7 +69,7 @@ export const liveRequests = {
   /** The files that a policy or a block reaches, for its types too. Nothing runs. */
   imports: {
     params: SceneParams.pick({ project: true, task: true }).extend({
-      code: z.union([PolicyParams.omit({ project: true }), z.object({ block: code })]),
+      code: z.union([PolicyParams.omit({ project: true }), BlockParams.extend({ block: code })]),
     }),
     event: none,
     result: z.object({
@@ -79,7 +80,7 @@ export const liveRequests = {
   },
   /** An expression over the given variables, with the pose maths but no robot. Needs no run. */
   evaluateExpression: {
-    params: z.object({ expression: code, locals: z.record(z.string(), z.unknown()) }),
+    params: BlockParams.extend({ expression: code, locals: z.record(z.string(), z.unknown()) }),
     event: none,
     result: Evaluation,
   },

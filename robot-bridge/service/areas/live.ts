@@ -1,4 +1,4 @@
-import type { BlockSource } from "../../policy/typescript/block";
+import type { BlockSource } from "../../policy/languages";
 import type { liveRequests } from "../../protocol/areas/live";
 import type { Params } from "../../protocol/requests";
 import type { Handlers } from "../handler";
@@ -20,17 +20,17 @@ export const liveHandlers: Handlers<keyof typeof liveRequests> = {
 
 export const liveJobs = {
   async compileBlock(source: BlockSource) {
-    return (await import("../../policy/typescript/block")).compileBlock(source);
+    return (await import("../../policy/languages")).compileBlock(source);
   },
   async imports(params: Params<"imports">) {
-    return (await import("../../policy/typescript/reach")).importsOf(params);
+    return (await import("../../policy/reach")).importsOf(params);
   },
   async evaluateExpression(
     params: Params<"evaluateExpression">,
     options: { signal?: AbortSignal },
   ) {
-    const { sharedRuntime } = await import("../../policy/typescript/shared-runtime");
-    const { evaluateExpression } = await import("../../policy/typescript/expression");
+    const { sharedRuntime } = await import("../../policy/shared-runtime");
+    const { evaluateExpression } = await import("../../policy/expression");
     return evaluateExpression(params, sharedRuntime(), options.signal);
   },
 };

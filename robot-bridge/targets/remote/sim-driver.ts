@@ -34,7 +34,7 @@ export class SimDriver implements Driver {
   static async open(task: Task, options: SimOptions): Promise<SimDriver> {
     const hasFunctions = Object.keys(task.functions).length > 0;
     const runtime = hasFunctions
-      ? (await import("../../policy/typescript/shared-runtime")).sharedRuntime()
+      ? (await import("../../policy/shared-runtime")).sharedRuntime()
       : undefined;
     const open = (seed: number) => SimTarget.open(task, seed, runtime);
     return new SimDriver(await open(options.seed), task, options, open);

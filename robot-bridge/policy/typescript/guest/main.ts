@@ -1,5 +1,5 @@
 import type { BlockValue, CallReply } from "../../runtime";
-import { decode, encode } from "../codec";
+import { decode, encode } from "../../codec";
 import { HOOKS } from "../sites";
 import { forgetPromises, surfaceRejections, verifyAllAwaited } from "./awaits";
 import { blockValue, declare, keepDeclarations, showLocals } from "./blocks";

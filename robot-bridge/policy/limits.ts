@@ -12,3 +12,6 @@ export const LIMITS = {
   logCharacters: 200_000,
   sourceFileBytes: 2_000_000,
 } as const;
+
+/** Python loads larger libraries, and its clock is the wall's. The environment can raise these two. */
+export const PYTHON_LIMITS = { ...LIMITS, computeSeconds: 10, memoryMegabytes: 2048 } as const;

@@ -1,6 +1,8 @@
+import { createHash } from "node:crypto";
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { EtudeError, messageOf } from "../../protocol/errors";
+import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { EtudeError, messageOf } from "../protocol/errors";
+import type { SourceFile } from "../protocol/program";
 import { LIMITS } from "./limits";
 import { skillFolderOf, skillObjection, starterPath } from "./skills";
 
@@ -24,7 +26,7 @@ function realPath(path: string): string {
   }
 }
 
-function isInside(folder: string, path: string): boolean {
+export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
@@ -37,6 +39,9 @@ function rootOf(project: string, policy: string): string {
   }
 }
 
+const refusalOf = (specifier: string) => (message: string, hint: string) =>
+  new EtudeError("BAD_IMPORT", message, { hint, value: specifier });
+
 function candidatesFor(path: string): string[] {
   const asTypeScript = path.replace(/\.(m?)js$/, ".$1ts");
   return [
@@ -48,6 +53,17 @@ function candidatesFor(path: string): string[] {
 
 export const tooLarge = (path: string): EtudeError =>
   new EtudeError("BAD_INPUT", `${path} is larger than ${LIMITS.sourceFileBytes / 1e6} MB.`);
+
+/** The entry's own name is left out, so a copy of a policy is the same program. */
+export function hashOf(files: SourceFile[], entry: string, api?: string): string {
+  const named = files.map(({ path, text }) => [
+    path === entry ? "" : posix.relative(posix.dirname(`/${entry}`), `/${path}`),
+    text,
+  ]);
+  return createHash("sha256")
+    .update(JSON.stringify(api ? [api, named] : named))
+    .digest("hex");
+}
 
 /** The files that one policy may reach. Paths are relative to `root`, with forward slashes. */
 export class SourceTree {
@@ -79,8 +95,7 @@ export class SourceTree {
 
   /** The file that `specifier` means in `importer`. Throws BAD_IMPORT, without a place. */
   resolve(specifier: string, importer: string): string {
-    const refuse = (message: string, hint: string) =>
-      new EtudeError("BAD_IMPORT", message, { hint, value: specifier });
+    const refuse = refusalOf(specifier);
     if (!/^\.\.?(\/|$)/.test(specifier))
       throw refuse(
         `A policy cannot import "${specifier}".`,
@@ -96,12 +111,32 @@ export class SourceTree {
         `There is no file for "${specifier}".`,
         `The path starts from ${importer} and must lead to TypeScript, JavaScript or JSON.`,
       );
-    const name = this.nameOf(found);
+    return this.admit(this.nameOf(found), specifier);
+  }
+
+  has(path: string): boolean {
+    const absolute = join(this.root, path);
+    return this.isFile(absolute) || this.isFile(this.onDisk(absolute));
+  }
+
+  /** The first of some paths that is a file, for a Python import. Throws as `resolve` does. */
+  find(paths: string[], specifier: string): string | undefined {
+    const found = paths.find((path) => this.has(path));
+    if (found === undefined) return undefined;
+    if (!isInside(this.root, realPath(join(this.root, found))))
+      throw refusalOf(specifier)(
+        `"${specifier}" is outside the project.`,
+        `Keep it under ${this.root}.`,
+      );
+    return this.admit(this.nameOf(realPath(join(this.root, found))), specifier);
+  }
+
+  private admit(name: string, specifier: string): string {
     // A skill's author may run a policy from inside its folder.
     const isOwn = skillFolderOf(name) === skillFolderOf(this.entry);
     const objection = isOwn ? undefined : skillObjection(name, (path) => this.readIfThere(path));
     if (objection)
-      throw refuse(
+      throw refusalOf(specifier)(
         `"${specifier}" ${objection}.`,
         "Only the helpers of admitted skills can be imported: see `etude skills list`.",
       );
@@ -118,10 +153,7 @@ export class SourceTree {
   }
 
   private readIfThere(path: string): string | undefined {
-    const absolute = join(this.root, path);
-    return this.isFile(absolute) || this.isFile(this.onDisk(absolute))
-      ? this.read(path)
-      : undefined;
+    return this.has(path) ? this.read(path) : undefined;
   }
 
   private readFromDisk(absolute: string, path: string): string {
@@ -137,7 +169,7 @@ export class SourceTree {
     return this.overlay.has(path) || (existsSync(path) && statSync(path).isFile());
   }
 
-  private nameOf(path: string): string {
+  nameOf(path: string): string {
     return relative(this.root, path).split(sep).join("/");
   }
 }

@@ -1,20 +1,19 @@
 import { resolve } from "node:path";
-import type { Params, Result } from "../../protocol/requests";
-import { loadTask } from "../../tasks/load";
-import { compileBlock } from "./block";
-import { typeCheckedFiles } from "./check";
-import { compileProgram } from "./compile";
+import type { Params, Result } from "../protocol/requests";
+import { loadTask } from "../tasks/load";
+import { compileBlock, compilePolicy, compilerFor } from "./languages";
 
 /** Every file that running or type-checking some code would read. None of it is run. */
 export async function importsOf(params: Params<"imports">): Promise<Result<"imports">> {
   const { project, code } = params;
   const { root, entry, files } = (
     "block" in code
-      ? compileBlock({ project, number: 1, code: code.block })
-      : compileProgram({ project, ...code })
+      ? await compileBlock({ ...code, project, number: 1, code: code.block })
+      : await compilePolicy({ project, ...code })
   ).source;
   // Types are erased from what runs, but a type error can quote them.
-  const checked = "block" in code ? [] : typeCheckedFiles({ project, ...code });
+  const input = "block" in code ? undefined : { project, ...code };
+  const checked = (input && (await compilerFor(input)).checkedFiles?.(input)) ?? [];
   const texts = new Map([...files, ...checked].map(({ path, text }) => [path, text]));
   texts.delete(entry);
   if (texts.size === 0) return { root, files: [] };

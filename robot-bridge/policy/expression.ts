@@ -1,14 +1,15 @@
-import { API } from "../../primitives";
-import { parseArguments } from "../../primitives/arguments";
-import type { CallContext } from "../../primitives/context";
-import type { Primitive } from "../../primitives/define";
-import { POSE_MATHS } from "../../primitives/pose-maths";
-import type { Evaluation } from "../../protocol/areas/live";
-import { errorInfoOf, type ErrorInfo } from "../../protocol/errors";
-import type { Params } from "../../protocol/requests";
-import { reviveLocals } from "../locals";
-import type { CallReply, CallRequest, PolicyRuntime } from "../runtime";
-import { asExpression, compileBlock } from "./block";
+import { API } from "../primitives";
+import { parseArguments } from "../primitives/arguments";
+import type { CallContext } from "../primitives/context";
+import type { Primitive } from "../primitives/define";
+import { POSE_MATHS } from "../primitives/pose-maths";
+import type { Evaluation } from "../protocol/areas/live";
+import { errorInfoOf, type ErrorInfo } from "../protocol/errors";
+import type { Params } from "../protocol/requests";
+import { compilerOf } from "./languages";
+import { reviveLocals } from "./locals";
+import type { CallReply, CallRequest, PolicyRuntime } from "./runtime";
+import { wordedError, worded } from "./wording";
 
 const MATHS = new Map<string, Primitive>(
   POSE_MATHS.map((primitive) => [primitive.name, primitive]),
@@ -29,28 +30,26 @@ async function calculate(primitive: Primitive, { id, args }: CallRequest): Promi
 
 /** In a sandbox of its own, on copies of the variables, so it can change nothing. */
 export async function evaluateExpression(
-  { expression, locals }: Params<"evaluateExpression">,
+  { expression: code, locals, language = "typescript", ...launch }: Params<"evaluateExpression">,
   runtime: PolicyRuntime,
   signal?: AbortSignal,
 ): Promise<Evaluation> {
-  const code = asExpression(expression);
-  if (code === undefined)
-    return failed({ code: "SYNTAX_ERROR", message: "This is not one whole expression." });
-  const block = compileBlock({ project: process.cwd(), number: 1, code });
+  const { compileExpression } = await compilerOf(language);
+  const block = compileExpression({ ...launch, project: process.cwd(), number: 1, code });
   if (block.source.files.length > 1)
     return failed({ code: "BAD_IMPORT", message: "An expression cannot import files." });
 
-  const session = runtime.openConsole({ api: API, seed: 0, onLog() {} });
+  const session = runtime.openConsole({ api: API, seed: 0, onLog() {} }, language);
   const stop = (): void => session.close();
   signal?.addEventListener("abort", stop);
   try {
     for (let turn = await session.evaluate(block, reviveLocals(locals)); ;) {
       if (turn.state === "finished") return turn.block!;
-      if (turn.state === "failed") return failed(turn.error);
+      if (turn.state === "failed") return failed(wordedError(language, turn.error));
       const request = turn.calls[0]!;
       const primitive = MATHS.get(request.name);
       if (!primitive) {
-        const message = `${request.name}() needs a live robot, which an expression does not have.`;
+        const message = `${worded(language, request.name)}() needs a live robot, which an expression does not have.`;
         return failed({
           code: "UNSUPPORTED",
           message,

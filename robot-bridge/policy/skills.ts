@@ -1,5 +1,5 @@
 // Which files of the skill library a policy may import. Paths are from the project's root.
-import { installedPath } from "../../installation";
+import { installedPath } from "../installation";
 
 /** The folder of the skill that a path lies in, if it could be one's. */
 export const skillFolderOf = (path: string): string | undefined =>
@@ -27,7 +27,7 @@ export function skillObjection(
   const name = folder.slice("skills/".length);
   if (name.startsWith(".")) return "is one of the skill library's records";
   if (read(`${folder}/SKILL.md`) === undefined) return undefined;
-  if (!/^\/(scripts\/)?[^/]+\.m?[jt]s$/.test(path.slice(folder.length)))
+  if (!/^\/(scripts\/)?[^/]+\.(m?[jt]s|py)$/.test(path.slice(folder.length)))
     return `is not a helper of the skill "${name}"`;
   if (isAdmitted(read(`${folder}/evidence.json`))) return undefined;
   return `belongs to the skill "${name}", which is not admitted`;

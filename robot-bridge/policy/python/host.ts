@@ -1,0 +1,155 @@
+import { spawn, type ChildProcess } from "node:child_process";
+import type { Socket } from "node:net";
+import { constants } from "node:os";
+import { setImmediate } from "node:timers";
+import { installedPath } from "../../installation";
+import { EtudeError, messageOf } from "../../protocol/errors";
+import { decode } from "../codec";
+import { CHOOSE_ANOTHER, OLDEST_VERSION } from "./interpreter";
+import { FromPython, serialize, type ToPython } from "./messages";
+import type { Command } from "./sandbox";
+
+const MAX_MESSAGE_CHARACTERS = 16_000_000;
+const MAX_OUTPUT_CHARACTERS = 4000;
+const START_MILLISECONDS = 60_000;
+/** The server ends a run's processes when its pipe closes. This is for a server that cannot. */
+const KILL_AFTER_MILLISECONDS = 2000;
+
+/** "once" is for systems without fork: its process serves one run. */
+export type Mode = "fork" | "confined" | "once";
+
+export interface Listener {
+  message(message: FromPython): void;
+  /** A line that native code, a child process or the interpreter itself wrote. */
+  output(line: string): void;
+  /** With its exit code, or minus the number of its signal. */
+  exit(code: number): void;
+}
+
+/** A line beyond the limit is handed on in pieces. */
+function readLines(stream: Socket, limit: number, onLine: (line: string) => void): void {
+  let rest = "";
+  stream.setEncoding("utf8").on("data", (chunk: string) => {
+    const lines = chunk.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.at(-1)!.length > limit ? "" : lines.pop()!;
+    for (const line of lines) onLine(line);
+  });
+}
+
+/** One warm interpreter, which serves one run at a time. It does not keep Node alive. */
+export class Host {
+  /** Rejects with NO_PYTHON. */
+  readonly started: Promise<{ version: string; executable: string }>;
+  /** Settles when the last run's processes are gone, and the next may begin. */
+  vacated: Promise<void> = Promise.resolve();
+  isAlive = true;
+  private listener?: Listener;
+  private onExit?: () => void;
+  private readonly child: ChildProcess;
+  private readonly pipes: Socket[];
+
+  constructor(
+    { program, args, env }: Command,
+    readonly mode: Mode,
+    cwd: string,
+  ) {
+    const boot = installedPath("python", "etude", "_boot.py");
+    this.child = spawn(program, [...args, boot, mode], {
+      cwd,
+      env,
+      stdio: Array<"pipe">(mode === "once" ? 3 : 4).fill("pipe"),
+      // Ctrl-C is for the bridge, which ends the run in order.
+      detached: process.platform !== "win32",
+      windowsHide: true,
+    });
+    this.pipes = this.child.stdio as unknown as Socket[];
+    const [, messages, output, control] = this.pipes;
+    for (const pipe of this.pipes) pipe.on("error", () => {}).unref();
+    readLines(messages!, MAX_MESSAGE_CHARACTERS, (line) => this.receive(line));
+    readLines(output!, MAX_OUTPUT_CHARACTERS, (line) => this.listener?.output(line));
+    if (control) readLines(control, MAX_OUTPUT_CHARACTERS, (code) => this.noteExit(Number(code)));
+    this.child.unref();
+    this.child.on("exit", (code, signal) => {
+      this.isAlive = false;
+      this.noteExit(code ?? -constants.signals[signal!]);
+    });
+    this.started = this.greet(program);
+    this.started.catch(() => this.dispose());
+  }
+
+  /** The listener hears of one run, until that lets go. */
+  begin(listener: Listener, job: ToPython): void {
+    this.listener = listener;
+    this.vacated = new Promise((resolve) => (this.onExit = resolve));
+    this.send(job);
+  }
+
+  letGo(): void {
+    this.listener = undefined;
+  }
+
+  send(message: ToPython): void {
+    this.pipes[0]!.write(`${serialize(message)}\n`);
+  }
+
+  dispose(): void {
+    this.isAlive = false;
+    this.listener = undefined;
+    this.onExit?.();
+    for (const pipe of this.pipes) pipe.destroy();
+    const kill = () => {
+      const { pid, exitCode, signalCode } = this.child;
+      if (pid === undefined || exitCode !== null || signalCode !== null) return;
+      if (this.mode === "once" && process.platform !== "win32") process.kill(-pid, "SIGKILL");
+      else this.child.kill("SIGKILL");
+    };
+    if (this.mode === "once") kill();
+    else setTimeout(kill, KILL_AFTER_MILLISECONDS).unref();
+  }
+
+  private greet(program: string): Host["started"] {
+    let timer: NodeJS.Timeout;
+    return new Promise<Awaited<Host["started"]>>((resolve, reject) => {
+      const refuse = (message: string) =>
+        reject(new EtudeError("NO_PYTHON", message, { value: program, hint: CHOOSE_ANOTHER }));
+      const fail = (why: string) => refuse(`${program} did not start as Python: ${why}.`);
+      const said: string[] = [];
+      timer = setTimeout(() => fail("it did not answer"), START_MILLISECONDS);
+      this.child.on("error", (error) => fail(messageOf(error)));
+      this.listener = {
+        output: (line) => void (said.length < 3 && line.trim() && said.push(line.trim())),
+        exit: (code) => fail(said.join(" ").replace(/\.$/, "") || `it exited with code ${code}`),
+        message(hello) {
+          if (hello.type !== "hello") return;
+          const [major = 0, minor = 0] = hello.version;
+          const [version, { executable }] = [hello.version.join("."), hello];
+          if ((major - OLDEST_VERSION[0] || minor - OLDEST_VERSION[1]) >= 0)
+            resolve({ version, executable });
+          else refuse(`${executable} is Python ${version}, which is too old.`);
+        },
+      };
+    }).finally(() => clearTimeout(timer));
+  }
+
+  private receive(line: string): void {
+    if (line.trim() === "") return;
+    let message: FromPython;
+    try {
+      message = FromPython.parse(decode(line));
+    } catch {
+      return this.listener?.output(line);
+    }
+    this.listener?.message(message);
+  }
+
+  /** After what the other pipes still hold has been read. */
+  private noteExit(code: number): void {
+    setImmediate(() =>
+      setImmediate(() => {
+        this.listener?.exit(code);
+        this.onExit?.();
+      }),
+    );
+  }
+}

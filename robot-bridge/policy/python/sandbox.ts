@@ -1,0 +1,119 @@
+// Bubblewrap's view of the machine for agent-written Python: the interpreter and its packages.
+// The program itself arrives as text, so no folder of the project need be there.
+import { execFile } from "node:child_process";
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, sep } from "node:path";
+import { promisify } from "node:util";
+import { installedPath } from "../../installation";
+import { EtudeError, messageOf } from "../../protocol/errors";
+import { isInside } from "../source-tree";
+import { findProgram, FIXED_ENVIRONMENT, scrubbedEnvironment } from "./interpreter";
+
+export interface Command {
+  program: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+const SYSTEM_PATHS = [
+  ...["lib", "lib64", "bin"].flatMap((name) => [`/${name}`, `/usr/${name}`, `/usr/local/${name}`]),
+  "/etc/ld.so.cache",
+  "/etc/alternatives",
+  "/nix/store",
+];
+const PREFIX_PARTS = ["bin", "lib", "lib64", "pyvenv.cfg"];
+
+const ISOLATION = [
+  ...["--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1"],
+  ...["--dev", "/dev", "--chdir", "/"],
+];
+
+const DESCRIBE_ITSELF = [
+  "import json, sys",
+  'prefixes = [sys.prefix, getattr(sys, "base_prefix", sys.prefix)]',
+  'print("\\n" + json.dumps({"executable": sys.executable, "prefixes": prefixes, "path": sys.path}))',
+].join("\n");
+
+interface Installation {
+  executable: string;
+  prefixes: string[];
+  path: string[];
+}
+
+const run = promisify(execFile);
+
+export function noSandbox(why: string): EtudeError {
+  const message = `Python that an agent wrote runs only in a sandbox, and ${why}.`;
+  const install = process.platform === "linux" ? "Install bubblewrap, or let" : "Let";
+  const hint = `${install} it run with all your rights: --allow-unconfined, or agree in the editor.`;
+  return new EtudeError("NO_SANDBOX", message, { hint });
+}
+
+const withRealPaths = (paths: string[]): string[] => [
+  ...new Set(
+    paths.filter((path) => existsSync(path)).flatMap((path) => [path, realpathSync(path)]),
+  ),
+];
+
+/** `secrets` stay hidden even where they lie in a folder that is shown. */
+function mounts({ executable, prefixes, path }: Installation, secrets: string[]) {
+  const hidden = withRealPaths(secrets).filter((it) => it !== sep);
+  // Any other entry comes from PYTHONPATH or an editable install, and may lead into a project.
+  const packages = path.filter((it) => /[\\/](site|dist)-packages$/.test(it) && existsSync(it));
+  const shown = withRealPaths([
+    ...SYSTEM_PATHS,
+    ...prefixes.flatMap((prefix) => PREFIX_PARTS.map((part) => join(prefix, part))),
+    ...packages,
+    executable,
+    installedPath("python", "etude"),
+  ]).filter((it) => !hidden.includes(it));
+  const masks = hidden.filter((it) => shown.some((folder) => isInside(folder, it)));
+  const isCovered = (it: string) =>
+    shown.some(
+      (folder) =>
+        folder !== it &&
+        isInside(folder, it) &&
+        !masks.some((mask) => isInside(folder, mask) && isInside(mask, it)),
+    );
+  const steps = [
+    ...shown.filter((it) => !isCovered(it)).map((it) => ["--ro-bind", it, it]),
+    ...masks.map((it) => ["--tmpfs", it]),
+  ].sort((a, b) => a[1]!.length - b[1]!.length);
+  const readOnly = [...masks, "/dev", "/"].flatMap((it) => ["--remount-ro", it]);
+  return { args: [...steps.flat(), ...readOnly], packages };
+}
+
+/** How to start an interpreter confined. Rejects with NO_SANDBOX where that does not work. */
+export async function confine(python: string, root: string, cwd: string): Promise<Command> {
+  if (process.platform !== "linux") throw noSandbox("this system has none");
+  const bwrap = findProgram("bwrap");
+  if (!bwrap) throw noSandbox("bubblewrap is not installed");
+  // Nothing of the project may be imported out here, which `-c` would do from its folder.
+  const script = `import sys\nsys.path.pop(0)\n${DESCRIBE_ITSELF}`;
+  const outside = { ...scrubbedEnvironment(), PYTHONPATH: undefined };
+  const { stdout } = await run(python, ["-c", script], { cwd, env: outside, timeout: 60_000 });
+  const installation = JSON.parse(stdout.trim().split("\n").at(-1)!) as Installation;
+  const { args, packages } = mounts(installation, [root, homedir(), installedPath()]);
+  const { executable } = installation;
+  const env = {
+    ...FIXED_ENVIRONMENT,
+    PATH: `${dirname(executable)}:/usr/bin:/bin`,
+    LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH,
+    // The user's own site folder is found through the home folder, which is not there.
+    PYTHONPATH: packages.filter((it) => it.includes("/.local/lib/")).join(":") || undefined,
+  };
+
+  let failure: unknown;
+  // Some containers forbid a new /proc, and most interpreters do without.
+  for (const proc of [["--proc", "/proc"], []]) {
+    const command = { program: bwrap, args: [...ISOLATION, ...proc, ...args, executable], env };
+    try {
+      await run(bwrap, [...command.args, "-S", "-c", "pass"], { env, timeout: 60_000 });
+      return command;
+    } catch (error) {
+      failure = (error as { stderr?: string }).stderr?.trim().split("\n")[0] || "it gave no reason";
+    }
+  }
+  throw noSandbox(`bubblewrap does not work here (${messageOf(failure)})`);
+}
