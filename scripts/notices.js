@@ -43,6 +43,17 @@ const COMPILED_IN = {
   "vhacd-js": TOOLCHAIN,
 };
 
+/** What packages bundled into their own files before they were published. */
+const PREBUNDLED = {
+  "@modelcontextprotocol/server": {
+    ajv: mit("2015-2021 Evgeny Poberezkin"),
+    "ajv-formats": mit("2020 Evgeny Poberezkin"),
+    "content-type": mit("2015 Douglas Christopher Wilson"),
+    "fast-deep-equal, json-schema-traverse": mit("2017 Evgeny Poberezkin"),
+    "fast-uri": stored("fast-uri"),
+  },
+};
+
 const REMARKS = { typescript: "The compiler, and the declarations in dist/typescript-lib/." };
 
 /** Each package's folder, with those of its folders that may hold the licence of a vendored part. */
@@ -70,9 +81,13 @@ function describe([root, { folders, hasWasm }]) {
     .map(([folder, entry]) => read(join(folder, entry.name)));
   if (texts.length === 0) {
     if (!(license in STANDARD_TEXTS))
-      throw new Error(`${name} ships no text of its licence, ${license}. Add one to scripts/licenses/.`);
+      throw new Error(
+        `${name} ships no text of its licence, ${license}. Add one to scripts/licenses/.`,
+      );
     texts.push(STANDARD_TEXTS[license](author?.name ?? author ?? `the authors of ${name}`));
   }
+  for (const [part, text] of Object.entries(PREBUNDLED[name] ?? {}))
+    texts.push(`It includes ${part}:\n\n${text}`);
   const title = `${name} ${version}${typeof license === "string" ? ` (${license})` : ""}`;
   return { name, title, text: [REMARKS[name] ?? [], texts].flat().join("\n\n") };
 }
@@ -80,11 +95,13 @@ function describe([root, { folders, hasWasm }]) {
 /** `files` have forward slashes, as esbuild writes them. */
 export function noticesFor(files) {
   const described = [...packagesOf(files)].map(describe);
-  const packages = [...new Map(described.map((each) => [each.title, each])).values()].sort((a, b) =>
-    a.title < b.title ? -1 : 1,
+  const packages = [...new Map(described.map((each) => [each.title, each])).values()].sort(
+    (a, b) => (a.title < b.title ? -1 : 1),
   );
   const libraries = Object.entries(LIBRARIES).flatMap(([library, text]) => {
-    const hosts = packages.map(({ name }) => name).filter((name) => COMPILED_IN[name]?.includes(library));
+    const hosts = packages
+      .map(({ name }) => name)
+      .filter((name) => COMPILED_IN[name]?.includes(library));
     return hosts.length > 0 ? { title: `${library}, compiled into ${hosts.join(", ")}`, text } : [];
   });
   const all = [...packages, ...libraries];

@@ -1,9 +1,13 @@
 import { createVSIX, listFiles, PackageManager } from "@vscode/vsce";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 const root = join(import.meta.dirname, "..");
+const MAX_BYTES = 15_000_000;
+const NATIVE_FILE = /\.(node|so|dylib|dll|exe|pyc|pyd)$/i;
+
 const writeJson = (path, value) => writeFileSync(path, `${JSON.stringify(value, null, 2)}\n`);
 
 /**
@@ -13,12 +17,19 @@ const writeJson = (path, value) => writeFileSync(path, `${JSON.stringify(value, 
  */
 export async function stageExtension(folder) {
   rmSync(folder, { recursive: true, force: true });
-  for (const file of await listFiles({ cwd: root, packageManager: PackageManager.None }))
-    cpSync(join(root, file), join(folder, file));
+  const files = await listFiles({ cwd: root, packageManager: PackageManager.None });
+  const native = files.find((file) => NATIVE_FILE.test(file));
+  if (native) throw new Error(`${native} is compiled for one system, and one .vsix serves all.`);
+  for (const file of files) cpSync(join(root, file), join(folder, file));
+  // The repository's README is for a clone, and the Extensions view follows no relative link.
+  cpSync(join(root, "extension", "editor", "README.md"), join(folder, "README.md"));
 
-  const { scripts, devDependencies, files, ...manifest } = JSON.parse(
-    readFileSync(join(root, "package.json"), "utf8"),
-  );
+  const {
+    scripts,
+    devDependencies,
+    files: _,
+    ...manifest
+  } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   const { version } = manifest;
   const [{ name }] = manifest.contributes.typescriptServerPlugins;
   const plugin = join(folder, "node_modules", name);
@@ -47,4 +58,8 @@ export async function packExtension(vsixPath) {
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+  const { size } = statSync(vsixPath);
+  if (size < MAX_BYTES) return;
+  rmSync(vsixPath);
+  throw new Error(`The .vsix has ${size} bytes, and must stay under ${MAX_BYTES}.`);
 }

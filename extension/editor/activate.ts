@@ -6,6 +6,7 @@ import { registerCampaign } from "./campaign";
 import { registerChat } from "./chat";
 import { registerDebug } from "./debug";
 import { registerHistory } from "./history";
+import { registerLanguagePlugin } from "./language";
 import { registerLook } from "./look";
 import { registerMcp } from "./mcp";
 import { registerPolicies } from "./policies";
@@ -19,6 +20,7 @@ import { registerStatus } from "./status";
 import { registerTargets } from "./targets";
 import { registerTasks } from "./tasks";
 import { registerViewer } from "./viewer";
+import { registerWalkthrough } from "./walkthrough";
 
 const FEATURES = [
   registerPolicies,
@@ -37,6 +39,8 @@ const FEATURES = [
   registerCampaign,
   registerTargets,
   registerChat,
+  registerLanguagePlugin,
+  registerWalkthrough,
 ];
 
 function projectOf(uri?: vscode.Uri): string | undefined {
@@ -48,12 +52,17 @@ function projectOf(uri?: vscode.Uri): string | undefined {
   return uri ? (beside ?? first) : (first ?? beside);
 }
 
-/** Only registers: nothing starts, shows or is written until Etude is used. */
+/**
+ * Runs in a folder that manifest.json recognises, or for one of Etude's commands. It only
+ * registers: features import their heavy parts, and the bridge starts, when they are first used.
+ */
 export function activate(context: vscode.ExtensionContext): EditorServices {
   const log = vscode.window.createOutputChannel("Etude", { log: true });
   const runs = new RunStore(createBridge({ context, log }));
   context.subscriptions.push(runs, log);
   const services = { context, log, runs, bridge: runs.bridge, projectOf };
   for (const register of FEATURES) register(services);
+  // The views, the debugger and the MCP server wait for this, to stay out of other projects.
+  void vscode.commands.executeCommand("setContext", "etude.active", true);
   return services;
 }

@@ -4,6 +4,7 @@ import { initProject } from "../../project/init";
 import { registerCommands } from "../commands";
 import type { EditorServices } from "../services";
 import { withoutIcons, withoutLinks } from "../text";
+import { reach } from "../walkthrough/progress";
 
 async function pickFolder(): Promise<vscode.Uri | undefined> {
   const title = "Where should the project go?";
@@ -28,16 +29,31 @@ async function pickFolder(): Promise<vscode.Uri | undefined> {
   return (await vscode.window.showOpenDialog(options))?.[0];
 }
 
-async function newProject(given?: unknown): Promise<void> {
+interface Presentation {
+  /** Where the first policy shows. */
+  column?: vscode.ViewColumn;
+  /** Runs if the folder is not in this window, before it is opened. */
+  beforeOpening?(folder: vscode.Uri): Thenable<void>;
+}
+
+export async function newProject(
+  given?: unknown,
+  { column, beforeOpening }: Presentation = {},
+): Promise<void> {
   const folder = given instanceof vscode.Uri ? given : await pickFolder();
   if (!folder) return;
   const { created, kept } = initProject(folder.fsPath);
   if (!vscode.workspace.getWorkspaceFolder(folder)) {
+    await beforeOpening?.(folder);
     const forceNewWindow = vscode.workspace.workspaceFolders !== undefined;
     return vscode.commands.executeCommand("vscode.openFolder", folder, { forceNewWindow });
   }
+  reach("project");
   const policy = [...created, ...kept].find((path) => /(?<!\.d)\.ts$/.test(path));
-  if (policy) await vscode.window.showTextDocument(vscode.Uri.joinPath(folder, policy));
+  if (policy)
+    await vscode.window.showTextDocument(vscode.Uri.joinPath(folder, policy), {
+      viewColumn: column,
+    });
   const keptNote = kept.length > 0 ? ` Kept your ${kept.join(", ")}.` : "";
   void vscode.window.showInformationMessage(
     withoutLinks(`Created ${plural(created.length, "file")}.${keptNote}`),
@@ -45,5 +61,5 @@ async function newProject(given?: unknown): Promise<void> {
 }
 
 export function registerProject(services: EditorServices): void {
-  registerCommands(services, { "etude.newProject": newProject });
+  registerCommands(services, { "etude.newProject": (given: unknown) => newProject(given) });
 }

@@ -92,10 +92,10 @@ export function registerTargets(services: EditorServices): void {
     }),
   );
   registerCommands(services, {
-    async "etude.chooseTarget"() {
+    async "etude.chooseTarget"(given?: unknown) {
       const project = services.projectOf();
       if (!project) throw new EtudeError("BAD_INPUT", "Open a project's folder first.");
-      const target = await pickTarget(bridge, project);
+      const target = typeof given === "string" ? given : await pickTarget(bridge, project);
       if (target !== undefined) await choose(project, target);
     },
     "etude.reconnectTarget": () => choose(connected().project, connected().target),

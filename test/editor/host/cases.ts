@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import { liftPolicy, LONG_POLICY } from "../support/policies";
@@ -24,7 +25,6 @@ const placesOf = (uri: vscode.Uri) =>
 export const cases: Record<string, () => Promise<void>> = {
   async "leaves other TypeScript alone"() {
     const { uri } = await open("other.ts", 'export const n: number = "a";\n');
-    await eventually(() => assert.ok(extension().isActive));
     await eventually(() => assert.equal(problems(uri, "ts").length, 1));
     const offered = await command(
       "vscode.executeCompletionItemProvider",
@@ -33,6 +33,16 @@ export const cases: Record<string, () => Promise<void>> = {
     );
     assert.ok(!JSON.stringify(offered.items.map(({ label }) => label)).includes("planGrasps"));
     assert.equal(await lenses(uri), "");
+    assert.ok(!extension().isActive);
+  },
+
+  async "tells a lone policy how to start, and starts without a bridge"() {
+    const { uri } = await open("lone.ts", liftPolicy());
+    await eventually(() => assert.match(problems(uri)[0].message, /Etude: Run Policy/));
+    assert.ok(!extension().isActive);
+    await command("etude.clearResults");
+    await eventually(() => assert.deepEqual(problems(uri), []));
+    assert.match(await lenses(uri), /Run /);
     assert.deepEqual(bridgePids(), []);
     assert.ok(!existsSync(inProject(".etude").fsPath));
   },
@@ -66,6 +76,12 @@ export const cases: Record<string, () => Promise<void>> = {
         [10],
       ),
     );
+  },
+
+  async "runs from its own folder, with nothing of the checkout"() {
+    const { extensionPath } = extension();
+    assert.throws(() => createRequire(join(extensionPath, "package.json")).resolve("zod"));
+    assert.ok(!existsSync(join(extensionPath, "robot-bridge")));
   },
 
   async "ships the task schema that it names"() {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Page } from "playwright-core";
 import { onTestFinished } from "vitest";
@@ -18,7 +18,7 @@ const ACTIVE_EDITOR = ".editor-group-container.active .editor-instance > .monaco
 function logFiles() {
   const logs = join(codeServer().home, "data", "logs");
   return (existsSync(logs) ? readdirSync(logs, { recursive: true, encoding: "utf8" }) : [])
-    .filter((path) => basename(path) === "Etude.log")
+    .filter((path) => ["Etude.log", "remoteexthost.log"].includes(basename(path)))
     .map((path) => join(logs, path));
 }
 
@@ -27,6 +27,8 @@ export interface EditorOptions {
   files?: Record<string, string>;
   /** A project that exists already, in place of `files`. */
   project?: string;
+  /** Leaves out the etude.json that marks a project, and so activates the extension. */
+  unmarked?: boolean;
   /** The file to show. */
   open?: string;
   /** User settings. */
@@ -36,9 +38,9 @@ export interface EditorOptions {
   scale?: number;
 }
 
-/** A window on a new project, closed when the test ends. A failure leaves a screenshot. */
-export async function openEditor(options: EditorOptions = {}) {
-  const { files, project = makeProject(files), open, trusted = true } = options;
+/** A blank page, closed when the test ends. A failure leaves a screenshot. */
+export async function openWindow(project: string, options: EditorOptions = {}) {
+  const { trusted = true } = options;
   const settings = { "security.workspace.trust.enabled": !trusted, ...options.settings };
   writeSettings(settings);
   const { page, close } = await openPage(options.viewport, options.scale);
@@ -51,6 +53,16 @@ export async function openEditor(options: EditorOptions = {}) {
     await close();
   });
 
+  return editor;
+}
+
+/** A window on a new project. */
+export async function openEditor(options: EditorOptions = {}) {
+  const { files, project = makeProject(files), open } = options;
+  const marker = join(project, "etude.json");
+  if (!options.unmarked && !existsSync(marker)) writeFileSync(marker, '{ "version": 1 }\n');
+  const editor = await openWindow(project, options);
+  const { page } = editor;
   const payload = open ? { openFile: join(project, open) } : {};
   await page.goto(codeServerUrl(codeServer().port, project, payload));
   await page
@@ -204,8 +216,14 @@ export class Editor {
   }
 
   /** This window's Etude output channel. */
-  log() {
-    const own = logFiles().filter((path) => !this.#earlierLogs.includes(path));
+  log = () => this.#read("Etude.log");
+  /** This window's extension host log, which names each extension that it activates. */
+  hostLog = () => this.#read("remoteexthost.log");
+
+  #read(name: string) {
+    const own = logFiles().filter(
+      (path) => basename(path) === name && !this.#earlierLogs.includes(path),
+    );
     return own.map((path) => readFileSync(path, "utf8")).join("");
   }
 

@@ -1,0 +1,61 @@
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import * as vscode from "vscode";
+import { installedPath } from "../../../robot-bridge/installation";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { requireTrust } from "../debug/configuration";
+import { choicesOf } from "../policies/choices";
+import type { EditorServices } from "../services";
+
+/** `etude serve --as-hardware`, in a terminal that ends it when it is closed. */
+export class PracticeArm {
+  #stop?: () => void;
+
+  constructor(private readonly services: EditorServices) {
+    services.context.subscriptions.push({ dispose: () => this.#stop?.() });
+  }
+
+  async connect(policy: vscode.TextDocument): Promise<void> {
+    requireTrust();
+    this.#stop?.();
+    const { task = "lift" } = choicesOf(this.services, policy);
+    const url = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Window, title: "Starting the practice arm" },
+      () => this.#serve(this.services.projectOf(policy.uri)!, task),
+    );
+    await vscode.commands.executeCommand("etude.chooseTarget", url);
+  }
+
+  /** Resolves to the server's URL. */
+  #serve(project: string, task: string): Promise<string> {
+    const args = [installedPath("dist", "cli.js"), "serve", `--task=${task}`, "--as-hardware"];
+    const env = { ...process.env, ELECTRON_RUN_AS_NODE: "1" };
+    const server = spawn(process.execPath, args, { cwd: project, env, windowsHide: true });
+    const output = new vscode.EventEmitter<string>();
+    const ended = new vscode.EventEmitter<void>();
+    const end = () => void server.kill();
+    const terminal = vscode.window.createTerminal({
+      name: "Practice arm",
+      pty: {
+        onDidWrite: output.event,
+        onDidClose: ended.event,
+        open: () => output.fire("A simulated arm that acts as hardware. Ctrl+C ends it.\r\n"),
+        close: end,
+        handleInput: (keys) => keys.includes("\x03") && end(),
+      },
+    });
+    this.#stop = () => {
+      end();
+      terminal.dispose();
+    };
+    let complaint = "";
+    server.stderr.setEncoding("utf8").on("data", (text) => (complaint += text));
+    return new Promise((resolve, reject) => {
+      createInterface({ input: server.stdout }).once("line", resolve);
+      server.on("error", reject).on("close", () => {
+        ended.fire();
+        reject(new EtudeError("BAD_INPUT", `The practice arm did not start. ${complaint.trim()}`));
+      });
+    });
+  }
+}
