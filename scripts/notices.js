@@ -52,6 +52,7 @@ const PREBUNDLED = {
     "fast-deep-equal, json-schema-traverse": mit("2017 Evgeny Poberezkin"),
     "fast-uri": stored("fast-uri"),
   },
+  "ml-matrix": { "is-any-array, ml-array-rescale": mit("2017 ml.js, 2018 cheminfo") },
 };
 
 const REMARKS = { typescript: "The compiler, and the declarations in dist/typescript-lib/." };

@@ -40,7 +40,6 @@ test("Get Started leads from an empty window to a robot, and ticks what was done
   await press("run", "Run the Policy");
   await expect.poll(editor.notifications).toEqual([expect.stringContaining("no policy here yet")]);
   await press("project", "Create a Project");
-  await editor.pick("TypeScript");
   await page.locator(".quick-input-list .monaco-list-row", { hasText: ".." }).first().waitFor();
   await editor.answer("Where should the project go?", `${project}/`);
   await page.waitForURL(/folder=/);

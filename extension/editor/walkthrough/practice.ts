@@ -41,7 +41,7 @@ export class PracticeArm {
         onDidClose: ended.event,
         open: () => output.fire("A simulated arm that acts as hardware. Ctrl+C ends it.\r\n"),
         close: end,
-        handleInput: (keys) => keys.includes("\x03") && end(),
+        handleInput: (keys: string) => keys.includes("\x03") && end(),
       },
     });
     this.#stop = () => {
