@@ -2,7 +2,6 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync }
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
-import { FIRST_POLICY } from "../../extension/project/starter";
 import { initProject } from "../../extension/project/init";
 import { codeServerUrl, findCodeServer } from "../../scripts/editors.js";
 import { packExtension } from "../../scripts/vsix.js";
@@ -10,6 +9,7 @@ import { openPage } from "../editor/support/browser";
 import { startCodeServer } from "../editor/support/code-server";
 import { median, type Measure } from "./measure";
 
+const FIRST_POLICY = "policies/block-on-plate.ts";
 const WINDOWS = 5;
 const SETTINGS = { "security.workspace.trust.enabled": false, "chat.disableAIFeatures": true };
 /** The columns are Eager, Load Code, Call Activate and Finish Activate. */
@@ -33,7 +33,8 @@ async function timesMsIn(page: Page): Promise<number[]> {
 /** The packaged extension in code-server, as a new window opens a project at its policy. */
 export default async function measure(): Promise<Measure[]> {
   const program = findCodeServer();
-  if (!program) throw new Error("This needs code-server: put it on the PATH or set ETUDE_CODE_SERVER.");
+  if (!program)
+    throw new Error("This needs code-server: put it on the PATH or set ETUDE_CODE_SERVER.");
   const home = realpathSync(mkdtempSync(join(tmpdir(), "etude-bench-")));
   process.once("exit", () => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
   const [vsix, project, user] = ["etude.vsix", "project", "data/User"].map((to) => join(home, to));
@@ -48,7 +49,9 @@ export default async function measure(): Promise<Measure[]> {
     while (windows.length < WINDOWS) {
       const { page, close } = await openPage();
       try {
-        await page.goto(codeServerUrl(server.port, project, { openFile: join(project, FIRST_POLICY) }));
+        await page.goto(
+          codeServerUrl(server.port, project, { openFile: join(project, FIRST_POLICY) }),
+        );
         windows.push(await timesMsIn(page));
       } finally {
         await close();

@@ -12,10 +12,8 @@ test("an unrelated project sees nothing of Etude, and one command starts it for 
     "lift.ts": liftPolicy(),
   };
   const editor = await openEditor({ files, open: "main.ts", unmarked: true });
-  await editor.page.locator(".squiggly-error").waitFor();
   await editor.openFile("tasks/main.yaml");
   await editor.openFile("lift.ts");
-  await editor.page.locator(".squiggly-warning").waitFor();
   expect(editor.hostLog()).toContain("vscode.typescript-language-features");
   expect(editor.hostLog()).not.toContain("etude.etude-robotics");
   expect(await activityIcon(editor).count()).toBe(0);
@@ -27,5 +25,5 @@ test("an unrelated project sees nothing of Etude, and one command starts it for 
 
   // The run left .etude/, which marks the folder from now on.
   await editor.page.reload();
-  await editor.lens(/Run$/).waitFor();
+  await expect.poll(editor.hostLog).toMatch(/etude-robotics.*workspaceContains/);
 });

@@ -31,7 +31,17 @@ test("a file is known under another name", () => {
 });
 
 test("names that Windows refuses are not portable", () => {
-  const refused = ["con", "AUX.ts", "com1.task.yaml", "a:b", "why?.ts", "a*", "end.", "end ", "a\tb"];
+  const refused = [
+    "con",
+    "AUX.ts",
+    "com1.task.yaml",
+    "a:b",
+    "why?.ts",
+    "a*",
+    "end.",
+    "end ",
+    "a\tb",
+  ];
   expect(refused.filter(isPortableName)).toEqual([]);
   const fine = ["console.ts", "aux-2.ts", "é à.py", ".etude", "nullify"];
   expect(fine.filter(isPortableName)).toEqual(fine);

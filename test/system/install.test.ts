@@ -59,7 +59,8 @@ async function installGlobally(name: string, spec: string): Promise<Installed> {
 const WAYS: Record<string, (name: string) => Promise<Installed>> = {
   async "the .vsix"(name) {
     const program = findCodeServer();
-    if (!program) throw new Error("This needs code-server: put it on the PATH or set ETUDE_CODE_SERVER.");
+    if (!program)
+      throw new Error("This needs code-server: put it on the PATH or set ETUDE_CODE_SERVER.");
     const profile = folderAt(name, "profile");
     const vsix = join(profile, "etude.vsix");
     await packExtension(vsix);
@@ -100,7 +101,9 @@ beforeAll(async () => {
 afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
 
 const filesIn = (folder: string) =>
-  readdirSync(folder, { recursive: true, encoding: "utf8" }).map((path) => path.replaceAll(sep, "/"));
+  readdirSync(folder, { recursive: true, encoding: "utf8" }).map((path) =>
+    path.replaceAll(sep, "/"),
+  );
 
 describe.for(Object.keys(WAYS))("installed from %s", (name) => {
   let installed: Installed;
@@ -143,7 +146,11 @@ describe.for(Object.keys(WAYS))("installed from %s", (name) => {
     ]);
     onTestFinished(() => model.close());
     const env = { OPENAI_BASE_URL: model.url, OPENAI_API_KEY: "test" };
-    const { policy, scores } = await etude(["solve", "--task", "few.yaml", "--model", "scripted"], project, env);
+    const { policy, scores } = await etude(
+      ["solve", "--task", "few.yaml", "--model", "scripted"],
+      project,
+      env,
+    );
     expect(scores.heldout).toMatchObject({ successes: 2, trials: 2 });
     expect(readFileSync(policy, "utf8")).toContain("closeGripper");
   });

@@ -3,11 +3,17 @@ import * as vscode from "vscode";
 /** The folder that a walkthrough has just made a project in, and which is about to open. */
 const PENDING = "walkthrough.folder";
 
-export const showWalkthrough = ({ extension }: vscode.ExtensionContext, step?: string) =>
-  vscode.commands.executeCommand("workbench.action.openWalkthrough", {
-    category: `${extension.id}#start`,
-    step,
-  });
+export async function showWalkthrough({ extension }: vscode.ExtensionContext, step?: string) {
+  const category = `${extension.id}#start`;
+  const open = () =>
+    vscode.commands.executeCommand(
+      "workbench.action.openWalkthrough",
+      step ? { category, step } : category,
+    );
+  // An editor that shows no welcome page reads the walkthroughs only after the first request.
+  await open();
+  await open();
+}
 
 export const continueIn = ({ globalState }: vscode.ExtensionContext, folder: vscode.Uri) =>
   globalState.update(PENDING, folder.fsPath);
