@@ -1,7 +1,7 @@
 import type { ArmControl } from "../motion/arm-control";
 import type { Joint, RobotModel } from "../protocol/robot";
 import type { Samples, Signal } from "../protocol/trace";
-import type { Target } from "../targets/target";
+import type { ArmState, Target } from "../targets/target";
 
 const NO_FORCE = [NaN, NaN, NaN];
 
@@ -55,10 +55,35 @@ function baseSignals({ base, links }: RobotModel): Signal[] {
   return [...jointSignals("base", joints), ...perAxis("base", "force", "xyz", "N")];
 }
 
+/** Numbers that are gathered in one buffer, which is used again after each `take`. */
+class Stream {
+  private values = new Float32Array(4096);
+  private length = 0;
+
+  append(more: ArrayLike<number>): void {
+    if (this.length + more.length > this.values.length) {
+      const grown = new Float32Array(2 * (this.length + more.length));
+      grown.set(this.values);
+      this.values = grown;
+    }
+    this.values.set(more, this.length);
+    this.length += more.length;
+  }
+
+  take(): Float32Array {
+    const taken = this.values.slice(0, this.length);
+    this.length = 0;
+    return taken;
+  }
+}
+
 /** Gathers the streams, one row for each control period, until they are taken. */
 export class Recorder {
   readonly signals: Signal[];
-  private rows: { seconds: number; values: number[]; poses: Float64Array }[] = [];
+  private readonly seconds: number[] = [];
+  private readonly values = new Stream();
+  private readonly poses = new Stream();
+  private latestPoses: Float64Array | undefined;
 
   constructor(
     private readonly target: Target,
@@ -68,31 +93,39 @@ export class Recorder {
   }
 
   get rowCount(): number {
-    return this.rows.length;
+    return this.seconds.length;
   }
 
   sample(): void {
-    const values: number[] = [];
+    const { target, values } = this;
     for (const { state, tool } of this.arms) {
-      values.push(...state.joints, ...state.commands, ...state.velocities, ...state.torques);
-      values.push(state.gripperWidth, ...tool.position, ...tool.wxyz, ...(state.force ?? NO_FORCE));
+      this.appendJoints(state);
+      values.append([state.gripperWidth]);
+      values.append(tool.position);
+      values.append(tool.wxyz);
+      values.append(state.force ?? NO_FORCE);
     }
-    if (this.target.base) {
-      const { joints, commands, velocities, torques, force = NO_FORCE } = this.target.base.state;
-      values.push(...joints, ...commands, ...velocities, ...torques, ...force);
+    if (target.base) {
+      const { state } = target.base;
+      this.appendJoints(state);
+      values.append(state.force ?? NO_FORCE);
     }
-    this.rows.push({ seconds: this.target.timeSeconds, values, poses: this.target.bodyPoses() });
+    this.seconds.push(target.timeSeconds);
+    this.poses.append((this.latestPoses = target.bodyPoses(this.latestPoses)));
   }
 
   take(): Samples {
-    const rows = this.rows.splice(0);
-    const poseValues = rows[0]?.poses.length ?? 0;
-    const signals = new Float32Array(rows.length * this.signals.length);
-    const bodyPoses = new Float32Array(rows.length * poseValues);
-    rows.forEach(({ values, poses }, row) => {
-      signals.set(values, row * this.signals.length);
-      bodyPoses.set(poses, row * poseValues);
-    });
-    return { timesSeconds: Float64Array.from(rows, (row) => row.seconds), signals, bodyPoses };
+    return {
+      timesSeconds: new Float64Array(this.seconds.splice(0)),
+      signals: this.values.take(),
+      bodyPoses: this.poses.take(),
+    };
+  }
+
+  private appendJoints(state: Omit<ArmState, "gripperWidth">): void {
+    this.values.append(state.joints);
+    this.values.append(state.commands);
+    this.values.append(state.velocities);
+    this.values.append(state.torques);
   }
 }

@@ -30,6 +30,8 @@ export function maskArea({ runs }: MaskRuns): number {
 /** One byte a pixel: 1 inside, 0 outside. */
 export function maskBitmap(mask: MaskRuns): Uint8Array {
   const bitmap = new Uint8Array(mask.width * mask.height);
-  forEachPixel(mask, (pixel) => (bitmap[pixel] = 1));
+  const { runs } = mask;
+  for (let run = 0; run < runs.length; run += 2)
+    bitmap.fill(1, runs[run], runs[run]! + runs[run + 1]!);
   return bitmap;
 }

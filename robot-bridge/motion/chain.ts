@@ -34,7 +34,8 @@ export const restOf = ({ range }: Joint): number => clamp(0, ...range);
 /** The world pose of each of `robot.links`. Joints left out are at rest; followers are worked out. */
 export function linkPoses(robot: RobotModel, jointsByName: Record<string, number>): Pose[] {
   const poses = new Map<string | undefined, Pose>();
-  return robot.links.map(({ name, parent, parentFromLink, joint }) => {
+  const inOrder: Pose[] = [];
+  for (const { name, parent, parentFromLink, joint } of robot.links) {
     let pose = compose(poses.get(parent) ?? IDENTITY, parentFromLink);
     if (joint) {
       const { leader, ratio, offset } = gearsOf(robot, joint);
@@ -44,8 +45,9 @@ export function linkPoses(robot: RobotModel, jointsByName: Record<string, number
       pose = moveJoint(pose, joint, offset + ratio * value);
     }
     poses.set(name, pose);
-    return pose;
-  });
+    inOrder.push(pose);
+  }
+  return inOrder;
 }
 
 /** A moving joint on the way to the tool, at `offset` + `ratio` × the arm's joint `driver`. */
@@ -106,11 +108,13 @@ export class Chain {
   }
 
   private frames(joints: readonly number[]): Pose[] {
+    const frames: Pose[] = [];
     let pose = this.worldFromBase();
-    return this.stages.map(
-      ({ joint, origin, driver, ratio, offset }) =>
-        (pose = moveJoint(compose(pose, origin), joint, offset + ratio * joints[driver]!)),
-    );
+    for (const { joint, origin, driver, ratio, offset } of this.stages) {
+      pose = moveJoint(compose(pose, origin), joint, offset + ratio * joints[driver]!);
+      frames.push(pose);
+    }
+    return frames;
   }
 
   toolPose(joints: readonly number[]): Pose {
@@ -122,7 +126,8 @@ export class Chain {
     const frames = this.frames(joints);
     const tool = compose(frames.at(-1)!, this.lastFromTool);
     const columns = this.joints.map((): Twist => [0, 0, 0, 0, 0, 0]);
-    this.stages.forEach(({ joint, driver, ratio }, stage) => {
+    for (let stage = 0; stage < frames.length; stage++) {
+      const { joint, driver, ratio } = this.stages[stage]!;
       const { position, wxyz } = frames[stage]!;
       const axis = rotate(wxyz, joint.axis);
       const turns = joint.type === "hinge";
@@ -132,7 +137,7 @@ export class Chain {
         column[row]! += ratio * linear[row]!;
         if (turns) column[row + 3]! += ratio * axis[row]!;
       }
-    });
+    }
     return { tool, columns };
   }
 }

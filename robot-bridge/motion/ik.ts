@@ -64,13 +64,14 @@ function stepTowards(
   damping: number[],
   bias: number[],
 ): number[] {
-  const rest = error.map((value, row) =>
-    columns.reduce((sum, column, joint) => sum - column[row]! * bias[joint]!, value),
-  );
+  const rest = error.slice();
+  for (let joint = 0; joint < columns.length; joint++)
+    for (let row = 0; row < 6; row++) rest[row]! -= columns[joint]![row]! * bias[joint]!;
   solveDamped(columns, damping, rest);
-  return columns.map((column, joint) =>
-    column.reduce((sum, value, row) => sum + value * rest[row]!, bias[joint]!),
-  );
+  const step = bias.slice();
+  for (let joint = 0; joint < columns.length; joint++)
+    for (let row = 0; row < 6; row++) step[joint]! += columns[joint]![row]! * rest[row]!;
+  return step;
 }
 
 /** The joints after one step within their ranges. One that pushes on its stop leaves the work to the others. */
@@ -81,8 +82,8 @@ function advance(
   stepFor: (columns: Twist[]) => number[],
 ): number[] {
   const within = (value: number, joint: number): number => {
-    const [low, high] = chain.joints[joint]!.range;
-    return clamp(value, low + LIMIT_MARGIN, high - LIMIT_MARGIN);
+    const { range } = chain.joints[joint]!;
+    return clamp(value, range[0] + LIMIT_MARGIN, range[1] - LIMIT_MARGIN);
   };
   let step = stepFor(columns);
   const pinned = joints.map(

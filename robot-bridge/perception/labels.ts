@@ -1,7 +1,8 @@
-import { maskArea, maskWhere } from "../math/mask";
+import { maskArea } from "../math/mask";
 import { EtudeError } from "../protocol/errors";
 import type { Vec2 } from "../protocol/geometry";
 import type { Frame } from "../protocol/image";
+import { maskOfBodies } from "./body-masks";
 import type { PerceptionProvider, Query, Segment } from "./provider";
 import { matchScore } from "./words";
 
@@ -22,7 +23,7 @@ export function labelsProvider(instances: Instance[]): PerceptionProvider {
 }
 
 function segment(instances: Instance[], frame: Frame, query: Query): Segment[] {
-  const { bodyIds } = frame;
+  const { intrinsics, bodyIds } = frame;
   if (!bodyIds) {
     throw new EtudeError(
       "UNSUPPORTED",
@@ -30,15 +31,9 @@ function segment(instances: Instance[], frame: Frame, query: Query): Segment[] {
       { hint: "Choose another perception provider." },
     );
   }
-  const { width, height } = frame.intrinsics;
   const visibleSegments = (chosen: Instance[], score: number): Segment[] =>
     chosen
-      .map(({ label, bodies }) => {
-        const isMember = new Uint8Array(2 ** 16);
-        for (const body of bodies) isMember[body + 1] = 1;
-        const mask = maskWhere(width, height, (pixel) => isMember[bodyIds[pixel]!] === 1);
-        return { label, score, mask };
-      })
+      .map(({ label, bodies }) => ({ label, score, mask: maskOfBodies(intrinsics, bodyIds, bodies) }))
       .filter(({ mask }) => mask.runs.length > 0)
       .sort(inImageOrder);
 

@@ -1,6 +1,8 @@
+import { maskBitmap } from "../math/mask";
 import type { Frame } from "../protocol/image";
 import type { Scene } from "../protocol/scene";
 import { Renderer } from "../render/renderer";
+import { maskOfBodies } from "./body-masks";
 
 /** Allows for calibration error. */
 const MARGIN_PIXELS = 4;
@@ -16,34 +18,32 @@ export class SelfFilter {
   maskOf(frame: Frame, bodyPoses: ArrayLike<number>): Uint8Array {
     const { bodies } = this.scene;
     const { camera: name, intrinsics, worldFromCamera, depthMeters, bodyIds } = frame;
-    const mask = new Uint8Array(depthMeters.length);
+    // A perfect simulated camera has drawn it already.
     if (bodyIds) {
-      // A perfect simulated camera has drawn it already.
-      const isRobot = Uint8Array.of(0, ...bodies.map((body) => Number(body.kind === "robot")));
-      for (let pixel = 0; pixel < mask.length; pixel++) mask[pixel] = isRobot[bodyIds[pixel]!]!;
-      return mask;
+      const robot = bodies.flatMap(({ kind }, body) => (kind === "robot" ? body : []));
+      return maskBitmap(maskOfBodies(intrinsics, bodyIds, robot));
     }
 
     this.renderer ??= new Renderer({
       cameras: [],
       bodies: bodies.map((body) => (body.kind === "robot" ? body : { ...body, shapes: [] })),
     });
-    const model = this.renderer.render(
-      { name, intrinsics, mountFromCamera: worldFromCamera },
-      bodyPoses,
-      0,
-    ).depthMeters;
+    const camera = { name, intrinsics, mountFromCamera: worldFromCamera };
+    const model = this.renderer.renderDepth(camera, bodyPoses);
     const { width, height } = intrinsics;
+    const mask = new Uint8Array(depthMeters.length);
     for (let pixel = 0; pixel < mask.length; pixel++) {
       const expected = model[pixel]!;
       if (expected === 0) continue;
       // What stands in front of the robot is not the robot.
       if (!(depthMeters[pixel]! > 0 && depthMeters[pixel]! < expected - MARGIN_METERS))
         mask[pixel] = 1;
-      const isOutline = [1, -1, width, -width].some(
-        (step) => !(Math.abs(model[pixel + step]! - expected) < MARGIN_METERS),
-      );
-      if (!isOutline) continue;
+      const isInside =
+        Math.abs(model[pixel + 1]! - expected) < MARGIN_METERS &&
+        Math.abs(model[pixel - 1]! - expected) < MARGIN_METERS &&
+        Math.abs(model[pixel + width]! - expected) < MARGIN_METERS &&
+        Math.abs(model[pixel - width]! - expected) < MARGIN_METERS;
+      if (isInside) continue;
       const [u, v] = [pixel % width, Math.floor(pixel / width)];
       for (
         let row = Math.max(0, v - MARGIN_PIXELS);

@@ -1,4 +1,5 @@
 import { axesOf } from "../math/rotation";
+import { dot } from "../math/vec";
 import type { Vec3 } from "../protocol/geometry";
 import type { Frame } from "../protocol/image";
 
@@ -51,19 +52,18 @@ export class DepthView {
   /** The pixel (u, v) of a world point, and its depth. */
   project(x: number, y: number, z: number): Vec3 {
     const { intrinsics, axes, eye } = this;
-    const along = (axis: Vec3) =>
-      axis[0] * (x - eye[0]) + axis[1] * (y - eye[1]) + axis[2] * (z - eye[2]);
-    const depth = along(axes[2]);
+    const offset: Vec3 = [x - eye[0], y - eye[1], z - eye[2]];
+    const depth = dot(axes[2], offset);
     return [
-      (along(axes[0]) / depth) * intrinsics.fx + intrinsics.cx,
-      (along(axes[1]) / depth) * intrinsics.fy + intrinsics.cy,
+      (dot(axes[0], offset) / depth) * intrinsics.fx + intrinsics.cx,
+      (dot(axes[1], offset) / depth) * intrinsics.fy + intrinsics.cy,
       depth,
     ];
   }
 
   /** Whether the camera saw past this point by more than `margin`, which proves it empty. */
   seesPast(x: number, y: number, z: number, marginMeters: number): boolean {
-    const [u, v, depth] = this.project(x, y, z);
+    const { 0: u, 1: v, 2: depth } = this.project(x, y, z);
     if (!(depth > 0 && u >= 0 && v >= 0 && u < this.width - 1 && v < this.height - 1)) return false;
     // All four pixels around it must agree, or points on a silhouette would count as empty.
     const { depthMeters, width } = this;

@@ -19,6 +19,8 @@ interface Prepared {
   /** In linear light. */
   albedo: Rgb;
   gloss: number;
+  /** Room for the projected vertices of each part of a scene that has this shape. */
+  projections: Float64Array[];
 }
 
 const prepared = new WeakMap<Shape, Prepared>();
@@ -44,6 +46,7 @@ function prepare(shape: Shape): Prepared {
     radius,
     albedo: shape.rgb.map(linearFromSrgb) as Rgb,
     gloss: shape.gloss ?? DEFAULT_GLOSS,
+    projections: [],
   };
 }
 
@@ -57,20 +60,24 @@ export class Part {
   origin: Vec3 = [0, 0, 0];
   center: Vec3 = [0, 0, 0];
 
+  /** `twins` counts the scene's earlier parts with the same shape, such as another arm's. */
   constructor(
     readonly shape: Shape,
     readonly body: number,
     readonly firstTriangle: number,
+    twins: number,
   ) {
     if (!prepared.has(shape)) prepared.set(shape, prepare(shape));
     this.prepared = prepared.get(shape)!;
-    this.vertices = new Float64Array((this.prepared.mesh.positions.length / 3) * VERTEX_STRIDE);
+    const { mesh, projections } = this.prepared;
+    const vertexCount = mesh.positions.length / 3;
+    this.vertices = projections[twins] ??= new Float64Array(vertexCount * VERTEX_STRIDE);
   }
 
   place(bodyPoses: ArrayLike<number>): void {
     const worldFromShape = compose(bodyPoseAt(bodyPoses, this.body), this.shape.bodyFromShape);
-    const [x, y, z] = axesOf(normalizeQuat(worldFromShape.wxyz));
-    this.axes.set([...x, ...y, ...z]);
+    const axes = axesOf(normalizeQuat(worldFromShape.wxyz));
+    for (let axis = 0; axis < 3; axis++) this.axes.set(axes[axis]!, 3 * axis);
     this.origin = worldFromShape.position;
     this.center = transformPoint(worldFromShape, this.prepared.center);
   }
@@ -83,13 +90,24 @@ export class Part {
 
   /** Fills `vertices`, given a projection of world points. */
   project({ x, y, w, nearness }: Projection): void {
-    const [ax, ay, az] = [vecAt(this.axes, 0), vecAt(this.axes, 3), vecAt(this.axes, 6)];
-    const local = (row: Row): Row => {
-      const along = vecAt(row, 0);
-      return [dot(along, ax), dot(along, ay), dot(along, az), applyRow(row, this.origin)];
+    const projection = {
+      x: this.inShape(x),
+      y: this.inShape(y),
+      w: this.inShape(w),
+      nearness: this.inShape(nearness),
     };
-    const projection = { x: local(x), y: local(y), w: local(w), nearness: local(nearness) };
     projectVertices(this.prepared.mesh, projection, this.vertices);
+  }
+
+  private inShape(row: Row): Row {
+    const { axes, origin } = this;
+    const along = vecAt(row, 0);
+    return [
+      dot(along, vecAt(axes, 0)),
+      dot(along, vecAt(axes, 3)),
+      dot(along, vecAt(axes, 6)),
+      applyRow(row, origin),
+    ];
   }
 }
 
@@ -100,8 +118,8 @@ export class Unchanged {
   test(parts: Part[], settings: number[] = []): boolean {
     const { last } = this;
     const now: unknown[] = [parts.length, ...settings];
-    for (const { shape, firstTriangle, origin, axes } of parts)
-      now.push(shape.geometry, firstTriangle, ...origin, ...axes);
+    for (const { shape, body, firstTriangle, origin, axes } of parts)
+      now.push(shape, body, firstTriangle, ...origin, ...axes);
     this.last = now;
     return now.length === last.length && now.every((value, index) => value === last[index]);
   }

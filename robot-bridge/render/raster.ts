@@ -28,8 +28,8 @@ export const NEAR_METERS = 0.01;
 /** Numbers per projected vertex: x, y, w, nearness, x / w, y / w. */
 export const VERTEX_STRIDE = 6;
 
-export const applyRow = (row: Row, [x, y, z]: Vec3): number =>
-  row[0] * x + row[1] * y + row[2] * z + row[3];
+export const applyRow = (row: Row, point: Vec3): number =>
+  row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
 
 export function projectVertices(
   { positions }: Mesh,

@@ -5,6 +5,15 @@ import { BACKDROP, HAZE, KEY_LIGHT, pack, STRENGTH } from "./light";
 import type { Part } from "./parts";
 import { type Surface, VERTEX_STRIDE } from "./raster";
 import { LIT, type ShadowMap } from "./shadow";
+import type { View } from "./visibility";
+
+export type Images = Pick<Required<Frame>, "rgb" | "depthMeters" | "bodyIds">;
+
+/** The same view without the things that move, and without their shadows. */
+export interface Background {
+  surface: Surface;
+  images?: Images;
+}
 
 /** Pixels of a flat face that are checked for shadow together, and share one amount of haze. */
 const BLOCK = 32;
@@ -32,7 +41,7 @@ export class Shader {
   private rowStart = 0;
 
   constructor(
-    private readonly frame: Required<Frame>,
+    private readonly frame: View & Images,
     private readonly worldShadows: ShadowMap,
     private readonly movingShadows: ShadowMap,
   ) {
@@ -54,8 +63,16 @@ export class Shader {
     );
   }
 
-  shade({ width, height, nearness, triangles }: Surface, partOfTriangle: Part[]): void {
-    const { depthMeters, bodyIds } = this.frame;
+  /** Runs of pixels that are as in the background are copied from it. */
+  shade(surface: Surface, parts: Part[], partOfTriangle: Uint32Array, under?: Background): void {
+    const { width, height, nearness, triangles } = surface;
+    const { rgb, depthMeters, bodyIds } = this.frame;
+    const copied = under?.images && under.surface.triangles;
+    if (under?.images) {
+      rgb.set(under.images.rgb);
+      depthMeters.set(under.images.depthMeters);
+      bodyIds.set(under.images.bodyIds);
+    }
     const backdrop = pack(...BACKDROP);
     for (let row = 0, pixel = 0; row < height; row++) {
       this.row = row;
@@ -64,21 +81,34 @@ export class Shader {
       while (pixel < rowEnd) {
         const first = pixel;
         const triangle = triangles[pixel]!;
+        while (++pixel < rowEnd && triangles[pixel] === triangle);
+        const wasCopied = copied !== undefined && copied[first] === triangle;
         if (triangle < 0) {
-          while (pixel < rowEnd && triangles[pixel] === triangle) pixel++;
-          this.fill(first, pixel, backdrop);
+          if (!wasCopied) this.fill(first, pixel, backdrop);
           continue;
         }
-        const part = partOfTriangle[triangle]!;
-        const id = part.body + 1;
-        do {
-          depthMeters[pixel] = 1 / nearness[pixel]!;
-          bodyIds[pixel] = id;
-        } while (++pixel < rowEnd && triangles[pixel] === triangle);
-        if (this.findNormal(part, triangle)) this.shadeFlat(part, first, pixel);
-        else this.shadeCurved(part, first, pixel);
+        const part = parts[partOfTriangle[triangle]!]!;
+        for (let at = first, id = part.body + 1; !wasCopied && at < pixel; at++) {
+          depthMeters[at] = 1 / nearness[at]!;
+          bodyIds[at] = id;
+        }
+        // Blocks count from the start of a run, so one that was cut short is shaded again.
+        const isWhole =
+          wasCopied &&
+          (first === this.rowStart || copied[first - 1] !== triangle) &&
+          (pixel === rowEnd || copied[pixel] !== triangle);
+        if (!this.findNormal(part, triangle)) this.shadeCurved(part, first, pixel);
+        else if (!isWhole || this.mayBeShadowed(first, pixel)) this.shadeFlat(part, first, pixel);
       }
     }
+  }
+
+  /** Whether anything that moves may cast a shadow on this run of a flat face. */
+  private mayBeShadowed(first: number, end: number): boolean {
+    this.probeNormal(first);
+    this.probePoint(first, 0);
+    this.probePoint(end - 1, 3);
+    return !this.movingShadows.isClear(this.probe);
   }
 
   /** Sets `normal` for the present row, and returns whether the triangle is flat. */

@@ -1,66 +1,56 @@
 import { axesOf } from "../math/rotation";
 import { addScaled, dot, scale } from "../math/vec";
 import type { Intrinsics, Pose, Vec3 } from "../protocol/geometry";
-import { type Part, Unchanged } from "./parts";
+import type { Part } from "./parts";
 import { type Projection, rasterize, type Row, type Surface } from "./raster";
 
-/** Finds the nearest triangle at each pixel. Each result lasts until the next is drawn. */
-export class Visibility {
-  private surface = surfaceOf(0, 0);
-  /** The world alone, as the latest fixed camera saw it. */
-  private background = surfaceOf(0, 0);
-  private readonly backgroundInputs = new Unchanged();
+export interface View {
+  intrinsics: Intrinsics;
+  worldFromCamera: Pose;
+}
 
-  draw({ intrinsics, worldFromCamera, isFixed }: View, world: Part[], moving: Part[]): Surface {
-    const { width, height } = intrinsics;
-    const projection = projectionOf(intrinsics, worldFromCamera);
-    const { x, y, w } = projection;
-    const before = (limit: number, row: Row) => row.map((value, i) => limit * w[i]! - value) as Row;
-    const frustum = [x, y, w, before(width, x), before(height, y)];
-    const projected = (parts: Part[]) => {
-      const inView = parts.filter((part) => !frustum.some((plane) => part.isOutside(plane)));
-      for (const part of inView) part.project(projection);
-      return inView;
-    };
+/** Finds the nearest triangle at each pixel. Its buffers last from one drawing to the next. */
+export class Visibility implements Surface {
+  width = 0;
+  height = 0;
+  nearness = new Float32Array(0);
+  triangles = new Int32Array(0);
 
-    const surface = (this.surface = resized(this.surface, width, height));
-    const worldInView = projected(world);
-    if (isFixed) {
-      if (!this.backgroundInputs.test(worldInView, [width, height, ...x, ...y, ...w])) {
-        this.background = resized(this.background, width, height);
-        paint(cleared(this.background), worldInView);
-      }
-      surface.nearness.set(this.background.nearness);
-      surface.triangles.set(this.background.triangles);
-    } else paint(cleared(surface), worldInView);
-    paint(surface, projected(moving));
-    return surface;
+  /** Begins a drawing, on what another has drawn or on nothing. */
+  begin({ width, height }: Intrinsics, under?: Surface): this {
+    if (width * height !== this.nearness.length) {
+      this.nearness = new Float32Array(width * height);
+      this.triangles = new Int32Array(width * height);
+    }
+    this.width = width;
+    this.height = height;
+    if (under) {
+      this.nearness.set(under.nearness);
+      this.triangles.set(under.triangles);
+    } else {
+      this.nearness.fill(0);
+      this.triangles.fill(-1);
+    }
+    return this;
+  }
+
+  /** The parts must have been projected. */
+  paint(parts: Part[]): this {
+    for (const part of parts)
+      rasterize(this, part.prepared.mesh, part.vertices, part.firstTriangle);
+    return this;
   }
 }
 
-interface View {
-  intrinsics: Intrinsics;
-  worldFromCamera: Pose;
-  isFixed: boolean;
-}
-
-function surfaceOf(width: number, height: number): Surface {
-  const pixels = width * height;
-  return { width, height, nearness: new Float32Array(pixels), triangles: new Int32Array(pixels) };
-}
-
-const resized = (surface: Surface, width: number, height: number): Surface =>
-  surface.width === width && surface.height === height ? surface : surfaceOf(width, height);
-
-function cleared(surface: Surface): Surface {
-  surface.nearness.fill(0);
-  surface.triangles.fill(-1);
-  return surface;
-}
-
-function paint(surface: Surface, parts: Part[]): void {
-  for (const part of parts)
-    rasterize(surface, part.prepared.mesh, part.vertices, part.firstTriangle);
+/** Projects the parts that may be in view, and gives them. */
+export function projected(parts: Part[], { intrinsics, worldFromCamera }: View): Part[] {
+  const projection = projectionOf(intrinsics, worldFromCamera);
+  const { x, y, w } = projection;
+  const before = (limit: number, row: Row) => row.map((value, i) => limit * w[i]! - value) as Row;
+  const frustum = [x, y, w, before(intrinsics.width, x), before(intrinsics.height, y)];
+  const inView = parts.filter((part) => !frustum.some((plane) => part.isOutside(plane)));
+  for (const part of inView) part.project(projection);
+  return inView;
 }
 
 function projectionOf({ fx, fy, cx, cy }: Intrinsics, { position, wxyz }: Pose): Projection {

@@ -77,8 +77,8 @@ export interface Target {
   /** Since the reset. */
   readonly timeSeconds: number;
   armState(arm: string): ArmState;
-  /** `POSE_STRIDE` values for each of the scene's bodies. */
-  bodyPoses(): Float64Array;
+  /** `POSE_STRIDE` values for each of the scene's bodies. An earlier result may be reused. */
+  bodyPoses(into?: Float64Array): Float64Array;
   capture(camera: string): Promise<Frame>;
   /** Starts now, in place of whatever that arm was following. */
   follow(arm: string, trajectory: Trajectory): void;

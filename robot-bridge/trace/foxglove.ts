@@ -20,8 +20,8 @@ export function timestampOf(seconds: number) {
   return { seconds: Math.floor(nanoseconds / 1e9), nanos: nanoseconds % 1e9 };
 }
 
-const vectorOf = ([x, y, z]: Vec3) => ({ x, y, z });
-const rotationOf = ({ wxyz: [w, x, y, z] }: Pose) => ({ x, y, z, w });
+const vectorOf = ({ 0: x, 1: y, 2: z }: Vec3) => ({ x, y, z });
+const rotationOf = ({ wxyz: { 0: w, 1: x, 2: y, 3: z } }: Pose) => ({ x, y, z, w });
 
 export const transformOf = (frame: string, worldFromFrame: Pose, seconds: number) => ({
   timestamp: timestampOf(seconds),
@@ -77,31 +77,40 @@ export function transformsMessage(scene: Scene, poses: Float32Array, seconds: nu
 
 export type Detail = "coarse" | "full";
 
+/** A robot's bodies are the same objects in every episode, and are most of its scene. */
+const encodedBodies = new WeakMap<Body, { key: string; data: Uint8Array }>();
+
 /** One entity for each body, locked to its frame. `poses` places those that never move. */
 export function sceneMessage(scene: Scene, poses: Float32Array, seconds: number, detail: Detail) {
-  const entities = scene.bodies.map((body, index) => {
-    const entity: Record<string, object[]> = {
-      cubes: [],
-      spheres: [],
-      cylinders: [],
-      triangles: [],
-    };
-    for (const { geometry, bodyFromShape, rgb } of body.shapes) {
-      const at =
-        body.kind === "world" ? compose(bodyPoseAt(poses, index), bodyFromShape) : bodyFromShape;
-      const pose = { position: vectorOf(at.position), orientation: rotationOf(at) };
-      const [list, primitive] = primitiveOf(geometry, detail);
-      entity[list]!.push({ ...primitive, pose, color: colorOf(rgb) });
+  const encoded = scene.bodies.map((body, index) => {
+    const pose = body.kind === "world" ? bodyPoseAt(poses, index) : undefined;
+    const key = JSON.stringify([pose, seconds, detail]);
+    if (encodedBodies.get(body)?.key !== key) {
+      const entities = [entityOf(body, pose, seconds, detail)];
+      encodedBodies.set(body, { key, data: MESSAGE_TYPES.scene.encode({ entities }) });
     }
-    return {
-      timestamp: timestampOf(seconds),
-      frame_id: bodyFrame(body),
-      id: `${body.kind}/${body.name}`,
-      frame_locked: true,
-      ...entity,
-    };
+    return encodedBodies.get(body)!.data;
   });
-  return messageAt(seconds, TOPICS.scene, MESSAGE_TYPES.scene, { entities });
+  // Protobuf messages laid end to end read as one, with their lists joined.
+  const data = Buffer.concat(encoded);
+  return { ...messageAt(seconds, TOPICS.scene, MESSAGE_TYPES.scene, {}), data };
+}
+
+function entityOf(body: Body, worldFromBody: Pose | undefined, seconds: number, detail: Detail) {
+  const entity: Record<string, object[]> = { cubes: [], spheres: [], cylinders: [], triangles: [] };
+  for (const { geometry, bodyFromShape, rgb } of body.shapes) {
+    const at = worldFromBody ? compose(worldFromBody, bodyFromShape) : bodyFromShape;
+    const pose = { position: vectorOf(at.position), orientation: rotationOf(at) };
+    const [list, primitive] = primitiveOf(geometry, detail);
+    entity[list]!.push({ ...primitive, pose, color: colorOf(rgb) });
+  }
+  return {
+    timestamp: timestampOf(seconds),
+    frame_id: bodyFrame(body),
+    id: `${body.kind}/${body.name}`,
+    frame_locked: true,
+    ...entity,
+  };
 }
 
 const colorOf = ([r, g, b]: Shape["rgb"]) => ({ r, g, b, a: 1 });

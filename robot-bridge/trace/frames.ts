@@ -46,14 +46,16 @@ export function frameMessages(id: number, frame: Frame): OutgoingMessage[] {
 const bytesOf = (array: Uint16Array | Float32Array) =>
   new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
 
+const millimetresOf = (meters: number): number => Math.round(meters * 1000) & 0xffff;
+
 /** Never lossy, because a replay must perceive exactly what the run did. */
 function encodeDepth(meters: Float32Array, width: number) {
-  const millimetres = new Uint16Array(meters.length);
-  for (let pixel = 0; pixel < meters.length; pixel++) {
-    millimetres[pixel] = Math.round(meters[pixel]! * 1000);
-    if (Math.fround(millimetres[pixel]! / 1000) !== meters[pixel])
+  for (let pixel = 0; pixel < meters.length; pixel++)
+    if (Math.fround(millimetresOf(meters[pixel]!) / 1000) !== meters[pixel])
       return { encoding: "32FC1", step: 4 * width, data: bytesOf(meters) };
-  }
+  const millimetres = new Uint16Array(meters.length);
+  for (let pixel = 0; pixel < meters.length; pixel++)
+    millimetres[pixel] = millimetresOf(meters[pixel]!);
   return { encoding: "16UC1", step: 2 * width, data: bytesOf(millimetres) };
 }
 

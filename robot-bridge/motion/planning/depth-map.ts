@@ -81,6 +81,8 @@ export class DepthMap {
   /** How many views it has taken in. */
   looks = 0;
   private readonly voxels = new Map<number, MapPoint>();
+  /** Behind the pixel that last stood out. */
+  private readonly point = new Float32Array(3);
 
   constructor(private readonly cell: Solid[]) {}
 
@@ -104,29 +106,40 @@ export class DepthMap {
   takeIn({ frame, robotMask, counts }: View): void {
     const view = new DepthView(frame);
     const { width, height, depthMeters } = view;
-    this.remove(([x, y, z]) => view.seesPast(x, y, z, CLEARING_METERS));
+    this.remove((at) => view.seesPast(at[0], at[1], at[2], CLEARING_METERS));
     this.looks++;
 
-    const point = new Float32Array(3);
-    const standsOut = (u: number, v: number, near: number): boolean => {
-      const depth = depthMeters[v * width + u]!;
-      if (!isMeasured(depth) || robotMask?.[v * width + u]) return false;
-      if (Math.abs(depth - near) > EDGE_METERS) return false;
-      view.unproject(u, v, depth, point);
-      for (const solid of this.cell) if (distanceTo(solid, point) < CELL_METERS) return false;
-      return true;
-    };
     const stride = Math.max(1, Math.round(SAMPLE_RADIANS * frame.intrinsics.fx));
     for (let v = 0; v < height - 1; v += stride) {
       for (let u = 0; u < width - 1; u += stride) {
         const depth = depthMeters[v * width + u]!;
         // Three pixels must agree, so that noise on the table is no obstacle.
-        if (!(standsOut(u + 1, v, depth) && standsOut(u, v + 1, depth) && standsOut(u, v, depth)))
-          continue;
-        const position = vecAt(point, 0);
+        const isAgreed =
+          this.standsOut(view, robotMask, u + 1, v, depth) &&
+          this.standsOut(view, robotMask, u, v + 1, depth) &&
+          this.standsOut(view, robotMask, u, v, depth);
+        if (!isAgreed) continue;
+        const position = vecAt(this.point, 0);
         if (counts(position)) this.add(position, this.looks, view.eye);
       }
     }
+  }
+
+  /** Whether a pixel shows something other than the robot and the cell, at about this depth. */
+  private standsOut(
+    view: DepthView,
+    robotMask: Uint8Array | undefined,
+    u: number,
+    v: number,
+    nearMeters: number,
+  ): boolean {
+    const pixel = v * view.width + u;
+    const depth = view.depthMeters[pixel]!;
+    if (!isMeasured(depth) || robotMask?.[pixel]) return false;
+    if (Math.abs(depth - nearMeters) > EDGE_METERS) return false;
+    view.unproject(u, v, depth, this.point);
+    for (const solid of this.cell) if (distanceTo(solid, this.point) < CELL_METERS) return false;
+    return true;
   }
 }
 

@@ -60,6 +60,8 @@ export class Figure {
   /** Every piece, in the world frame. */
   solids(jointsByName: Record<string, number>): Solid[] {
     const poses = linkPoses(this.robot, jointsByName);
-    return this.pieces.map(({ link, solid }) => placed(poses[link]!, solid));
+    const solids: Solid[] = [];
+    for (const { link, solid } of this.pieces) solids.push(placed(poses[link]!, solid));
+    return solids;
   }
 }

@@ -57,7 +57,8 @@ export function distanceTo(
   const dx = point[0]! - center[0];
   const dy = point[1]! - center[1];
   const dz = point[2]! - center[2];
-  let [outside, inside] = [0, -Infinity];
+  let outside = 0;
+  let inside = -Infinity;
   for (let at = 0; at < 3; at++) {
     const axis = axes[at]!;
     const beyond = Math.abs(axis[0] * dx + axis[1] * dy + axis[2] * dz) - half[at]!;
@@ -70,10 +71,10 @@ export function distanceTo(
 /** The point of the unrounded box that is nearest to `point`. */
 function nearestIn({ center, axes, half }: Solid, point: Vec3): Vec3 {
   const offset = sub(point, center);
-  return axes.reduce(
-    (sum, axis, at) => addScaled(sum, axis, clamp(dot(axis, offset), -half[at]!, half[at]!)),
-    center,
-  );
+  let nearest = center;
+  for (let at = 0; at < 3; at++)
+    nearest = addScaled(nearest, axes[at]!, clamp(dot(axes[at]!, offset), -half[at]!, half[at]!));
+  return nearest;
 }
 
 /** A point where two solids meet, or come nearest. */
@@ -85,6 +86,15 @@ const extentAlong = ({ axes, half }: Solid, direction: Vec3): number =>
   half[1] * Math.abs(dot(axes[1], direction)) +
   half[2] * Math.abs(dot(axes[2], direction));
 
+/** `offset` leads from the centre of `a` to that of `b`. */
+function gapAlong(a: Solid, b: Solid, offset: Vec3, direction: Vec3): number {
+  const length = norm(direction);
+  if (length < 1e-6) return -Infinity;
+  const apart =
+    Math.abs(dot(offset, direction)) - extentAlong(a, direction) - extentAlong(b, direction);
+  return apart / length - a.radius - b.radius;
+}
+
 /**
  * The gap along the best separating axis: never more than the true distance, and negative by the
  * depth of an overlap. It stops as soon as the gap is known to reach `enough`.
@@ -93,18 +103,16 @@ export function gapBetween(a: Solid, b: Solid, enough = Infinity): number {
   let best = distanceTo(b, a.center) - a.bound;
   if (best >= enough) return best;
   const offset = sub(b.center, a.center);
-  const separates = (direction: Vec3): boolean => {
-    const length = norm(direction);
-    if (length < 1e-6) return false;
-    const apart =
-      Math.abs(dot(offset, direction)) - extentAlong(a, direction) - extentAlong(b, direction);
-    best = Math.max(best, apart / length - a.radius - b.radius);
-    return best >= enough;
-  };
-  if (b.axes.some(separates) || a.axes.some(separates)) return best;
+  for (const axis of b.axes)
+    if ((best = Math.max(best, gapAlong(a, b, offset, axis))) >= enough) return best;
+  for (const axis of a.axes)
+    if ((best = Math.max(best, gapAlong(a, b, offset, axis))) >= enough) return best;
   const onB = meetingPoint(a, b);
-  if (separates(sub(onB, nearestIn(a, onB)))) return best;
-  a.axes.some((first) => b.axes.some((second) => separates(cross(first, second))));
+  best = Math.max(best, gapAlong(a, b, offset, sub(onB, nearestIn(a, onB))));
+  for (let pair = 0; pair < 9 && !(best >= enough); pair++) {
+    const direction = cross(a.axes[Math.floor(pair / 3)]!, b.axes[pair % 3]!);
+    best = Math.max(best, gapAlong(a, b, offset, direction));
+  }
   return best;
 }
 

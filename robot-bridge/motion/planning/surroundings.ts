@@ -3,6 +3,7 @@ import { inverse, transformPoint } from "../../math/pose";
 import { distance } from "../../math/vec";
 import type { Pose, Vec3 } from "../../protocol/geometry";
 import { jointPositions, type ArmControl } from "../arm-control";
+import type { Chain } from "../chain";
 import type { Execution } from "../execute";
 import { DepthMap, type View } from "./depth-map";
 import { Figure } from "./figure";
@@ -22,6 +23,17 @@ export type Box = Pose & { size: Vec3 };
 interface Sensing {
   arms: ArmControl[];
   senses: Senses;
+}
+
+/** Whether a point is within the arms' reach, and is neither the robot nor what it carries. */
+function isObstacle(
+  position: Vec3,
+  { reaches, carried, robot }: { reaches: Chain["reach"][]; carried: Solid[]; robot: Solid[] },
+): boolean {
+  for (const { from, meters } of reaches)
+    if (distance(from, position) < meters + BEYOND_REACH_METERS)
+      return !isIn(carried, position) && !isIn(robot, position, ROBOT_SKIN_METERS);
+  return false;
 }
 
 /** What an episode has sensed of the space about the robot, and what the robot has done to it. */
@@ -94,12 +106,8 @@ export class Surroundings {
     this.waiting.push(() => {
       const robotMask = this.senses.robotMask(frame);
       const robot = robotMask ? [] : Figure.of(target.robot).solids(joints);
-      const counts = (position: Vec3): boolean =>
-        reaches.some(
-          ({ from, meters }) => distance(from, position) < meters + BEYOND_REACH_METERS,
-        ) &&
-        !isIn(carried, position) &&
-        !isIn(robot, position, ROBOT_SKIN_METERS);
+      const space = { reaches, carried, robot };
+      const counts = (position: Vec3): boolean => isObstacle(position, space);
       return { frame, robotMask, counts };
     });
   }

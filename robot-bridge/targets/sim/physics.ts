@@ -115,15 +115,14 @@ export class Physics {
     return this.data.time;
   }
 
-  bodyPoses(): Float64Array {
-    const [positions, rotations] = [this.view("xpos"), this.view("xquat")];
-    const poses = new Float64Array(this.bodyIds.length * POSE_STRIDE);
-    this.bodyIds.forEach((id, body) => {
-      for (let axis = 0; axis < 3; axis++)
-        poses[body * POSE_STRIDE + axis] = positions[3 * id + axis]!;
-      for (let axis = 0; axis < 4; axis++)
-        poses[body * POSE_STRIDE + 3 + axis] = rotations[4 * id + axis]!;
-    });
+  bodyPoses(poses: Float64Array = new Float64Array(this.bodyIds.length * POSE_STRIDE)) {
+    const positions = this.view("xpos");
+    const rotations = this.view("xquat");
+    let at = 0;
+    for (const id of this.bodyIds) {
+      for (let axis = 0; axis < 3; axis++) poses[at++] = positions[3 * id + axis]!;
+      for (let axis = 0; axis < 4; axis++) poses[at++] = rotations[4 * id + axis]!;
+    }
     return poses;
   }
 

@@ -86,11 +86,15 @@ export class Servos {
   /** Sets the commands for the next physics step. */
   control(): void {
     const ctrl = this.physics.view("ctrl");
-    const [before, from, to, after] = [this.row(-1), this.row(0), this.row(1), this.row(2)];
+    const before = this.row(-1);
+    const from = this.row(0);
+    const to = this.row(1);
+    const after = this.row(2);
     const t = (this.stepsIn++ % STEPS_PER_PERIOD) / STEPS_PER_PERIOD;
     for (let joint = 0; joint < this.motors.length; joint++) {
       const { actuator, servo } = this.motors[joint]!;
-      const [start, end] = [from[joint]!, to[joint]!];
+      const start = from[joint]!;
+      const end = to[joint]!;
       const speed =
         ((1 - t) * (end - before[joint]!) + t * (after[joint]! - start)) /
         (2 * CONTROL_PERIOD_SECONDS);

@@ -46,8 +46,12 @@ export class SimArm {
   }
 
   state(): ArmState {
+    const { joints, commands, velocities, torques } = this.servos.state();
     return {
-      ...this.servos.state(),
+      joints,
+      commands,
+      velocities,
+      torques,
       gripperWidth: Math.max(0, this.width),
       force: this.physics.forceOn(this.bodies),
     };

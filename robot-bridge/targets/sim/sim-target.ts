@@ -51,6 +51,8 @@ export class SimTarget implements Target {
   private readonly states = new Map<string, ArmState>();
   private renderer: Renderer | undefined;
   private periods = 0;
+  /** MuJoCo's, which also counts the settling before the first period. */
+  private clockSeconds = 0;
 
   /** `runtime` runs the task's own judge functions. */
   static async open(task: Task, seed: number, runtime?: PolicyRuntime): Promise<SimTarget> {
@@ -113,8 +115,8 @@ export class SimTarget implements Target {
     return this.states.get(arm)!;
   }
 
-  bodyPoses(): Float64Array {
-    return this.physics.bodyPoses();
+  bodyPoses(into?: Float64Array): Float64Array {
+    return this.physics.bodyPoses(into);
   }
 
   async capture(camera: string): Promise<Frame> {
@@ -152,13 +154,14 @@ export class SimTarget implements Target {
 
   private stepPeriod(): void {
     const { physics } = this;
-    const due = physics.clockSeconds + CONTROL_PERIOD_SECONDS;
+    const due = this.clockSeconds + CONTROL_PERIOD_SECONDS;
     for (let step = 0; step < STEPS_PER_PERIOD; step++) {
       for (const arm of this.arms.values()) arm.control();
       this.base?.control();
       physics.step();
     }
-    if (Math.abs(physics.clockSeconds - due) > 1e-6) {
+    this.clockSeconds = physics.clockSeconds;
+    if (Math.abs(this.clockSeconds - due) > 1e-6) {
       throw new EtudeError(
         "FAULT",
         `The simulation became unstable at ${this.timeSeconds.toFixed(2)} s.`,

@@ -75,7 +75,10 @@ export function neighbouringLinks(robot: RobotModel): [Link, Link][] {
     .map(([a, b]) => [a[0]!, b[0]!]);
 }
 
+const neighbours = new WeakMap<RobotModel, [Link, Link][]>();
+
 export function robotSections(document: Document, robot: RobotModel): Sections {
+  if (!neighbours.has(robot)) neighbours.set(robot, neighbouringLinks(robot));
   const drives = drivesOf(robot);
   const id = ({ name }: Link): string => document.idOf("link", name);
   const jointId = (joint: string): string =>
@@ -87,7 +90,7 @@ export function robotSections(document: Document, robot: RobotModel): Sections {
         .filter((link) => !link.parent)
         .map((link) => linkXml(document, robot, drives, link)),
     ],
-    contact: neighbouringLinks(robot).map(([a, b]) =>
+    contact: neighbours.get(robot)!.map(([a, b]) =>
       tag("exclude", { body1: id(a), body2: id(b) }),
     ),
     equality: drives.flatMap(({ link, joint: { follows } }) =>
