@@ -46,8 +46,11 @@ const programs = {
   format: "esm",
   splitting: true,
   banner: { js: commonJsGlobals },
-  // Its entry for Node would load a native addon.
-  alias: { msgpackr: "./node_modules/msgpackr/index.js" },
+  alias: {
+    "@foxglove/crc": "./robot-bridge/trace/native-crc.ts",
+    // Its entry for Node would load a native addon.
+    msgpackr: "./node_modules/msgpackr/index.js",
+  },
 };
 
 /** Split at each `import()`, which esbuild does only for ES modules. The build then converts them. */

@@ -33,7 +33,11 @@ function segment(instances: Instance[], frame: Frame, query: Query): Segment[] {
   }
   const visibleSegments = (chosen: Instance[], score: number): Segment[] =>
     chosen
-      .map(({ label, bodies }) => ({ label, score, mask: maskOfBodies(intrinsics, bodyIds, bodies) }))
+      .map(({ label, bodies }) => ({
+        label,
+        score,
+        mask: maskOfBodies(intrinsics, bodyIds, bodies),
+      }))
       .filter(({ mask }) => mask.runs.length > 0)
       .sort(inImageOrder);
 

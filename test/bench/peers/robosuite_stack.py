@@ -11,14 +11,16 @@ import robosuite
 from scipy.spatial.transform import Rotation
 
 CONTROL_HERTZ = 20
-LAG_SECONDS = 0.15
-"""How far the default controller trails its goal."""
+LAG_SECONDS = 0.1
+"""How far the controller trails its goal."""
 TOOL_FROM_GRIP_SITE = Rotation.from_euler("z", np.pi / 2)
 
 
 def make():
     controller = robosuite.load_composite_controller_config(robot="Panda")
-    controller["body_parts"]["right"].update(input_type="absolute", input_ref_frame="world")
+    controller["body_parts"]["right"].update(
+        input_type="absolute", input_ref_frame="world", kp=300, uncouple_pos_ori=False
+    )
     return robosuite.make(
         "Stack",
         robots="Panda",

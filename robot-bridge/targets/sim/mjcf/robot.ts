@@ -90,9 +90,7 @@ export function robotSections(document: Document, robot: RobotModel): Sections {
         .filter((link) => !link.parent)
         .map((link) => linkXml(document, robot, drives, link)),
     ],
-    contact: neighbours.get(robot)!.map(([a, b]) =>
-      tag("exclude", { body1: id(a), body2: id(b) }),
-    ),
+    contact: neighbours.get(robot)!.map(([a, b]) => tag("exclude", { body1: id(a), body2: id(b) })),
     equality: drives.flatMap(({ link, joint: { follows } }) =>
       follows
         ? tag("joint", {
