@@ -39,6 +39,26 @@ export function writing<T>(path: string, write: () => T): T {
   }
 }
 
+const HOST = {
+  platform: process.platform,
+  renameSync: (from: string, to: string) => fs.renameSync(from, to),
+};
+const IN_USE = ["EPERM", "EACCES", "EBUSY"];
+const RENAME_PAUSES_MS = [5, 15, 40, 120, 320, 500];
+
+/** Windows refuses to rename over a file while a reader or a virus scanner has it open. */
+export function moveInto(from: string, to: string, { platform, renameSync } = HOST): void {
+  for (const pauseMs of platform === "win32" ? RENAME_PAUSES_MS : []) {
+    try {
+      return renameSync(from, to);
+    } catch (error) {
+      if (!IN_USE.includes(codeOf(error))) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pauseMs);
+    }
+  }
+  renameSync(from, to);
+}
+
 /** Whether a kill left a file of this name behind. */
 export const isDraftName = (name: string): boolean => /^\.[\da-f]{12}\.tmp$/.test(name);
 
@@ -82,7 +102,7 @@ export function replaceFiles(
     for (const [path, data] of files)
       drafts.push([writing(path, () => draftOf(path, data, options)), path]);
     onReady?.();
-    for (const [draft, path] of drafts) writing(path, () => fs.renameSync(draft, path));
+    for (const [draft, path] of drafts) writing(path, () => moveInto(draft, path));
   } catch (error) {
     for (const [draft] of drafts) fs.rmSync(draft, { force: true });
     throw error;

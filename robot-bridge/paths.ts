@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import native, { type PlatformPath } from "node:path";
 
 /** Whether `path` is the folder or lies below it. On Windows, case does not count. */
-export function isWithin(folder: string, path: string, system: PlatformPath = native): boolean {
+export function isInside(folder: string, path: string, system: PlatformPath = native): boolean {
   const way = system.relative(folder, path);
   return way.split(system.sep)[0] !== ".." && !system.isAbsolute(way);
 }

@@ -1,5 +1,6 @@
 // Everything that the library stores, beside SKILL.md.
 import { z } from "zod";
+import { isPortableName } from "../robot-bridge/paths";
 import { Cause } from "../robot-bridge/protocol/trace";
 
 export const SKILLS_FORMAT_VERSION = 1;
@@ -12,7 +13,8 @@ export const EVIDENCE_FILE = "evidence.json";
 export const SkillName = z
   .string()
   .max(64)
-  .regex(/^[a-z0-9]+(-[a-z0-9]+)*$/, "use lowercase letters and digits, joined by single hyphens");
+  .regex(/^[a-z0-9]+(-[a-z0-9]+)*$/, "use lowercase letters and digits, joined by single hyphens")
+  .refine(isPortableName, "Windows keeps this name for a device");
 
 /** Texts by path, with forward slashes. */
 export const Texts = z.record(z.string(), z.string());

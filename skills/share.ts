@@ -1,7 +1,8 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { replaceFile } from "../robot-bridge/disk";
+import { moveInto, replaceFile } from "../robot-bridge/disk";
 import { listFolder } from "../robot-bridge/history/layout";
+import { isInside } from "../robot-bridge/paths";
 import { EtudeError, errorInfoOf, type ErrorInfo } from "../robot-bridge/protocol/errors";
 import { hashOfTexts, jsonText } from "./files";
 import { SKILL_FILE, SKILLS_FORMAT_VERSION, type Decision } from "./formats";
@@ -22,7 +23,7 @@ export const hashOfSkills = (skills: StoredSkill[]): string =>
 export async function snapshot(store: Store, folder: string, only?: string[]): Promise<Snapshot> {
   if (listFolder(folder).length > 0)
     throw new EtudeError("BAD_INPUT", "This folder is not empty.", { file: folder });
-  if (!relative(store.folder, folder).startsWith("..") && folder.startsWith(store.folder))
+  if (isInside(store.folder, folder))
     throw new EtudeError("BAD_INPUT", "A snapshot cannot lie in the library.", { file: folder });
   only?.forEach((name) => store.get(name));
   const take = () => {
@@ -38,7 +39,7 @@ export async function snapshot(store: Store, folder: string, only?: string[]): P
       const record = { formatVersion: SKILLS_FORMAT_VERSION, at: new Date(), ...about };
       replaceFile(join(draft, FROZEN_FILE), jsonText(record));
       if (existsSync(folder)) rmdirSync(folder);
-      renameSync(draft, folder);
+      moveInto(draft, folder);
       return { folder, ...about };
     } finally {
       rmSync(draft, { recursive: true, force: true });

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, realpathSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { isDraftName, replaceFile, replaceFiles } from "../robot-bridge/disk";
+import { isDraftName, moveInto, replaceFile, replaceFiles } from "../robot-bridge/disk";
 import { listFolder, readJson, readText } from "../robot-bridge/history/layout";
 import { withStorageLock } from "../robot-bridge/history/lock";
 import { installedPath } from "../robot-bridge/installation";
@@ -168,7 +168,7 @@ export class Store {
       { onReady },
     );
     if (change) this.tidy(skill);
-    renameSync(this.journal, this.decisions.pathOf(id));
+    moveInto(this.journal, this.decisions.pathOf(id));
   }
 
   /** Removes what a killed process was writing, and a skill's folders if they are empty. */

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { EtudeError, messageOf } from "../protocol/errors";
+import { withLf } from "../protocol/text";
 
 const MAX_BYTES = 128 * 2 ** 20;
 const MAX_READS = 2000;
@@ -33,6 +34,15 @@ export function textOf(bytes: Buffer): string {
   return new TextDecoder(encoding).decode(bytes);
 }
 
+const TEXT_FILE = /\.(xml|urdf|mjcf|obj|mtl|dae)$/i;
+
+const hashOf = (file: string, bytes: Buffer): string =>
+  sha256(
+    TEXT_FILE.test(file) && bytes.includes("\r\n")
+      ? Buffer.from(withLf(bytes.toString("latin1")), "latin1")
+      : bytes,
+  );
+
 /** Reads the files of one model, and remembers what each held. */
 export class AssetFiles {
   private readonly hashes = new Map<string, string>();
@@ -53,7 +63,7 @@ export class AssetFiles {
     });
     if (bytes.toString("latin1", 0, 23) === "version https://git-lfs")
       throw badAsset({ file }, "This is a Git LFS pointer, not the file.", 'Run "git lfs pull".');
-    this.hashes.set(file, sha256(bytes));
+    this.hashes.set(file, hashOf(file, bytes));
     return bytes;
   }
 
@@ -68,7 +78,13 @@ export class AssetFiles {
 
   async areUnchanged(): Promise<boolean> {
     for (const [file, hash] of this.hashes)
-      if ((await readFile(file).then(sha256, () => "")) !== hash) return false;
+      if (
+        (await readFile(file).then(
+          (bytes) => hashOf(file, bytes),
+          () => "",
+        )) !== hash
+      )
+        return false;
     return true;
   }
 }

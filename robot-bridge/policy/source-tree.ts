@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, posix, relative, resolve, sep } from "node:path";
+import { isInside } from "../paths";
 import { EtudeError, messageOf } from "../protocol/errors";
 import type { SourceFile } from "../protocol/program";
+import { withLf } from "../protocol/text";
 import { LIMITS } from "./limits";
 import { skillFolderOf, skillObjection, starterPath } from "./skills";
 
@@ -14,7 +16,7 @@ export interface PolicyFiles {
 }
 
 const CODE_EXTENSIONS = [".ts", ".mts", ".js", ".mjs"];
-const ROOT_MARKERS = [".etude", "package.json", ".git"];
+const ROOT_MARKERS = ["etude.json", ".etude", "package.json", ".git"];
 
 /** With symlinks resolved as far as the path exists. */
 function realPath(path: string): string {
@@ -24,11 +26,6 @@ function realPath(path: string): string {
     const parent = dirname(path);
     return parent === path ? path : join(realPath(parent), basename(path));
   }
-}
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
 function rootOf(project: string, policy: string): string {
@@ -58,7 +55,7 @@ export const tooLarge = (path: string): EtudeError =>
 export function hashOf(files: SourceFile[], entry: string, api?: string): string {
   const named = files.map(({ path, text }) => [
     path === entry ? "" : posix.relative(posix.dirname(`/${entry}`), `/${path}`),
-    text,
+    withLf(text),
   ]);
   return createHash("sha256")
     .update(JSON.stringify(api ? [api, named] : named))

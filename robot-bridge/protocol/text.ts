@@ -25,3 +25,6 @@ export function suggest(given: string, choices: readonly string[]): string {
     distance(given.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, given.length / 3);
   return isClose ? `Did you mean "${nearest}"?` : `Choose from: ${choices.join(", ")}.`;
 }
+
+/** Git may check a file out with either line ending, and it is the same file. */
+export const withLf = (text: string): string => text.replaceAll("\r\n", "\n");

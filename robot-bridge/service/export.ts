@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { writeError } from "../disk";
+import { moveInto, writeError } from "../disk";
 import { codeOf } from "../history/layout";
+import { isSameFile } from "../paths";
 import { EtudeError } from "../protocol/errors";
 import { writeCsv } from "../trace/csv";
 import { writeExport } from "../trace/export";
@@ -19,18 +20,14 @@ async function derive<Result>(
   const reader = await browseTrace(trace);
   const draft = `${out}.${randomUUID().slice(0, 8)}.tmp`;
   try {
-    const [from, to] = [
-      statSync(trace, { bigint: true }),
-      statSync(out, { bigint: true, throwIfNoEntry: false }),
-    ];
-    if (from.dev === to?.dev && from.ino === to.ino)
+    if (isSameFile(trace, out))
       throw new EtudeError("BAD_INPUT", "The export would replace the trace itself.", {
         file: out,
         hint: "Choose another name.",
       });
     mkdirSync(dirname(out), { recursive: true });
     const result = await write(reader, draft);
-    renameSync(draft, out);
+    moveInto(draft, out);
     return result;
   } catch (error) {
     if (error instanceof EtudeError || !codeOf(error)) throw error;

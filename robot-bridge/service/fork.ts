@@ -1,6 +1,6 @@
-import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ForkPlan, PastBlock } from "../episode/job";
+import { isSameFile } from "../paths";
 import { blockSettingOf, type BlockSetting, type PolicyInput } from "../policy/languages";
 import { reviveLocals } from "../policy/locals";
 import { decode } from "../policy/codec";
@@ -82,7 +82,7 @@ export const fork: Handler<"fork"> = async (request, context) => {
   const task = taskOf(header, trace);
   checkStep(at, record, trace);
   const wanted = out === undefined ? undefined : resolve(project, out);
-  if (wanted && existsSync(wanted) && realpathSync(wanted) === realpathSync(trace))
+  if (wanted && isSameFile(wanted, trace))
     throw new EtudeError("BAD_INPUT", "A fork cannot replace the trace that it comes from.", {
       file: wanted,
       hint: "Choose another name.",

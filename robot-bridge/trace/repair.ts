@@ -1,5 +1,6 @@
-import { realpathSync, renameSync, rmSync } from "node:fs";
+import { realpathSync, rmSync } from "node:fs";
 import { randomUUID } from "node:crypto";
+import { moveInto } from "../disk";
 import { TRACE_FORMAT_VERSION } from "../protocol/trace";
 import { badTrace } from "./errors";
 import { cutBeforeHeader } from "./identify";
@@ -30,7 +31,7 @@ export async function repairTrace(path: string): Promise<boolean> {
       throw badTrace(path, "The trace is still being written.", "Repair it when the run is over.");
     // Windows does not replace a file that is open.
     file.close();
-    renameSync(draft, target);
+    moveInto(draft, target);
     return true;
   } finally {
     file.close();

@@ -1,7 +1,7 @@
 import { linkSync } from "node:fs";
 import { join, posix, win32 } from "node:path";
 import { expect, test } from "vitest";
-import { isPortableName, isSameFile, isWithin } from "../../robot-bridge/paths";
+import { isPortableName, isSameFile, isInside } from "../../robot-bridge/paths";
 import { makeProject } from "../support/project";
 
 test.for([
@@ -15,12 +15,12 @@ test.for([
   ["C:\\cell", "\\\\lab\\cell\\a.ts", false],
   ["\\\\lab\\cell", "\\\\lab\\cell\\a.ts", true],
 ] as const)("on Windows, %s holds %s: %s", ([folder, path, expected]) => {
-  expect(isWithin(folder, path, win32)).toBe(expected);
+  expect(isInside(folder, path, win32)).toBe(expected);
 });
 
 test("elsewhere case counts, and a backslash is a letter", () => {
-  expect(isWithin("/cell", "/Cell/a.ts", posix)).toBe(false);
-  expect(isWithin("/cell", "/cell/..\\a.ts", posix)).toBe(true);
+  expect(isInside("/cell", "/Cell/a.ts", posix)).toBe(false);
+  expect(isInside("/cell", "/cell/..\\a.ts", posix)).toBe(true);
 });
 
 test("a file is known under another name", () => {

@@ -138,6 +138,12 @@ describe.for(Object.keys(WAYS))("installed from %s", (name) => {
     expect(report).toMatchObject({ successes: 2, results: [{ stateHash }, {}] });
   });
 
+  test("runs a Python policy, with nothing from pip", async () => {
+    cpSync(join(installed.folder, "examples", "lift.py"), join(project, "levée.py"));
+    const { outcome, steps } = await etude(["run", "levée.py", "--task", "lift"]);
+    expect([outcome, steps[0].file]).toEqual(["success", "levée.py"]);
+  });
+
   test("solves a task with a model", async () => {
     writeFileSync(join(project, "few.yaml"), SMALL_TASK);
     const model = await startModelServer([

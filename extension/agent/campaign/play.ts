@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isPortableName } from "../../../robot-bridge/paths";
 import { errorInfoOf, isInputError } from "../../../robot-bridge/protocol/errors";
 import { ShapeName } from "../../../robot-bridge/protocol/task";
 import { KIT } from "../../../robot-bridge/targets/sim/objects/kit";
@@ -22,6 +23,7 @@ const Proposal = z.object({
   name: z
     .string()
     .regex(/^[a-z0-9][a-z0-9-]{0,39}$/, "up to 40 lower-case letters, digits and hyphens")
+    .refine(isPortableName, "Windows keeps this name for a device")
     .describe("Short, as in cube-in-bowl."),
   yaml: z.string().min(1).max(20_000).describe("The task."),
 });

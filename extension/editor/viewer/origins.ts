@@ -1,7 +1,9 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, win32 } from "node:path";
 import * as vscode from "vscode";
+import { isSameFile } from "../../../robot-bridge/paths";
 import type { SourceFile } from "../../../robot-bridge/protocol/program";
+import { withLf } from "../../../robot-bridge/protocol/text";
 import type { Run } from "../runs/job";
 import { editorPath, pathOf } from "../runs/paths";
 import type { EditorServices } from "../services";
@@ -32,7 +34,8 @@ export async function originsOf(services: EditorServices, trace: string): Promis
     const original = editorPath(program.root, file);
     const own = project && editorPath(project, file);
     // The project may be another checkout, or be open through a symbolic link.
-    if (own && isHere(own) && (realpathSync(own) === original || holds(own, text))) return own;
+    if (own && isHere(own) && ((isHere(original) && isSameFile(own, original)) || holds(own, text)))
+      return own;
     return [original].find(isHere);
   }
 
@@ -49,7 +52,7 @@ export async function originsOf(services: EditorServices, trace: string): Promis
 
 function holds(path: string, text: string): boolean {
   try {
-    return readFileSync(path, "utf8") === text;
+    return withLf(readFileSync(path, "utf8")) === withLf(text);
   } catch {
     return false;
   }

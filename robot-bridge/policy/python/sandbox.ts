@@ -7,7 +7,7 @@ import { dirname, join, sep } from "node:path";
 import { promisify } from "node:util";
 import { installedPath } from "../../installation";
 import { EtudeError, messageOf } from "../../protocol/errors";
-import { isInside } from "../source-tree";
+import { isInside } from "../../paths";
 import { findProgram, FIXED_ENVIRONMENT, scrubbedEnvironment } from "./interpreter";
 
 export interface Command {
