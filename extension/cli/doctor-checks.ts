@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { installedPath } from "../../robot-bridge/installation";
-import { EtudeError, messageOf } from "../../robot-bridge/protocol/errors";
+import { EtudeError, messageOf, type ErrorCode } from "../../robot-bridge/protocol/errors";
 import { launchBridge } from "../../robot-bridge/server/launch";
 import type { CommandContext } from "./perform";
 
@@ -78,6 +78,35 @@ const bridgeProcess: Probe = async ({ signal }, project) => {
   return "started, and answered on 127.0.0.1";
 };
 
+const PYTHON_REPORT = `
+import importlib.util, platform, sys
+numpy = importlib.util.find_spec("numpy") and __import__("numpy")
+arrays = f"with NumPy {numpy.__version__}" if numpy else "without NumPy"
+print(f"{platform.python_version()} at {sys.executable}, {arrays}")
+`;
+
+const python: Probe = async ({ bridge, signal }, project) => {
+  const policy = join(project, "probe.py");
+  writeFileSync(policy, PYTHON_REPORT);
+  const explain = (error: unknown, code: ErrorCode): string => {
+    if (!(error instanceof EtudeError) || error.code !== code) throw error;
+    return `${error.message} ${error.info.hint ?? ""}`;
+  };
+  let found: string;
+  try {
+    const run = await bridge.request("run", { project, policy, task: "lift" }, { signal });
+    if (run.error) throw EtudeError.from(run.error);
+    found = run.logs.at(-1)!;
+  } catch (error) {
+    return { absent: `only Python policies need it. ${explain(error, "NO_PYTHON")}` };
+  }
+  const confined = { expression: "0", locals: {}, language: "python", author: "agent" } as const;
+  return bridge.request("evaluateExpression", confined, { signal }).then(
+    () => `${found}; an agent's Python runs under bubblewrap`,
+    (error: unknown) => ({ absent: `${found}. ${explain(error, "NO_SANDBOX")}` }),
+  );
+};
+
 /** Reads the settings and contacts nothing. */
 const model: Probe = () => {
   const hasKey = Boolean(process.env.OPENAI_API_KEY?.trim());
@@ -109,6 +138,7 @@ const PROBES: Record<string, Probe> = {
   renderer,
   physics,
   bridge: bridgeProcess,
+  python,
   model,
   editor,
 };

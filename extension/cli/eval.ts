@@ -17,7 +17,7 @@ export function registerEval(program: Command): void {
   const command = program
     .command("eval")
     .description("run a policy on many seeds and report its success rate")
-    .argument("<policy>", 'a TypeScript file; a "// @task NAME" line in it can replace --task')
+    .argument("<policy>", 'a TypeScript or Python file; a "@task NAME" comment can replace --task')
     .addOption(taskOption())
     .option("--seeds <seeds>", "debug (the default), validation, heldout, A-B, or a list of these")
     .option("-w, --workers <n>", "episodes at a time (default: one per core)", integer(1))

@@ -1,4 +1,5 @@
 import { Option, type Command } from "commander";
+import { languageOf } from "../../robot-bridge/protocol/languages";
 import type { RunReport } from "../../robot-bridge/protocol/reports";
 import { plural } from "../../robot-bridge/protocol/text";
 import { exitCodeOfRun } from "./exit-codes";
@@ -38,8 +39,8 @@ export function registerFork(program: Command): void {
     )
     .option("-o, --out <file>", "where to write the new trace (default: under .etude/)")
     .addOption(jsonOption())
-    .action((parent: string, policy: string, { at, out, json }: ForkOptions) =>
-      perform({ json }, async ({ project, bridge, signal, progress }) => {
+    .action((parent: string, policy: string, { at, out, ...options }: ForkOptions) =>
+      perform(options, async ({ project, bridge, signal, progress }) => {
         progress.status(`Starting ${policy}`);
         const report = await bridge.request(
           "fork",
@@ -49,7 +50,7 @@ export function registerFork(program: Command): void {
             onEvent(event) {
               if (event.type !== "callStarted") return;
               const [{ file, line }] = event.call.stack;
-              progress.status(`${file}:${line} ${event.call.call}`);
+              progress.status(`${file}:${line} ${languageOf(policy).spell(event.call.call)}`);
             },
           },
         );

@@ -12,6 +12,7 @@ import { registerInit } from "./init";
 import { registerLook } from "./look";
 import { registerMcp } from "./mcp";
 import { printError } from "./output";
+import { addPythonOptions } from "./python";
 import { registerRobots } from "./robots";
 import { registerRun } from "./run";
 import { registerSearch } from "./search";
@@ -49,6 +50,7 @@ registerTargets(program);
 registerCalibrate(program);
 registerInit(program);
 registerDoctor(program);
+addPythonOptions(program);
 
 function describe(error: unknown): ErrorInfo {
   if (!(error instanceof CommanderError)) return errorInfoOf(error);

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { languageOf } from "../../robot-bridge/protocol/languages";
 import { exitCodeOfRun } from "./exit-codes";
 import { jsonOption, perceptionOption, seedOption, targetOption, taskOption } from "./options";
 import { taskFor, type SceneOptions } from "./options";
@@ -9,7 +10,7 @@ export function registerRun(program: Command): void {
   program
     .command("run")
     .description("run a policy once and show what each line did")
-    .argument("<policy>", 'a TypeScript file; a "// @task NAME" line in it can replace --task')
+    .argument("<policy>", 'a TypeScript or Python file; a "@task NAME" comment can replace --task')
     .addOption(taskOption())
     .addOption(seedOption())
     .addOption(targetOption())
@@ -28,7 +29,7 @@ export function registerRun(program: Command): void {
             onEvent(event) {
               if (event.type !== "callStarted") return;
               const [{ file, line }] = event.call.stack;
-              progress.status(`${file}:${line} ${event.call.call}`);
+              progress.status(`${file}:${line} ${languageOf(policy).spell(event.call.call)}`);
             },
           },
         );

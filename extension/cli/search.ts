@@ -10,7 +10,7 @@ import type { SearchFlags } from "./search-run";
 function searchCommand(program: Command, kind: "tune" | "evolve", rollouts: number): Command {
   const command = program
     .command(kind)
-    .argument("<policy>", 'a TypeScript file; a "// @task NAME" line in it can replace --task')
+    .argument("<policy>", 'a TypeScript or Python file; a "@task NAME" comment can replace --task')
     .addOption(taskOption())
     .option(
       "-o, --out <file>",

@@ -1,11 +1,13 @@
 import type { z } from "zod";
 import type { CallReply, CallRequest } from "../policy/runtime";
+import { worded, wordedError } from "../policy/wording";
 import { PRIMITIVES } from "../primitives";
 import { parseArguments } from "../primitives/arguments";
 import { CallContext } from "../primitives/context";
 import type { Primitive } from "../primitives/define";
 import { robotState, type RobotState } from "../primitives/state";
 import { EtudeError, isCallError, type ErrorInfo } from "../protocol/errors";
+import type { LanguageId } from "../protocol/languages";
 import type { CallRecord, CallStart } from "../protocol/trace";
 import type { Journal } from "./journal";
 import { isMotion } from "./motions";
@@ -18,8 +20,9 @@ const BY_NAME = new Map(PRIMITIVES.map((primitive) => [primitive.name, primitive
 const noWaiting: Until = () => Promise.reject(new Error("Maths takes no time."));
 
 /** Anything else that a primitive throws is a fault, which the policy must not be able to catch. */
-function callErrorOf(error: unknown): ErrorInfo {
-  if (error instanceof EtudeError && isCallError(error.code)) return error.info;
+function callErrorOf(error: unknown, language: LanguageId): ErrorInfo {
+  if (error instanceof EtudeError && isCallError(error.code))
+    return wordedError(language, error.info);
   throw error;
 }
 
@@ -56,6 +59,8 @@ export class Caller {
 }
 
 interface CallsOptions {
+  /** Messages name calls and options as it does. */
+  language: LanguageId;
   params?: Record<string, number>;
   recall?: Recall;
   onEnded?(call: CallRecord): void;
@@ -68,14 +73,14 @@ export class Calls {
   private readonly scheduler = new Scheduler(() => this.advance());
   private readonly running = new Map<
     number,
-    { name: string; context: CallContext; caller: Caller }
+    { id: number; name: string; context: CallContext; caller: Caller }
   >();
   private fault: { error: unknown } | undefined;
 
   constructor(
     private readonly stage: Stage,
     private readonly journal: Journal,
-    private readonly options: CallsOptions = {},
+    private readonly options: CallsOptions,
   ) {}
 
   /** What a request would be if it started now. */
@@ -127,10 +132,10 @@ export class Calls {
   async interrupt(
     error: EtudeError,
     caller: Caller,
-    which: (context: CallContext) => boolean = () => true,
+    which: (context: CallContext, id: number) => boolean = () => true,
   ): Promise<void> {
     for (const [index, call] of [...this.running])
-      if (call.caller === caller && which(call.context))
+      if (call.caller === caller && which(call.context, call.id))
         await this.scheduler.interrupt(index, error);
   }
 
@@ -167,6 +172,7 @@ export class Calls {
 
   private async calculate({ id, name, args }: CallRequest, caller: Caller): Promise<void> {
     const primitive = BY_NAME.get(name)!;
+    const { language } = this.options;
     try {
       const context = new CallContext(this.stage.world, noWaiting);
       caller.replies.push({
@@ -174,8 +180,11 @@ export class Calls {
         result: await primitive.run(parseArguments(primitive, args), context),
       });
     } catch (error) {
-      const info = callErrorOf(error);
-      caller.replies.push({ id, error: { ...info, message: `${name}: ${info.message}` } });
+      const info = callErrorOf(error, language);
+      caller.replies.push({
+        id,
+        error: { ...info, message: `${worded(language, name)}: ${info.message}` },
+      });
     }
   }
 
@@ -225,11 +234,12 @@ export class Calls {
   ): Promise<void> {
     const { id, name, stack } = request;
     const { index } = start;
+    const { language } = this.options;
     const { target, world } = this.stage;
     const context = new CallContext(world, until);
     const startedMs = performance.now();
     this.journal.callStarted(start);
-    this.running.set(index, { name, context, caller });
+    this.running.set(index, { id, name, context, caller });
 
     let outcome: { result: unknown } | { error: ErrorInfo };
     try {
@@ -238,7 +248,9 @@ export class Calls {
     } catch (error) {
       const { file, line, column } = stack[0];
       const moved = context.movesArm ? target.timeSeconds > start.startSeconds : undefined;
-      outcome = { error: { moved, ...callErrorOf(error), file, line, column, step: index } };
+      outcome = {
+        error: { moved, ...callErrorOf(error, language), file, line, column, step: index },
+      };
       if (context.movesArm) caller.failedMove ??= index;
     } finally {
       this.running.delete(index);
@@ -247,6 +259,8 @@ export class Calls {
 
     const contacts = target.timeSeconds > start.startSeconds ? target.truth?.robotContacts() : [];
     if (contacts?.length) context.evidence.push({ kind: "contacts", source: "truth", contacts });
+    // The summary of an immediate call quotes the policy or the task.
+    if (BY_NAME.get(name)!.kind === "call") context.summary = worded(language, context.summary);
     const record: CallRecord = {
       ...start,
       ...outcome,

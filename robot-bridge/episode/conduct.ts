@@ -17,6 +17,7 @@ export type Ending =
   | { state: "failed"; error: ErrorInfo };
 
 const STOPPED: Ending = { state: "stopped" };
+const UNWANTED = new EtudeError("CANCELLED", "Stopped because a function beside it failed.");
 
 /** A policy or a console block, and what it acts on. */
 interface Performance {
@@ -103,6 +104,9 @@ export async function conduct(show: Performance): Promise<Ending> {
 
   for (let turn = await session.start(); !show.isStopped();) {
     if (turn.state === "finished" || turn.state === "failed") return turn;
+    const { cancels = [] } = turn;
+    if (cancels.length > 0)
+      await calls.interrupt(UNWANTED, caller, (_, id) => cancels.includes(id));
     for (const request of turn.calls) {
       if (isTraced(request)) await show.beforeCall(request);
       if (show.isStopped()) return STOPPED;

@@ -158,6 +158,7 @@ async function perform(
   const provider = remembering(world.senses.provider, (it) => journal.perceived(it), replay);
   Object.assign(world.senses, { provider });
   const calls = new Calls(stage, journal, {
+    language: job.program.source.language,
     params: job.params,
     recall: job.fork?.fromRecord ? new Recall(job.fork, replay!, outside!) : undefined,
     onEnded: (call) => void (options.signal?.aborted || replay?.compareEnd(call)),

@@ -1,12 +1,17 @@
 import { inspect } from "node:util";
 import { formatError } from "../../../robot-bridge/protocol/errors";
 import type { Evidence } from "../../../robot-bridge/protocol/evidence";
+import { languageOf } from "../../../robot-bridge/protocol/languages";
 import type { StackFrame } from "../../../robot-bridge/protocol/program";
 import { coordinates, fixed, millimetres, plural } from "../../../robot-bridge/protocol/text";
 import type { CallRecord, TraceHeader } from "../../../robot-bridge/protocol/trace";
 import { durationOf } from "../../annotations/lines";
 import { hanging, printable, printableLine, table, wrap, type Terminal } from "../terminal";
 import { field, perceptionField } from "./fields";
+
+/** As the line that made the call spells it. */
+const nameOf = ({ call, stack }: CallRecord): string =>
+  printableLine(languageOf(stack[0].file).spell(call));
 
 /** Laid out as code, to a tenth of a millimetre. `--json` has the exact values. */
 function showValue(value: unknown, { columns }: Terminal): string {
@@ -76,7 +81,7 @@ export function showCall(call: CallRecord, header: TraceHeader, terminal: Termin
   const locals = Object.entries(call.stack[0].locals);
   const saw = call.evidence.some((item) => item.kind === "sight" && item.perception);
   return [
-    ...wrap(colors.bold(`Step ${call.index} · ${printableLine(call.call)}`), columns),
+    ...wrap(colors.bold(`Step ${call.index} · ${nameOf(call)}`), columns),
     ...hanging("", outcomeOf(call, terminal), columns),
     "",
     ...section("Called at", call.stack.map(describeFrame)),
@@ -98,7 +103,7 @@ export function showCalls(calls: CallRecord[], terminal: Terminal): string[] {
   const rows = calls.map((call) => [
     String(call.index),
     terminal.colors.dim(printableLine(`${call.stack[0].file}:${call.stack[0].line}`)),
-    printableLine(call.call),
+    nameOf(call),
     outcomeOf(call, terminal),
   ]);
   return table(rows, terminal.columns);

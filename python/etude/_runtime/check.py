@@ -145,7 +145,9 @@ class Checker:
             if (it.is_assigned() or it.is_imported()) and (is_top or it.is_declared_global())
         ]
         wanted = {it.get_name() for is_top, it in symbols if is_top or it.is_global()}
-        uses = [it for it in self._nodes if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Load)]
+        uses = [
+            it for it in self._nodes if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Load)
+        ]
         for node in sorted(uses, key=lambda it: it.lineno):
             if node.id in wanted and node.id not in defined:
                 wanted.remove(node.id)

@@ -19,6 +19,8 @@ from etude._runtime.watches import Watches
 if TYPE_CHECKING:
     from etude._runtime.runner import Run
 
+STOPPED = "Stopped because a function beside it failed."
+
 _current: Engine | None = None
 
 
@@ -30,7 +32,9 @@ def current() -> Engine:
 
 
 def error_of(info: Message) -> EtudeError:
-    error = EtudeError(info["code"], info["message"], hint=info.get("hint"), value=info.get("value"))
+    error = EtudeError(
+        info["code"], info["message"], hint=info.get("hint"), value=info.get("value")
+    )
     error.moved = info.get("moved", False)
     error.candidates = from_wire(info.get("candidates"), {"list": "Thing"})
     error._reported = info
@@ -111,7 +115,7 @@ class Engine:
         unsent = {call["id"] for call in self._calls} & set(calls)
         self._calls = [call for call in self._calls if call["id"] not in unsent]
         self._cancels += [call for call in calls if call not in unsent]
-        stop = {"code": "CANCELLED", "message": "Stopped because another function failed."}
+        stop = {"code": "CANCELLED", "message": STOPPED}
         self._deliver([{"id": call, "error": stop} for call in sorted(unsent)])
 
     def _admit(self, name: str, is_traced: bool) -> None:
@@ -120,11 +124,12 @@ class Engine:
             message = f"{name}() was called from a thread or process of the policy's own."
             raise EtudeError("UNSUPPORTED", message, hint="Use together() to overlap calls.")
         if watch and is_traced:
-            message = f'The condition of watch "{watch.name}" calls {name}(), but may not use the robot.'
+            subject = f'The condition of watch "{watch.name}"'
+            message = f"{subject} calls {name}(), but may not use the robot."
             hint = "Decide from the state that it is given, and act where INTERRUPTED is caught."
             self._run.fail({"code": "EXCEPTION", "message": message, "hint": hint})
         if strand.is_cancelled and is_traced:
-            raise EtudeError("CANCELLED", "Stopped because another function failed.")
+            raise EtudeError("CANCELLED", STOPPED)
 
     def _await_replies(self) -> None:
         replies = self._take_turn({"state": "awaiting"})

@@ -16,6 +16,7 @@ from etude._runtime.snapshot import Copier
 from etude._runtime.stack import Stacks
 
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+MISSING_EXPORT = re.compile(r"import name '(\w+)' from 'etude'|'etude' has no attribute '(\w+)'")
 
 
 class NoKeyboardError(EOFError):
@@ -85,7 +86,7 @@ def describe(error: BaseException, program: Program) -> dict[str, Any]:
         return syntax_error(error)
     if isinstance(error, ModuleNotFoundError) and error.name:
         return missing_module(error.name)
-    if export := re.search(r"import name '(\w+)' from 'etude'|'etude' has no attribute '(\w+)'", text):
+    if export := MISSING_EXPORT.search(text):
         return missing_export(export[1] or export[2])
     if isinstance(error, ImportError):
         return {"code": "BAD_IMPORT", "message": text}
@@ -95,7 +96,11 @@ def describe(error: BaseException, program: Program) -> dict[str, Any]:
         return {"code": "STACK_OVERFLOW", "message": text}
     if isinstance(error, SystemExit):
         hint = "To fail with a reason, use check() or raise an exception."
-        return {"code": "EXCEPTION", "message": f"It called sys.exit({error.code!r}).", "hint": hint}
+        return {
+            "code": "EXCEPTION",
+            "message": f"It called sys.exit({error.code!r}).",
+            "hint": hint,
+        }
     if isinstance(error, NoKeyboardError):
         hint = "Use param() for a number, or pause in the debugger."
         return {"code": "EXCEPTION", "message": str(error), "hint": hint}

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 import linecache
 import os
+import re
 import sys
 from collections.abc import Callable
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
@@ -64,6 +65,8 @@ class Program:
         # By the file name that their code objects carry.
         self.files: dict[str, SourceFile] = {}
         self.entry = ""
+        # Of the project, where a module can also be found on the disk.
+        self.folders: tuple[str, ...] = ()
         self._modules: dict[str, str] = {}
         self._libraries: set[str] = set()
         self._on_library = on_library
@@ -97,12 +100,13 @@ class Program:
     def compile(self, name: str) -> CodeType:
         return compile(self.parse(name), name, "exec", dont_inherit=True)
 
-    def find_spec(self, module: str, _path: Any = None, _target: Any = None) -> ModuleSpec | None:
+    def find_spec(self, module: str, path: Any = None, _target: Any = None) -> ModuleSpec | None:
         name = self._modules.get(module)
         if name is None:
             if module not in self._libraries:
                 self._libraries.add(module)
                 self._on_library()
+            self._refuse_confined(PathFinder.find_spec(module, path))
             return None
         loader: Any = self
         spec = ModuleSpec(module, loader, origin=name)
@@ -110,6 +114,14 @@ class Program:
         if os.path.basename(name) in ("", "__init__.py"):
             spec.submodule_search_locations = [os.path.dirname(name)]
         return spec
+
+    def _refuse_confined(self, spec: ModuleSpec | None) -> None:
+        """What an agent wrote must not run unconfined because something imports it by chance."""
+        origin = (spec and spec.origin) or ""
+        if origin.endswith(".py") and origin.startswith(self.folders):
+            with open(origin, "rb") as file:
+                if re.search(rb"(?m)^(\xef\xbb\xbf)?[ \t]*#[ \t]*@confined\b", file.read()):
+                    raise ImportError(f"{origin} is marked @confined, and this run is not.")
 
     def create_module(self, _spec: ModuleSpec) -> None:
         return None

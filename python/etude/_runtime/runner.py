@@ -63,7 +63,9 @@ class Run:
     def set_up(self, job: Message) -> None:
         finder: Any = self.program
         sys.meta_path.insert(0, finder)
-        sys.path[:0] = job["folders"]
+        # Last, because the program's own modules are known by name already.
+        sys.path += job["folders"]
+        self.program.folders = tuple(job["folders"])
         sys.argv = [self.program.entry]
         sys.modules["__main__"] = self._main
         vars(self._main).update(self.stacks.injected, __file__=self.program.entry)

@@ -46,7 +46,9 @@ class Watches:
         arms = from_wire(states, {"record": "RobotState"})
         for key, watch in list(self.active.items()):
             self.checking = watch
-            holds = bool(watch.condition(*(arms[watch.arm or next(iter(arms))], arms)[: watch.arity]))
+            holds = bool(
+                watch.condition(*(arms[watch.arm or next(iter(arms))], arms)[: watch.arity])
+            )
             self.checking = None
             if holds:
                 self.active.pop(key, None)

@@ -9,7 +9,7 @@ const SCALARS: Record<string, string> = {
   null: "None",
 };
 
-const union = (types: string[]) => [...new Set(types.flatMap((it) => it))].join(" | ");
+const union = (types: string[]) => [...new Set(types)].join(" | ");
 
 /** Prints types as Python annotations or, for a reader, with the keys of dicts spelled out. */
 export class PythonPrinter {

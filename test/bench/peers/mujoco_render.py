@@ -37,7 +37,9 @@ def main():
         mujoco.mju_mulQuat(model.cam_quat[0], np.array(view["camera"]["wxyz"]), OPTICAL_FROM_OPENGL)
         mujoco.mj_kinematics(model, data)
         mujoco.mj_camlight(model, data)
-        mujoco.mjv_updateScene(model, data, options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, scene)
+        mujoco.mjv_updateScene(
+            model, data, options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, scene
+        )
         mujoco.mjr_render(viewport, scene, context)
         mujoco.mjr_readPixels(rgb, buffer, viewport, context)
 

@@ -1,0 +1,47 @@
+// The options of Python policies, for every command that runs one.
+import { Option, type Command } from "commander";
+import { resolve } from "node:path";
+import { languageOf } from "../../robot-bridge/protocol/languages";
+import { PolicyApi } from "../../robot-bridge/protocol/program";
+import type { Bridge } from "../../robot-bridge/protocol/requests";
+
+const GIVEN_A_POLICY = ["run", "eval", "fork", "evolve", "tune", "solve", "prove"];
+const RUNNING_POLICIES = [
+  ...GIVEN_A_POLICY,
+  "campaign",
+  "play",
+  "verify",
+  "mcp",
+  "worker",
+  "doctor",
+];
+
+export function addPythonOptions(parent: Command): void {
+  for (const command of parent.commands) {
+    addPythonOptions(command);
+    if (GIVEN_A_POLICY.includes(command.name()))
+      command.addOption(
+        new Option("--api <name>", "give a Python policy this project's functions").choices(
+          PolicyApi.options,
+        ),
+      );
+    if (!RUNNING_POLICIES.includes(command.name())) continue;
+    command.option("--python <path>", "the interpreter (default: ETUDE_PYTHON, or else python3)");
+    // Before any thread starts, so that it holds for whatever the command runs.
+    command.on("option:python", (path: string) => {
+      process.env.ETUDE_PYTHON = /[\\/]/.test(path) ? resolve(path) : path;
+    });
+  }
+}
+
+/** Adds `--api` to each request for a Python policy. */
+export function withApi(bridge: Bridge, api: PolicyApi | undefined): Bridge {
+  if (api === undefined) return bridge;
+  return {
+    request(method, params, options) {
+      const { policy } = params as { policy?: string };
+      const isPython = policy !== undefined && languageOf(policy).id === "python";
+      return bridge.request(method, isPython ? { ...params, api } : params, options);
+    },
+  };
+}
