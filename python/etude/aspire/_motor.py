@@ -1,0 +1,129 @@
+"""Carries out motions, and judges them as ASPIRE does: by where the arms end up."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import etude
+from etude.aspire._checks import ReadOnlyDict
+from etude.aspire._context import Context
+from etude.aspire._errors import ApiError, ErrorCode, failure, translated
+from etude.aspire._poses import Pose, RobotState
+from etude.aspire._results import ExecutionResult
+from etude.aspire._rig import Rig
+
+JOINT_TOLERANCE_RADIANS = 0.01
+TURN_TOLERANCE_RADIANS = math.radians(10)
+# In multiples of the force that is otherwise a collision, as with Etude's `touch`.
+CONTACT_FACTOR = 2.5
+TOOL_METERS_PER_SECOND = 0.4
+
+
+def joint_gap(a: Any, b: Any) -> float:
+    return float(max(abs(one - other) for one, other in zip(a, b)))
+
+
+def _misses(state: RobotState, arm: str, goal: Any) -> dict[str, float]:
+    """The first is the one that `tolerance` is about."""
+    if not isinstance(goal, Pose):
+        return {"joint_error_rad": joint_gap(state.joint_positions[arm], goal)}
+    pose = state.end_effector_poses[arm]
+    cosine = min(1.0, abs(pose.quaternion_wxyz @ goal.quaternion_wxyz))
+    meters = math.dist(pose.position, goal.position)
+    return {"position_error_m": meters, "orientation_error_rad": 2 * math.acos(cosine)}
+
+
+def _shortfall(misses: dict[str, float], tolerance: float) -> str | None:
+    radians = misses.get("joint_error_rad", 0)
+    meters, turn = misses.get("position_error_m", 0), misses.get("orientation_error_rad", 0)
+    if radians > tolerance:
+        return f"with a joint {radians:.3f} rad"
+    if meters > tolerance or turn > TURN_TOLERANCE_RADIANS:
+        return f"{meters * 1000:.1f} mm and {math.degrees(turn):.0f}°"
+    return None
+
+
+class Motor:
+    def __init__(self, rig: Rig, context: Context) -> None:
+        self._rig = rig
+        self._context = context
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """ASPIRE's programs push things with plain moves. Hardware keeps its usual guard."""
+        forces = [arm.collision_force for arm in self._rig.arms.values()]
+        if not self._rig.setup.simulated or None in forces:
+            return {}
+        return {"until_force": CONTACT_FACTOR * min(forces), "speed": TOOL_METERS_PER_SECOND}
+
+    def follow(self, waypoints: Mapping[str, Any], period_seconds: float | None = None) -> bool:
+        """Whether contact ended it."""
+        own = {self._rig.arms[arm].name: rows for arm, rows in waypoints.items()}
+        ends = etude.follow_joints(own, period=period_seconds, **self.options)
+        return any(end.stopped for end in ends.values())
+
+    def changed_grips(self, positions: Mapping[str, float]) -> dict[str, float]:
+        """The fingers know only open and closed, and go to whichever is nearer."""
+        grips = self._rig.grips
+        sides = {arm: float(it > 0.5) for arm, it in positions.items() if it != grips[arm]}
+        return {arm: side for arm, side in sides.items() if side != grips[arm]}
+
+    def grip(self, sides: Mapping[str, float]) -> None:
+        rig = self._rig
+        for arm in sides:
+            if arm not in rig.gripper_arms:
+                raise failure(ErrorCode.UNSUPPORTED, f"The {arm} arm's tool has no fingers.")
+        rig.grips.update(sides)
+        calls = [
+            functools.partial(etude.open_gripper if side else etude.close_gripper, arm=rig.arms[arm].name)
+            for arm, side in sides.items()
+        ]
+        if calls:
+            etude.together(*calls)
+
+    def finish_opening(self) -> None:
+        """robosuite's fingers start just over half open, and ASPIRE's first move opens them."""
+        if self._rig.setup.simulated:
+            self.grip({arm: 1.0 for arm, it in self._rig.grips.items() if 0.5 < it < 1})
+
+    def perform(
+        self,
+        move: Callable[[], Any],
+        goals: Mapping[str, Any] = ReadOnlyDict(),
+        tolerance: float = JOINT_TOLERANCE_RADIANS,
+        most_ticks: float = math.inf,
+    ) -> ExecutionResult:
+        """`move` returns True if it ended early: on contact, or for want of ticks."""
+        rig = self._rig
+        rig.recall_state()
+        ticks_before = rig.ticks
+        error: ApiError | None = None
+        ended_early = False
+        try:
+            ended_early = move() is True
+        except ApiError as refusal:
+            error = refusal
+        except etude.EtudeError as thrown:
+            error, ended_early = translated(thrown), thrown.moved
+        state = rig.read_state(most_ticks)
+
+        misses = {arm: _misses(state, arm, goal) for arm, goal in goals.items()}
+        short = [(arm, text) for arm, it in misses.items() if (text := _shortfall(it, tolerance))]
+        if goals and ended_early and not short:
+            error = None
+        elif short and not error:
+            arm, text = short[0]
+            code = ErrorCode.TIMEOUT if ended_early else ErrorCode.CONTROLLER_FAILED
+            message = f"The {arm} arm ended {text} from its target; the tolerance is {tolerance:g}."
+            error = failure(code, message, arm=arm, **misses[arm])
+        return ExecutionResult(
+            ok=error is None,
+            error=error,
+            diagnostics=ReadOnlyDict(*misses.values()) if len(misses) == 1 else ReadOnlyDict(),
+            steps_executed=rig.ticks - ticks_before,
+            final_observation=self._context.observation_of(state),
+            final_errors=ReadOnlyDict({arm: next(iter(it.values())) for arm, it in misses.items()}),
+        )
