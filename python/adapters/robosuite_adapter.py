@@ -49,7 +49,7 @@ TASKS = {
         5000,
         {"pot": "pot_root"},
         {"green pot handle": ("pot_handle0",), "blue pot handle": ("pot_handle1",)},
-        camera="agentview",
+        camera="birdview",
         arms=2,
     ),
     "handover": Task(
@@ -61,7 +61,7 @@ TASKS = {
             "hammer handle": ("hammer_handle",),
             "hammer head": ("hammer_head", "hammer_neck", "hammer_face", "hammer_claw"),
         },
-        camera="agentview",
+        camera="birdview",
         arms=2,
         draws_shapes=True,
     ),
@@ -80,7 +80,7 @@ class Robosuite(Simulation):
         self.cameras = {
             "scene": task.camera,
             **{wrist: f"robot{i}_eye_in_hand" for i, wrist in enumerate(wrists)},
-            "front": "frontview" if task.arms == 2 else "agentview",
+            "front": "agentview",
         }
         self.env = robosuite.make(
             task.environment,
@@ -106,8 +106,8 @@ class Robosuite(Simulation):
             pose[2] += RESTACK_CUBE_METERS
             sim.data.set_joint_qpos(self.env.cubeB.joints[0], pose)
         if self.task.arms == 2:
-            # Where ASPIRE has it, so that both arms are in view.
-            camera = sim.model._model.camera("agentview")
+            # So that both arms are in view.
+            camera = sim.model._model.camera(self.task.camera)
             camera.pos, camera.quat = (
                 (1.5, 0, 2.5),
                 sim.model._model.camera("robot0_robotview").quat,

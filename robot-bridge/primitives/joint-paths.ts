@@ -41,7 +41,7 @@ export const planMove = definePrimitive({
     goals: byArm(z.union([Goal, JointGoal])),
     options: MoveOptions.pick({ touch: true })
       .extend({
-        from: byArm(Joints).optional().describe("Start from these joints, not the present ones."),
+        start: byArm(Joints).optional().describe("Start from these joints, not the present ones."),
         direct: z.boolean().optional().describe("Look for no obstacle, and make no detour."),
       })
       .optional(),
@@ -53,7 +53,7 @@ export const planMove = definePrimitive({
   async run({ goals, options = {} }, context) {
     const surroundings = Surroundings.of(context.world);
     const starts = new Map(
-      Object.entries(options.from ?? {}).map(([name, joints]) => [
+      Object.entries(options.start ?? {}).map(([name, joints]) => [
         name,
         checkedJoints(context.arm(name), joints),
       ]),

@@ -169,14 +169,14 @@ export const solveIk = definePrimitive({
     options: z
       .strictObject({
         arm: armOption,
-        from: z.array(z.number()).optional().describe("Stay near these joints instead."),
+        start: z.array(z.number()).optional().describe("Stay near these joints instead."),
       })
       .optional(),
   },
   result: z.array(z.number()),
   run({ goal, options }, context) {
     const arm = context.arm(options?.arm);
-    const from = options?.from ? checkedJoints(arm, options.from) : arm.state.commands;
+    const from = options?.start ? checkedJoints(arm, options.start) : arm.state.commands;
     const joints = jointsFor(arm.chain, from, poseFor(arm, goal));
     context.summary = coordinates(joints);
     return joints;

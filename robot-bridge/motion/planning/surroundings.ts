@@ -14,7 +14,7 @@ const MAX_WAITING_VIEWS = 4;
 const MAX_THINGS = 200;
 /** A held thing may stand out this far beyond the arm's reach. */
 const BEYOND_REACH_METERS = 0.3;
-/** Without a mask of the robot: covers and cables stand out this far from its colliders. */
+/** Outside the embedded simulator, covers and cables stand out this far from the robot's colliders. */
 const ROBOT_SKIN_METERS = 0.03;
 const LOCATED_SLACK_METERS = 0.01;
 
@@ -105,7 +105,7 @@ export class Surroundings {
     this.waiting = this.waiting.slice(1 - MAX_WAITING_VIEWS);
     this.waiting.push(() => {
       const robotMask = this.senses.robotMask(frame);
-      const robot = robotMask ? [] : Figure.of(target.robot).solids(joints);
+      const robot = robotMask && target.truth ? [] : Figure.of(target.robot).solids(joints);
       const space = { reaches, carried, robot };
       const counts = (position: Vec3): boolean => isObstacle(position, space);
       return { frame, robotMask, counts };

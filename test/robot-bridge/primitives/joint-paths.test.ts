@@ -12,10 +12,10 @@ objects:
 
 test("a plan moves nothing, goes round what is seen, and can be followed", async () => {
   const { calls, error } = await play(
-    `const from = { arm: await solveIk([0.5, -0.2, 0.1]) };
-    await planMove({ arm: [0.5, 0.2, 0.1] }, { from, direct: true });
-    const plan = await planMove({ arm: [0.5, 0.2, 0.1] }, { from });
-    await followJoints((await planMove({ arm: { joints: from.arm } })).waypoints);
+    `const start = { arm: await solveIk([0.5, -0.2, 0.1]) };
+    await planMove({ arm: [0.5, 0.2, 0.1] }, { start, direct: true });
+    const plan = await planMove({ arm: [0.5, 0.2, 0.1] }, { start });
+    await followJoints((await planMove({ arm: { joints: start.arm } })).waypoints);
     await followJoints(plan.waypoints);`,
     WALLED,
   );
@@ -31,7 +31,7 @@ test("waypoints keep their period and their pauses, but never outrun a joint", a
     await followJoints(turned(0.1, 0.1, 0.1, 0), { period: 0.5 });
     await followJoints(turned(1.5), { period: 0.02, speed: 2 });
     await robotState();
-    await solveIk([0.4, 0, 0.3], { from: [0.6, -0.3, -0.6, -2.3, 0, 2, 0.8] });
+    await solveIk([0.4, 0, 0.3], { start: [0.6, -0.3, -0.6, -2.3, 0, 2, 0.8] });
     ${attempt("followJoints(turned(0, 4))")}`);
   expect(secondsOf(calls[1])).toBeGreaterThan(2);
   expect(secondsOf(calls[1])).toBeLessThan(2.4);
