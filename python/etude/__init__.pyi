@@ -436,24 +436,24 @@ def home(*, arm: str | None = None, speed: float | None = None, until_force: flo
         max_force: The newtons that count as a COLLISION. On a Panda 20 if absent, or 50 with compliant, press or touch; at most 100.
     """
 
-def solve_ik(goal: Goal, *, arm: str | None = None, from_: Numbers | None = None) -> NDArray[Any]:
+def solve_ik(goal: Goal, *, arm: str | None = None, start: Numbers | None = None) -> NDArray[Any]:
     """Finds joint positions for a tool pose, near the present ones, without moving.
 
     Raises UNREACHABLE if there are none.
 
     Args:
         arm: Which arm, on a robot with several: "left" or "right".
-        from_: Stay near these joints instead.
+        start: Stay near these joints instead.
     """
 
-def plan_move(goals: Mapping[str, Goal | RobotState | DescribeSetupResultArmsItem | Mapping[str, Any]], *, touch: Touchable | Iterable[Touchable] | None = None, from_: Mapping[str, Numbers] | None = None, direct: bool | None = None) -> PlanMoveResult:
+def plan_move(goals: Mapping[str, Goal | RobotState | DescribeSetupResultArmsItem | Mapping[str, Any]], *, touch: Touchable | Iterable[Touchable] | None = None, start: Mapping[str, Numbers] | None = None, direct: bool | None = None) -> PlanMoveResult:
     """Plans joint waypoints for one or more arms, for follow_joints, without moving.
 
     Goals go by the arm's name, which is `arm` if there is only one. Every arm gets equally many waypoints. Raises UNREACHABLE or COLLISION as move_to does.
 
     Args:
         touch: Things that may be contacted or pushed: no obstacles, and felt up to max_force.
-        from_: Start from these joints, not the present ones.
+        start: Start from these joints, not the present ones.
         direct: Look for no obstacle, and make no detour.
     """
 
