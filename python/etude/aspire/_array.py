@@ -28,7 +28,7 @@ def leaves(value: Any) -> Iterator[Any]:
 def _nested(kind: type[Array], value: Any) -> Any:
     if not isinstance(value, (list, tuple)):
         return value
-    is_row = not value or not isinstance(value[0], (list, tuple))
+    is_row = len(value) == 0 or not isinstance(value[0], (list, tuple))
     return kind(value if is_row else [_nested(kind, item) for item in value])
 
 
@@ -82,7 +82,7 @@ class Array(list[Any]):
             return Array(row[tuple(rest)] for row in self[first])
         if len(shape_of(index)) > 1:
             return Array(item for row, kept in zip(self, index) for item in row[kept])
-        if index and isinstance(index[0], bool):
+        if len(index) and isinstance(index[0], bool):
             return Array(item for item, kept in zip(self, index) if kept)
         return Array(self[at] for at in index)
 

@@ -72,6 +72,7 @@ _TO_ETUDE = {
     ErrorCode.POINT_CLOUD_FAILED: "NOT_FOUND",
     ErrorCode.CONTROLLER_FAILED: "BLOCKED",
     ErrorCode.TIMEOUT: "BLOCKED",
+    ErrorCode.STALE_PLAN: "BLOCKED",
 }
 _STATUSES = {
     ErrorCode.IK_FAILED: ExecutionStatus.PLANNER_FAILED,
