@@ -56,9 +56,9 @@ bars = {"primary": bar_of(near, -across), "secondary": bar_of(far, across)}
 # The fingers close along the end effector's x, so one of them goes inside each handle.
 yaws = {arm: easier_turn(arm, bars[arm], math.atan2(across[1], across[0])) for arm in ARMS}
 
-set_grippers({arm: 1.0 for arm in ARMS})
+set_grippers(dict.fromkeys(ARMS, 1.0))
 move_both(0.1)
 move_both(0)
-set_grippers({arm: 0.0 for arm in ARMS})
+set_grippers(dict.fromkeys(ARMS, 0.0))
 move_both(0.15)
 result = {"grippers": dict(get_robot_state().gripper_positions)}

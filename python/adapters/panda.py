@@ -11,6 +11,8 @@ STIFFNESS = 1500.0
 DAMPING = 2 * math.sqrt(STIFFNESS)
 FINGER_METERS_PER_SECOND = 0.08
 """The pace of robosuite's own gripper action at 20 Hz."""
+CLOSED_METERS = 0.002
+"""Friction all but stops empty fingers short of closed, which must not pass for a grasp."""
 ETUDE_TOOL_METERS = 0.2104
 """From the origin of link 7 to the tool point of Etude's Panda."""
 
@@ -90,7 +92,7 @@ class Panda:
     def state(self, world_from_simulator: Vector) -> ArmState:
         return ArmState(
             positions=self._positions,
-            width=max(self._width(), 0),
+            width=self._width() if self._width() > CLOSED_METERS else 0.0,
             velocities=self._velocities,
             efforts=self._data.qfrc_actuator[self.dofs],
             force=world_from_simulator @ self._data.cfrc_ext[self._bodies, 3:].sum(0),

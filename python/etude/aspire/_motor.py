@@ -78,7 +78,9 @@ class Motor:
                 raise failure(ErrorCode.UNSUPPORTED, f"The {arm} arm's tool has no fingers.")
         rig.grips.update(sides)
         calls = [
-            functools.partial(etude.open_gripper if side else etude.close_gripper, arm=rig.arms[arm].name)
+            functools.partial(
+                etude.open_gripper if side else etude.close_gripper, arm=rig.arms[arm].name
+            )
             for arm, side in sides.items()
         ]
         if calls:

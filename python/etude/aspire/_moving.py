@@ -50,7 +50,9 @@ def _check_fresh(expected: RobotState, state: RobotState) -> None:
         radians = joint_gap(expected.joint_positions[arm], state.joint_positions[arm])
         share = abs(expected.gripper_positions[arm] - state.gripper_positions[arm])
         if radians > STALE_RADIANS or share > STALE_GRIPPER:
-            what = f"is {radians:.3f} rad from" if radians > STALE_RADIANS else "has not the grip of"
+            what = (
+                f"is {radians:.3f} rad from" if radians > STALE_RADIANS else "has not the grip of"
+            )
             message = f"The {arm} arm {what} the trajectory's expected_start. Plan it again."
             raise failure(ErrorCode.STALE_PLAN, message)
 
@@ -80,7 +82,9 @@ class Moving:
             ranges = [joint.range for joint in self._rig.arm(arm).joints]
             row = [
                 min(max(wanted, now - RADIANS_PER_TICK, low), now + RADIANS_PER_TICK, high)
-                for wanted, now, (low, high) in zip(command.target, state.joint_positions[arm], ranges)
+                for wanted, now, (low, high) in zip(
+                    command.target, state.joint_positions[arm], ranges
+                )
             ]
             if joint_gap(row, state.joint_positions[arm]) > HOLDING_RADIANS:
                 waypoints[arm] = [row]
@@ -91,7 +95,9 @@ class Moving:
         return StepResult(ended.ok, ended.error, diagnostics, ended.final_observation)
 
     @answers(ExecutionResult)
-    def execute_trajectory(self, trajectory: Any, stop_on_termination: bool = True) -> ExecutionResult:
+    def execute_trajectory(
+        self, trajectory: Any, stop_on_termination: bool = True
+    ) -> ExecutionResult:
         """Follows a Trajectory or a SynchronizedTrajectory."""
         with reporting():
             checks.instance(trajectory, "trajectory", Trajectory, SynchronizedTrajectory)
@@ -205,8 +211,12 @@ class Moving:
         count = max(map(len, _columns(plan.trajectory)[0].values()))
         if count > max_steps:
             message = f"planned trajectory exceeds max_steps: {count} waypoints, not {max_steps}."
-            raise failure(ErrorCode.INVALID_REQUEST, message, waypoint_count=count, max_steps=max_steps)
-        return self._motor.perform(lambda: self._follow(plan.trajectory), goals, tolerance, max_steps)
+            raise failure(
+                ErrorCode.INVALID_REQUEST, message, waypoint_count=count, max_steps=max_steps
+            )
+        return self._motor.perform(
+            lambda: self._follow(plan.trajectory), goals, tolerance, max_steps
+        )
 
     def _follow(self, trajectory: Any) -> bool:
         """The arms pause wherever a gripper is to change."""
@@ -214,7 +224,9 @@ class Moving:
         joints, grippers = _columns(trajectory)
         motor.finish_opening()
         rows = range(max(map(len, joints.values())))
-        for _, group in itertools.groupby(rows, lambda row: [it[row] > 0.5 for it in grippers.values()]):
+        for _, group in itertools.groupby(
+            rows, lambda row: [it[row] > 0.5 for it in grippers.values()]
+        ):
             part = list(group)
             motor.grip(motor.changed_grips({arm: it[part[0]] for arm, it in grippers.items()}))
             stopped = motor.follow({arm: it[part] for arm, it in joints.items()}, trajectory.dt_s)

@@ -110,7 +110,10 @@ class Planning:
         with reporting():
             goals = self.goals_from(targets)
             strategy = strategy_from(strategy, MotionStrategy(pose_planner="curobo-integrated"))
-        avoids = (strategy.trajectory_planner, strategy.pose_planner) != ("interpolation", "composed")
+        avoids = (strategy.trajectory_planner, strategy.pose_planner) != (
+            "interpolation",
+            "composed",
+        )
         paths = self._plan(goals, direct=not avoids)
         trajectory = SynchronizedTrajectory(
             joint_positions=paths,

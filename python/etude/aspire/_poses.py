@@ -41,7 +41,10 @@ class Pose:
         x, y, z = axis
         skew = ((0, -z, y), (z, 0, -x), (-y, x, 0))
         rotation = [
-            [(2 * w * w - 1) * (i == j) + 2 * (axis[i] * axis[j] + w * skew[i][j]) for j in range(3)]
+            [
+                (2 * w * w - 1) * (i == j) + 2 * (axis[i] * axis[j] + w * skew[i][j])
+                for j in range(3)
+            ]
             for i in range(3)
         ]
         rows = [[*row, shift] for row, shift in zip(rotation, plain(self.position))]
@@ -72,20 +75,21 @@ def framed(pose: Any, frame: str) -> Pose:
     return Pose(pose.position, [sign * part for part in pose.wxyz], frame)
 
 
-def unframed(pose: Pose) -> etude.Pose:
-    return etude.Pose(pose.position, pose.quaternion_wxyz)
+def unframed(position: Any, wxyz: Any) -> etude.Pose:
+    return etude.Pose(position, wxyz)
 
 
 def pose_from(value: Any, name: str) -> Pose:
     """A Pose, or a mapping with `position`, `frame`, and `quaternion_wxyz` or `rpy_deg`."""
-    if isinstance(checks.instance(value, name, Pose, Mapping), Pose):
-        return Pose(value.position, value.quaternion_wxyz, value.frame)
+    if isinstance(value, Pose):
+        return value
+    checks.instance(value, name, Pose, Mapping)
     if set(value) == {"position", "frame", "quaternion_wxyz"}:
         return Pose(**value)
     if set(value) != {"position", "frame", "rpy_deg"}:
         expected = "position, frame, and either quaternion_wxyz or rpy_deg"
         raise ValueError(f"{name} has {', '.join(map(str, value))}: expected {expected}.")
-    pose = etude.Pose(checks.numbers(value["position"], "position", 3), [1, 0, 0, 0])
+    pose = unframed(checks.numbers(value["position"], "position", 3), [1, 0, 0, 0])
     axes = ([1, 0, 0], [0, 1, 0], [0, 0, 1])
     for axis, degrees in zip(axes, checks.numbers(value["rpy_deg"], "rpy_deg", 3)):
         pose = etude.rotate_about(pose, axis, math.radians(degrees))

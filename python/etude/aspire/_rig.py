@@ -105,7 +105,7 @@ class Rig:
 
     @cached_property
     def _tool_from_effector(self) -> etude.Pose:
-        return etude.Pose([0, 0, 0], self.benchmark.tool_from_effector_wxyz)
+        return unframed([0, 0, 0], self.benchmark.tool_from_effector_wxyz)
 
     def in_base(self, world_pose: Any) -> Pose:
         return framed(etude.compose(self.base_from_world, world_pose), self.benchmark.base_frame)
@@ -116,7 +116,7 @@ class Rig:
     def in_world(self, pose: Pose) -> etude.Pose:
         if pose.frame not in BASE_FRAMES:
             raise ValueError(f"frame is {pose.frame!r}: expected {self.benchmark.base_frame!r}.")
-        return etude.compose(self.setup.arms[0].base, unframed(pose))
+        return etude.compose(self.setup.arms[0].base, unframed(pose.position, pose.quaternion_wxyz))
 
     def tool_for(self, effector: Pose) -> etude.Pose:
         return etude.compose(self.in_world(effector), etude.inverse(self._tool_from_effector))
@@ -146,7 +146,9 @@ class Rig:
         )
         if not self.grips:
             self._first_grips = self._state.gripper_positions
-            self.grips = {arm: 1.0 if it > FULLY_OPEN else it for arm, it in self._first_grips.items()}
+            self.grips = {
+                arm: 1.0 if it > FULLY_OPEN else it for arm, it in self._first_grips.items()
+            }
         return self._state
 
     def recall_state(self) -> RobotState:

@@ -89,7 +89,9 @@ class Seeing:
         points = points_in(framed(from_world, target_frame), in_world)
         return PointCloud(points, target_frame, lambda: etude.read_colors(segment.mask, MAX_POINTS))
 
-    def crop_point_cloud(self, point_cloud: PointCloud, lower_xyz: Any, upper_xyz: Any) -> PointCloud:
+    def crop_point_cloud(
+        self, point_cloud: PointCloud, lower_xyz: Any, upper_xyz: Any
+    ) -> PointCloud:
         """Keeps the points between two corners, bounds included."""
         checks.instance(point_cloud, "point_cloud", PointCloud)
         lower = plain(checks.numbers(lower_xyz, "lower_xyz", 3))
@@ -131,7 +133,11 @@ class Seeing:
 
     @answers(GraspSet)
     def generate_grasps(
-        self, camera_name: str, mask: Any, backend: str = "contact-graspnet", max_candidates: int = 5
+        self,
+        camera_name: str,
+        mask: Any,
+        backend: str = "contact-graspnet",
+        max_candidates: int = 5,
     ) -> GraspSet:
         """Plans grasps on a mask, best first, for the arm that stands nearest to it."""
         rig = self._rig
@@ -145,7 +151,9 @@ class Seeing:
             middle = etude.bounds_of(segment.points).mean
         arm = min(rig.arms.values(), key=lambda it: math.dist(it.base.position, middle))
         grasps = etude.plan_grasps(segment, arm=arm.name)[:most]
-        candidates = [GraspCandidate(rig.effector_at(it.pose), it.score, it.opening) for it in grasps]
+        candidates = [
+            GraspCandidate(rig.effector_at(it.pose), it.score, it.opening) for it in grasps
+        ]
         return GraspSet(grasps=tuple(candidates))
 
     def select_grasp(self, grasps: GraspSet, strategy: str = "top_down") -> GraspCandidate | None:
