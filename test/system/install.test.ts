@@ -56,6 +56,15 @@ async function installGlobally(name: string, spec: string): Promise<Installed> {
   return { command: [join(prefix, bin, "etude")], folder };
 }
 
+async function installInProject(name: string, spec: string): Promise<Installed> {
+  const user = folderAt(name, "user");
+  writeFileSync(join(user, "package.json"), "{}");
+  await run([...NPM_INSTALL, spec], user);
+  const modules = join(user, "node_modules");
+  expect(readdirSync(modules).filter((name) => name[0] !== ".")).toEqual(["etude-robotics"]);
+  return { command: [join(modules, ".bin", "etude")], folder: join(modules, "etude-robotics") };
+}
+
 const WAYS: Record<string, (name: string) => Promise<Installed>> = {
   async "the .vsix"(name) {
     const program = findCodeServer();
@@ -73,19 +82,12 @@ const WAYS: Record<string, (name: string) => Promise<Installed>> = {
     await run(["git", "clone", "--quiet", source, clone], home);
     symlinkSync(join(root, "node_modules"), join(clone, "node_modules"), "junction");
     const [{ filename }] = JSON.parse(await run(["npm", "pack", "--json"], clone));
-    const installed = await installGlobally(name, join(clone, filename));
+    const installed = await installInProject(name, join(clone, filename));
     rmSync(clone, { recursive: true });
     return installed;
   },
 
-  async "a Git URL"(name) {
-    const user = folderAt(name, "user");
-    writeFileSync(join(user, "package.json"), "{}");
-    await run([...NPM_INSTALL, `git+${pathToFileURL(source)}`], user);
-    const modules = join(user, "node_modules");
-    expect(readdirSync(modules).filter((name) => name[0] !== ".")).toEqual(["etude-robotics"]);
-    return { command: [join(modules, ".bin", "etude")], folder: join(modules, "etude-robotics") };
-  },
+  "a Git URL": (name) => installGlobally(name, `git+${pathToFileURL(source)}`),
 };
 
 /** A repository of the files as they are now, committed or not. */
