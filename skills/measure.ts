@@ -1,4 +1,4 @@
-// The gate's rollouts. Held-out seeds cannot be asked for here.
+// The gate's rollouts. Held-out seeds cannot be asked for here, and all code runs confined.
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { starterPath } from "../robot-bridge/policy/skills";
@@ -71,7 +71,16 @@ export async function score(
   let [done, total] = [0, 0];
   const report = await bridge.request(
     "evaluate",
-    { project, task, perception, policy: resolve(project, policy.entry), overlay, seeds, workers },
+    {
+      project,
+      task,
+      perception,
+      policy: resolve(project, policy.entry),
+      overlay,
+      seeds,
+      workers,
+      author: "agent",
+    },
     {
       signal,
       onEvent(event) {

@@ -80,7 +80,7 @@ export async function examine(
     if (++begun > VERIFIER.attempts) throw new EtudeError("BAD_INPUT", "No attempt is left.");
     const report = await bridge.request(
       "evaluate",
-      { project, task, perception, policy, overlay, seeds: seeds.join(), workers },
+      { project, task, perception, policy, overlay, seeds: seeds.join(), workers, author: "agent" },
       {
         signal: lab.signal,
         onEvent(event) {

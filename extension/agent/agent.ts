@@ -9,6 +9,7 @@ import type {
   SessionEvent,
   ToolCall,
 } from "../protocol/session";
+import { requireRuntime } from "./authorship";
 import { cutPoints, messagesOf } from "./conversation";
 import {
   estimatePrompt,
@@ -140,6 +141,7 @@ export class Agent {
     configureSkills(bench, { model: this.toolModel });
     session.show({ type: "waiting", text: "Starting" });
     if (task !== undefined) await bench.open(task, policy);
+    if (bench.hasJob) await requireRuntime(bench, bench.language, request.signal);
     bench.pinned = task !== undefined;
     bench.rolloutLimit = bench.rolloutsRun + budget.rollouts;
     session.add({ type: "context", text: this.situation(budget) });

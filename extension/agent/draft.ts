@@ -1,8 +1,11 @@
 import { basename, dirname, join, relative } from "node:path";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
 import { languageOf, type Language } from "../../robot-bridge/protocol/languages";
+import { PolicyApi } from "../../robot-bridge/protocol/program";
+import { declared } from "../task-directive";
 import { confine, slashed, type Files } from "./files";
 import { bestOf, type Snapshot, type Version, type VersionStore } from "./versions";
+import { wordingOf } from "./wording";
 
 export interface Settlement {
   /** What the policy file holds now. */
@@ -174,6 +177,12 @@ export class Draft {
     };
   }
 
+  /** What makes the bridge run a block as if it stood in the policy. */
+  get blockSetting() {
+    const api = PolicyApi.safeParse(declared("api", this.texts[this.entry] ?? "", this.path)).data;
+    return { language: this.language.id, folder: this.folder, api };
+  }
+
   /** What makes the bridge run exactly this version, whatever happens to the files meanwhile. */
   overlayOf({ files }: Version): Record<string, string> {
     const entries = Object.entries(files).map(([name, text]) => [join(this.folder, name), text]);
@@ -185,6 +194,11 @@ export class Draft {
     if (this.unseen.has(key)) {
       throw new EtudeError("BAD_INPUT", `The person has edited ${key}, so nothing was written.`, {
         hint: "Read it, and keep their changes.",
+      });
+    }
+    if (!this.owned.has(key) && wordingOf(this.language).reserved?.test(key)) {
+      throw new EtudeError("BAD_INPUT", `Other tools would run ${key} outside the sandbox.`, {
+        hint: "Choose another name.",
       });
     }
     if (!this.owned.has(key) && (await this.files.read(path)) !== undefined) {

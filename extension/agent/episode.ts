@@ -54,7 +54,11 @@ export class LiveEpisode {
         ({ header: this.header, trace: this.trace } = event);
       };
       const options = { signal: this.stopper.signal, onEvent };
-      this.report = bench.bridge.request("live", { ...bench.sceneOf(job), seed }, options);
+      this.report = bench.bridge.request(
+        "live",
+        { ...bench.sceneOf(job), ...job.draft.blockSetting, seed },
+        options,
+      );
       this.report
         .then(concluded)
         .then(ready, fail)

@@ -37,7 +37,7 @@ export function isInside(folder: string, path: string): boolean {
 /** A project's folders that say what the task and the robot are. Agents neither read nor write there. */
 export const PEOPLES_FOLDERS = ["tasks", "robots", "targets"];
 /** Skills enter the library through its gate. */
-const UNWRITABLE = [...PEOPLES_FOLDERS, "skills", "examples", "types", "typings"];
+const UNWRITABLE = [...PEOPLES_FOLDERS, "skills", "examples", "types"];
 
 /** The path of a file of that language in the folder, reached through no link. Anything else is refused. */
 export async function confine(folder: string, name: string, { ending }: Language): Promise<string> {

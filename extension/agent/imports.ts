@@ -89,4 +89,4 @@ export const vetVersion = (bench: Workbench, job: Job, version: Version, signal:
   vet(bench, job, codeOf(job, version), grantsOf(job), signal);
 
 export const vetBlock = (bench: Workbench, job: Job, block: string, signal: AbortSignal) =>
-  vet(bench, job, { block }, grantsOf(job), signal);
+  vet(bench, job, { ...job.draft.blockSetting, block }, grantsOf(job), signal);

@@ -10,6 +10,8 @@ interface Wording {
   declarations: [path: string, exported: RegExp];
   /** A block that looks through a camera. */
   observing(camera: string): string;
+  /** Matches the files that other tools run unasked, which an agent may not create. */
+  reserved?: RegExp;
   overlap: string;
   print: string;
   /** A call of `param`. */
@@ -35,6 +37,7 @@ const WORDINGS: Record<LanguageId, Wording> = {
     reference: "policy-api-python.md",
     declarations: ["python/etude/__init__.pyi", /^(?:def|class) ([a-z]\w*)/gim],
     observing: (camera) => `observe(${camera})`,
+    reserved: /(^|\/)(conftest|setup|noxfile|(site|user)customize|test[^/]*|[^/]*_test)\.py$/i,
     overlap: "together()",
     print: "print()",
     mark: 'param("gap", 0.005, min=0, max=0.02)',

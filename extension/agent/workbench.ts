@@ -6,6 +6,7 @@ import type { TaskSummary } from "../../robot-bridge/protocol/reports";
 import type { Bridge } from "../../robot-bridge/protocol/requests";
 import { plural } from "../../robot-bridge/protocol/text";
 import { readSettings } from "../project/settings";
+import { forAgents } from "./authorship";
 import { Draft } from "./draft";
 import type { LiveEpisode } from "./episode";
 import { confine, defaultFolder, freePath, slashed, type Files } from "./files";
@@ -20,6 +21,8 @@ export interface WorkbenchOptions {
   perception?: string;
   /** Of new policies; the project's if absent. A policy that exists keeps its own. */
   language?: LanguageId;
+  /** "person" where no model takes part, as in tuning. An agent's code runs confined. */
+  author?: "agent" | "person";
   /** False, for ablations, leaves a run's outcome, error and logs, and withholds the rest of its trace. */
   traces?: boolean;
   /** False withholds the step-by-step tools, whose episodes cannot be recorded and reused. */
@@ -56,7 +59,7 @@ export class Workbench {
 
   constructor(private readonly options: WorkbenchOptions) {
     this.project = options.project;
-    this.bridge = options.bridge;
+    this.bridge = options.author === "person" ? options.bridge : forAgents(options.bridge);
     this.showsTraces = options.traces ?? true;
     this.offersEpisodes = this.showsTraces && (options.liveEpisodes ?? true);
     this.toolkits = options.toolkits ?? [];

@@ -1,10 +1,18 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
+import type { LanguageId } from "../../robot-bridge/protocol/languages";
 import { CAMPAIGN_DEFAULTS, PLAY_DEFAULTS } from "../agent/campaign/defaults";
 import type { Plan } from "../agent/campaign/entries";
 import { DEFAULT_CONTEXT_TOKENS } from "../agent/model/client";
 import { EXIT } from "./exit-codes";
-import { fraction, integer, jsonOption, perceptionOption, targetOption } from "./options";
+import {
+  fraction,
+  integer,
+  jsonOption,
+  languageOption,
+  perceptionOption,
+  targetOption,
+} from "./options";
 import { perform, type CommandContext, type CommandResult } from "./perform";
 import { withQueueOptions, type QueueOptions } from "./queue";
 
@@ -12,6 +20,7 @@ interface Options extends QueueOptions {
   resume?: string;
   report?: string;
   model?: string;
+  language?: LanguageId;
   contextTokens: number;
   parallel: number;
   maxTurns: number;
@@ -56,6 +65,7 @@ function withPlanOptions(command: Command): Command {
     .option("--no-traces", "give the agent only the outcome of each rollout")
     .option("--no-skills", "neither read nor add to the library")
     .option("--no-search", "repair only")
+    .addOption(languageOption())
     .addOption(targetOption())
     .addOption(perceptionOption());
   return withQueueOptions(command)
@@ -95,9 +105,9 @@ export function registerCampaign(program: Command): void {
 
 function planOf(options: Options, model: string): Plan {
   const { traces, skills, search, zeroShot = false, rounds, tasksPerRound, seedsPerSet } = options;
-  const { perception, target, totalTokens, targetRate, parallel } = options;
+  const { language, perception, target, totalTokens, targetRate, parallel } = options;
   return {
-    ...{ model, perception, target, totalTokens, targetRate, parallel },
+    ...{ model, language, perception, target, totalTokens, targetRate, parallel },
     switches: { traces, skills, search, zeroShot },
     budget: { turns: options.maxTurns, rollouts: options.maxRollouts, tokens: options.maxTokens },
     play: rounds ? { rounds, tasksPerRound: tasksPerRound!, seedsPerSet } : undefined,

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { resolve } from "node:path";
+import type { LanguageId } from "../../robot-bridge/protocol/languages";
 import { initProject } from "../project/init";
-import { FIRST_POLICY } from "../project/starter";
-import { jsonOption } from "./options";
+import { readSettings, SETTINGS_FILE } from "../project/settings";
+import { jsonOption, languageOption } from "./options";
 import { perform } from "./perform";
 import { displayPath } from "./terminal";
 
@@ -11,11 +12,14 @@ export function registerInit(program: Command): void {
     .command("init")
     .description("start a project with a task and a policy; never overwrites")
     .argument("[folder]", "where (default: the current folder)")
+    .addOption(languageOption())
     .addOption(jsonOption())
-    .action((given: string | undefined, options: { json?: boolean }) =>
+    .action((given: string | undefined, options: { json?: boolean; language?: LanguageId }) =>
       perform(options, ({ project }) => {
         const folder = resolve(project, given ?? ".");
-        const { created, kept } = initProject(folder);
+        const { created, kept, policy } = initProject(folder, options.language);
+        const { language } = readSettings(folder);
+        const differs = (options.language ?? language) !== language;
         const place = folder === project ? "" : `, in ${displayPath(folder)}`;
         return {
           json: { folder, created, kept },
@@ -23,7 +27,10 @@ export function registerInit(program: Command): void {
             ...created.map((path) => `${colors.green("created")}  ${path}`),
             ...kept.map((path) => `${colors.dim("kept")}     ${path}`),
             "",
-            `Next${place}: ${colors.bold(`etude run ${FIRST_POLICY}`)}`,
+            ...(differs
+              ? [`Agents still write ${language} here: change "language" in ${SETTINGS_FILE}.`]
+              : []),
+            `Next${place}: ${colors.bold(`etude run ${policy}`)}`,
           ],
         };
       }),

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { ServeOptions } from "../mcp/serve";
-import { integer, perceptionOption, targetOption } from "./options";
+import { integer, languageOption, perceptionOption, targetOption } from "./options";
 
 export function registerMcp(program: Command): void {
   program
@@ -9,6 +9,7 @@ export function registerMcp(program: Command): void {
     .option("--project <folder>", "the project (default: the current folder)")
     .option("-t, --task <task>", "the only task that the agent may work on")
     .option("--policy <file>", "with --task, the policy to write or improve")
+    .addOption(languageOption())
     .option("--max-rollouts <n>", "episodes in all (default: no limit)", integer(1))
     .option("--no-traces", "give outcomes only: no diagnosis, steps or pictures of runs")
     .addOption(targetOption())

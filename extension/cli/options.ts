@@ -2,7 +2,8 @@ import { InvalidArgumentError, Option } from "commander";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
-import { declaredTask } from "../task-directive";
+import { LANGUAGE_IDS } from "../../robot-bridge/protocol/languages";
+import { declaredTask, directive } from "../task-directive";
 
 /** A parser for an option that takes a whole number. */
 export function integer(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
@@ -37,6 +38,12 @@ export const targetOption = (): Option =>
 export const perceptionOption = (): Option =>
   new Option("--perception <name>", "labels (the default, an oracle), rgbd, sam3 or vlm[:MODEL]");
 
+export const languageOption = (): Option =>
+  new Option(
+    "--language <name>",
+    "of new policies (default: as in etude.json, or typescript)",
+  ).choices(LANGUAGE_IDS);
+
 /** What the options above put in a command's options. */
 export interface SceneOptions {
   task?: string;
@@ -58,6 +65,6 @@ export function taskFor(policy: string, given: string | undefined): string {
   if (task !== undefined) return task;
   throw new EtudeError("BAD_INPUT", "No task was given.", {
     file: policy,
-    hint: 'Pass --task NAME, or start the policy with "// @task NAME". "etude tasks" lists them.',
+    hint: `Pass --task NAME, or start the policy with "${directive("task", "NAME", policy)}". "etude tasks" lists them.`,
   });
 }

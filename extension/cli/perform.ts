@@ -1,12 +1,11 @@
 import { errorInfoOf } from "../../robot-bridge/protocol/errors";
-import type { PolicyApi } from "../../robot-bridge/protocol/program";
 import type { Bridge } from "../../robot-bridge/protocol/requests";
 import { LocalBridge } from "../../robot-bridge/service/local-bridge";
 import { EXIT, exitCodeOfError } from "./exit-codes";
 import { attended, personAtTerminal } from "./operator";
 import { print, printError, toJson } from "./output";
 import { Progress } from "./progress";
-import { withApi } from "./python";
+import { withPythonOptions, type PythonOptions } from "./python";
 import { queuePool, type QueueOptions } from "./queue";
 import { terminalOf, type Terminal } from "./terminal";
 
@@ -42,7 +41,7 @@ export function stopSignal(): AbortSignal {
 
 /** Does a command's work, prints its result or its error, and sets the exit code. */
 export async function perform(
-  { json = false, api, ...options }: { json?: boolean; api?: PolicyApi } & QueueOptions,
+  { json = false, ...options }: { json?: boolean } & PythonOptions & QueueOptions,
   work: (context: CommandContext) => CommandResult | Promise<CommandResult>,
 ): Promise<void> {
   let bridge: LocalBridge | undefined;
@@ -50,7 +49,7 @@ export async function perform(
   const signal = stopSignal();
   try {
     bridge = new LocalBridge(await queuePool(options, progress, signal));
-    const served = attended(withApi(bridge, api), personAtTerminal(progress), signal);
+    const served = attended(withPythonOptions(bridge, options), personAtTerminal(progress), signal);
     const result = await work({ project: process.cwd(), bridge: served, signal, progress });
     progress.close();
     const lines = json ? [toJson(result.json)] : await result.text(terminalOf(process.stdout));

@@ -2,19 +2,13 @@
 import { Option, type Command } from "commander";
 import { resolve } from "node:path";
 import { languageOf } from "../../robot-bridge/protocol/languages";
+import type { LaunchParams } from "../../robot-bridge/protocol/params";
 import { PolicyApi } from "../../robot-bridge/protocol/program";
 import type { Bridge } from "../../robot-bridge/protocol/requests";
 
 const GIVEN_A_POLICY = ["run", "eval", "fork", "evolve", "tune", "solve", "prove"];
-const RUNNING_POLICIES = [
-  ...GIVEN_A_POLICY,
-  "campaign",
-  "play",
-  "verify",
-  "mcp",
-  "worker",
-  "doctor",
-];
+const MAY_RUN_AGENTS_CODE = [...GIVEN_A_POLICY, "campaign", "play", "verify", "mcp"];
+const RUNNING_POLICIES = [...MAY_RUN_AGENTS_CODE, "worker", "doctor"];
 
 export function addPythonOptions(parent: Command): void {
   for (const command of parent.commands) {
@@ -25,6 +19,11 @@ export function addPythonOptions(parent: Command): void {
           PolicyApi.options,
         ),
       );
+    if (MAY_RUN_AGENTS_CODE.includes(command.name()))
+      command.option(
+        "--allow-unconfined",
+        "where there is no sandbox, run an agent's Python with all your rights",
+      );
     if (!RUNNING_POLICIES.includes(command.name())) continue;
     command.option("--python <path>", "the interpreter (default: ETUDE_PYTHON, or else python3)");
     // Before any thread starts, so that it holds for whatever the command runs.
@@ -34,14 +33,19 @@ export function addPythonOptions(parent: Command): void {
   }
 }
 
-/** Adds `--api` to each request for a Python policy. */
-export function withApi(bridge: Bridge, api: PolicyApi | undefined): Bridge {
-  if (api === undefined) return bridge;
+export type PythonOptions = Pick<LaunchParams, "api" | "allowUnconfined">;
+
+/** Adds `--api` to each request for a Python policy, and the consent to all. */
+export function withPythonOptions(bridge: Bridge, { api, allowUnconfined }: PythonOptions): Bridge {
   return {
     request(method, params, options) {
       const { policy } = params as { policy?: string };
       const isPython = policy !== undefined && languageOf(policy).id === "python";
-      return bridge.request(method, isPython ? { ...params, api } : params, options);
+      const added = {
+        ...(isPython && api && { api }),
+        ...(allowUnconfined && { allowUnconfined }),
+      };
+      return bridge.request(method, { ...params, ...added }, options);
     },
   };
 }

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { EtudeError, formatError, messageOf } from "../../robot-bridge/protocol/errors";
+import { languageOf } from "../../robot-bridge/protocol/languages";
 import { plural } from "../../robot-bridge/protocol/text";
 import { diskFiles } from "../agent/files";
 import { evolve } from "../agent/search/evolve";
@@ -59,8 +60,9 @@ function narrator(progress: Progress): (search: Search) => void {
 
 /** A slip of the hand must fail before the rollouts, not after. */
 function checkOut(out: string, policy: string): "in place" | "copy" {
-  if (!/\.ts$/.test(out) || (existsSync(out) && !statSync(out).isFile()))
-    throw new EtudeError("BAD_INPUT", "--out must name a .ts file.", { file: out });
+  const { ending } = languageOf(policy);
+  if (!out.endsWith(ending) || (existsSync(out) && !statSync(out).isFile()))
+    throw new EtudeError("BAD_INPUT", `--out must name a ${ending} file.`, { file: out });
   const isSame =
     existsSync(out) && existsSync(policy) && realpathSync(out) === realpathSync(policy);
   return isSame ? "in place" : "copy";
@@ -125,7 +127,8 @@ export async function runSearch(
   const path = resolve(project, policy);
   const out = flags.out === undefined ? undefined : resolve(project, flags.out);
   if (out !== undefined) checkOut(out, path);
-  const bench = new Workbench({ project, bridge, files: diskFiles, target, perception });
+  const author = kind === "tune" ? "person" : "agent";
+  const bench = new Workbench({ project, bridge, files: diskFiles, target, perception, author });
   await bench.open(taskFor(policy, flags.task), path);
   const onChange = narrator(progress);
   const options: SearchOptions = {

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, type Command } from "commander";
 import { resolve } from "node:path";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
+import { languageOf, LANGUAGES, type LanguageId } from "../../robot-bridge/protocol/languages";
 import { plural } from "../../robot-bridge/protocol/text";
 import { Agent, DEFAULT_BUDGET, type Ending } from "../agent/agent";
 import { diskFiles } from "../agent/files";
@@ -16,6 +17,7 @@ import {
   fraction,
   integer,
   jsonOption,
+  languageOption,
   perceptionOption,
   targetOption,
   taskOption,
@@ -27,6 +29,7 @@ import { displayPath, table } from "./terminal";
 interface SolveOptions {
   task: string;
   out?: string;
+  language?: LanguageId;
   model?: string;
   target?: string;
   perception?: string;
@@ -63,6 +66,7 @@ export function registerSolve(program: Command): void {
     .description("have a model write and repair a policy, then score it on held-out seeds")
     .addOption(taskOption().makeOptionMandatory())
     .option("-o, --out <file>", "the policy to write or improve (default: a new file in policies/)")
+    .addOption(languageOption())
     .option("-m, --model <name>", "the model, at OPENAI_BASE_URL with OPENAI_API_KEY")
     .option("--max-turns <n>", "requests to the model", integer(1), turns)
     .option("--max-rollouts <n>", "episodes, without the final scoring", integer(1), rollouts)
@@ -80,8 +84,14 @@ export function registerSolve(program: Command): void {
 
 async function solve(options: SolveOptions, context: CommandContext): Promise<CommandResult> {
   const { project, bridge, signal, progress } = context;
-  const { task, out, target, perception, minRate, maxCost: maxCostUsd } = options;
+  const { task, out, target, perception, language, minRate, maxCost: maxCostUsd } = options;
   const prices = pricesOf(options);
+  if (out !== undefined && language !== undefined && languageOf(out).id !== language)
+    throw new EtudeError(
+      "BAD_INPUT",
+      `--out is not a ${LANGUAGES[language].ending} file, as --language asks.`,
+      { file: out },
+    );
   // The client library is large, and no other command needs it.
   const { modelFromEnvironment } = await import("../agent/model/environment");
   const model = await modelFromEnvironment(options);
@@ -93,7 +103,7 @@ async function solve(options: SolveOptions, context: CommandContext): Promise<Co
   // A wrong name must fail here, before tokens are spent on tools that cannot work.
   if (target ?? perception)
     await bridge.request("look", { project, task, target, perception }, { signal });
-  const bench = new Workbench({ project, bridge, files: diskFiles, target, perception });
+  const bench = new Workbench({ project, bridge, files: diskFiles, target, perception, language });
   const agent = new Agent(bench);
   const log = new SessionLog(project, agent.session);
   narrate(agent.session, progress);
@@ -137,7 +147,7 @@ async function solve(options: SolveOptions, context: CommandContext): Promise<Co
 
 /** Scores the frozen program. The agent has ended, so nothing here can reach it. */
 async function finalScores(bench: Workbench, { reason }: Ending, context: CommandContext) {
-  const { bridge, signal, progress } = context;
+  const { signal, progress } = context;
   const version = bench.hasJob ? await bench.job.draft.current() : undefined;
   const scores: Partial<Record<(typeof SEED_SETS)[number], Score>> = { ...version?.scores };
   let judged = true;
@@ -146,7 +156,7 @@ async function finalScores(bench: Workbench, { reason }: Ending, context: Comman
     if (scores[seeds] || !version) continue;
     const { job } = bench;
     let done = 0;
-    const report = await bridge.request(
+    const report = await bench.bridge.request(
       "evaluate",
       { ...bench.sceneOf(job), ...policyOf(bench, job, version), seeds },
       {

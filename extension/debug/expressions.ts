@@ -39,10 +39,16 @@ export async function evaluateAt(
   expression: string,
   frame = 0,
 ): Promise<Evaluation> {
+  const { spell } = run.language;
   const locals = {
-    ...(expression.includes("$robot") && { $robot: await robotOf(run, moment) }),
-    ...(expression.includes("$call") && { $call: callOf(run, moment) }),
+    ...(expression.includes("$robot") && { [spell("$robot")]: await robotOf(run, moment) }),
+    ...(expression.includes("$call") && { [spell("$call")]: callOf(run, moment) }),
     ...stack[frame]?.locals,
   };
-  return bridge.request("evaluateExpression", { expression, locals });
+  return bridge.request("evaluateExpression", {
+    expression: expression.replace(/\$(robot|call)\b/g, spell),
+    locals,
+    language: run.language.id,
+    folder: run.header.program.root,
+  });
 }

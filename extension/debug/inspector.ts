@@ -18,7 +18,7 @@ const nameOf = ({ name, loops }: StackFrame): string =>
 
 /** Answers questions about the place where a session stands. */
 export class Inspector {
-  readonly variables = new Variables();
+  readonly variables = new Variables(() => this.controller.run.language);
 
   constructor(
     private readonly host: DebugHost,

@@ -1,4 +1,5 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
+import type { Language } from "../../robot-bridge/protocol/languages";
 import { clip, formatValue } from "../editor/annotations/values";
 
 const MAX_PREVIEW_CHARACTERS = 160;
@@ -13,10 +14,10 @@ interface Container {
   path?: string;
 }
 
-function textOf(value: unknown): string {
+function textOf(value: unknown, language: Language): string {
   if (typeof value === "number") return String(Number(value.toFixed(6)));
   if (typeof value === "string") return PLACEHOLDER.test(value) ? value : JSON.stringify(value);
-  return clip(formatValue(value), MAX_PREVIEW_CHARACTERS);
+  return clip(formatValue(value, language), MAX_PREVIEW_CHARACTERS);
 }
 
 function memberPath(path: string, key: string): string {
@@ -31,6 +32,8 @@ function memberPath(path: string, key: string): string {
 export class Variables {
   readonly #containers: Container[] = [];
 
+  constructor(private readonly language: () => Language) {}
+
   add(read: Container["read"], path?: string): number {
     return this.#containers.push({ read, path });
   }
@@ -38,7 +41,7 @@ export class Variables {
   describe(value: unknown, path?: string) {
     const expands = typeof value === "object" && value !== null && Object.keys(value).length > 0;
     return {
-      value: textOf(value),
+      value: textOf(value, this.language()),
       variablesReference: expands ? this.add(() => value, path) : 0,
       ...(Array.isArray(value) && value.length > PAGE && { indexedVariables: value.length }),
     };

@@ -11,6 +11,7 @@ import { registerLook } from "./look";
 import { registerMcp } from "./mcp";
 import { registerPolicies } from "./policies";
 import { registerProject } from "./project";
+import { registerPython } from "./python";
 import { registerRobots } from "./robots";
 import { RunStore } from "./runs/store";
 import { registerSearch } from "./search";
@@ -28,6 +29,7 @@ const FEATURES = [
   registerStatus,
   registerLook,
   registerProject,
+  registerPython,
   registerViewer,
   registerDebug,
   registerHistory,

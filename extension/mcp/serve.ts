@@ -4,12 +4,14 @@ import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
 import type { LanguageId } from "../../robot-bridge/protocol/languages";
+import type { Bridge } from "../../robot-bridge/protocol/requests";
 import { LocalBridge } from "../../robot-bridge/service/local-bridge";
 import { diskFiles } from "../agent/files";
 import { Workbench } from "../agent/workbench";
+import { withPythonOptions, type PythonOptions } from "../cli/python";
 import { createServer } from "./server";
 
-export interface ServeOptions {
+export interface ServeOptions extends PythonOptions {
   project?: string;
   task?: string;
   policy?: string;
@@ -24,7 +26,7 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 const log = (line: string): void => void process.stderr.write(`${line}\n`);
 
-async function openWorkbench(bridge: LocalBridge, options: ServeOptions): Promise<Workbench> {
+async function openWorkbench(bridge: Bridge, options: ServeOptions): Promise<Workbench> {
   const { task, policy, target, perception, traces, language } = options;
   const project = resolve(options.project ?? ".");
   if (!(await stat(project).catch(() => undefined))?.isDirectory())
@@ -52,7 +54,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   globalThis.console = new Console(process.stderr);
   const bridge = new LocalBridge();
   try {
-    const bench = await openWorkbench(bridge, options);
+    const bench = await openWorkbench(withPythonOptions(bridge, options), options);
     const onerror = (error: Error) => log(error.message);
     const connection = serveStdio(() => createServer(bench, log), { onerror });
     await new Promise((leave) => {

@@ -44,6 +44,8 @@ export function createServer(bench: Workbench, log: (line: string) => void): Ser
       if (context.signal.aborted) return refusal("The call was cancelled.");
       const info = errorInfoOf(error);
       log(`${name}: ${formatError(info)}`);
+      if (info.code === "NO_PYTHON" || info.code === "NO_SANDBOX")
+        return refusal(`${info.code}: ${info.message} Only the person can mend this: tell them.`);
       const cause = isFault(info.code)
         ? "Etude itself failed, which says nothing of your policy"
         : "A file or setting that only the person can mend is at fault";

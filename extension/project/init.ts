@@ -1,18 +1,42 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { createFile } from "../../robot-bridge/disk";
+import { createFile, replaceFile } from "../../robot-bridge/disk";
 import { installedPath } from "../../robot-bridge/installation";
-import { COPIED_FILES, STARTER_FILES } from "./starter";
+import { LANGUAGES, type LanguageId } from "../../robot-bridge/protocol/languages";
+import { readSettings } from "./settings";
+import { copiedFiles, firstPolicy, PYRIGHT_CONFIG, PYTHON_STUBS, starterFiles } from "./starter";
 
-/** Adds whichever of a project's files are missing. Paths are relative, with forward slashes. */
-export function initProject(folder: string): { created: string[]; kept: string[] } {
-  const copies = Object.entries(COPIED_FILES).map(
-    ([path, shipped]) => [path, readFileSync(installedPath(shipped), "utf8")] as const,
+const shippedText = (path: string): string => readFileSync(installedPath(path), "utf8");
+
+/** Pyright would read its own file in place of the project's settings in pyproject.toml. */
+const wouldHideSettings = (folder: string, path: string): boolean =>
+  path === PYRIGHT_CONFIG.path && existsSync(join(folder, "pyproject.toml"));
+
+/**
+ * Adds whichever of a project's files are missing, by default in the language that it has.
+ * Paths are relative, with forward slashes.
+ */
+export function initProject(
+  folder: string,
+  id: LanguageId = readSettings(folder).language,
+): { created: string[]; kept: string[]; policy: string } {
+  const language = LANGUAGES[id];
+  const copies = Object.entries(copiedFiles(language)).map(
+    ([path, shipped]) => [path, shippedText(shipped)] as const,
   );
   const created: string[] = [];
   const kept: string[] = [];
-  for (const [path, text] of [...Object.entries(STARTER_FILES), ...copies]) {
+  for (const [path, text] of [...Object.entries(starterFiles(language)), ...copies]) {
+    if (wouldHideSettings(folder, path)) continue;
     (createFile(join(folder, path), text) ? created : kept).push(path);
   }
-  return { created, kept };
+  return { created, kept, policy: firstPolicy(language) };
+}
+
+/** Adds the stubs, or brings them up to this version of Etude. Gives the paths that it wrote. */
+export function writePythonStubs(folder: string): string[] {
+  replaceFile(join(folder, PYTHON_STUBS.path), shippedText(PYTHON_STUBS.shipped));
+  const { path, text } = PYRIGHT_CONFIG;
+  const isNew = !wouldHideSettings(folder, path) && createFile(join(folder, path), text);
+  return isNew ? [PYTHON_STUBS.path, path] : [PYTHON_STUBS.path];
 }

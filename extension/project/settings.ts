@@ -9,10 +9,12 @@ import { describeIssues } from "../../robot-bridge/protocol/requests";
 export const SETTINGS_FILE = "etude.json";
 const VERSION = 1;
 
-const Settings = z.strictObject({
+export const Settings = z.strictObject({
   version: z.literal(VERSION).default(VERSION),
-  /** Of the new policies that an agent writes. */
-  language: z.enum(LANGUAGE_IDS).default("typescript"),
+  language: z
+    .enum(LANGUAGE_IDS)
+    .default("typescript")
+    .describe("The language of the new policies that an agent writes."),
 });
 export type Settings = z.infer<typeof Settings>;
 

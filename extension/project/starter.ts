@@ -1,8 +1,12 @@
-export const FIRST_POLICY = "policies/block-on-plate.ts";
+import type { Language, LanguageId } from "../../robot-bridge/protocol/languages";
+import { SETTINGS_FILE, settingsText } from "./settings";
+
+export const firstPolicy = ({ joiner, ending }: Language): string =>
+  `policies/${["block", "on", "plate"].join(joiner)}${ending}`;
 const FIRST_TASK = "tasks/block-on-plate.yaml";
 const TASK_SCHEMA = "types/task.schema.json";
 
-const policy = `// @task ../${FIRST_TASK}
+const typescriptPolicy = `// @task ../${FIRST_TASK}
 import { check, closeGripper, locate, moveBy, moveTo, openGripper, planGrasps } from "etude";
 
 const block = await locate("blue block");
@@ -21,6 +25,27 @@ const z = grasp.pose.position[2] + plate.top + 0.003;
 await moveTo({ position: [x, y, z], wxyz: grasp.pose.wxyz }, { approach: 0.1 });
 await openGripper();
 await moveBy([0, 0, 0.1]);
+`;
+
+const pythonPolicy = `# @task ../${FIRST_TASK}
+from etude import Pose, check, close_gripper, locate, move_by, move_to, open_gripper, plan_grasps
+
+block = locate("blue block")
+plate = locate("plate")
+grasp = plan_grasps(block)[0]
+
+open_gripper()
+move_to(grasp.pose, approach=0.1)
+grip = close_gripper()
+check(grip.holding, "the block is in the hand")
+move_by([0, 0, 0.1])
+
+# The block stood on the table, so the same grasp, raised by the plate's height, sets it down.
+x, y, _ = plate.position
+z = grasp.pose.position[2] + plate.top + 0.003
+move_to(Pose(position=[x, y, z], wxyz=grasp.pose.wxyz), approach=0.1)
+open_gripper()
+move_by([0, 0, 0.1])
 `;
 
 const task = `# yaml-language-server: $schema=../${TASK_SCHEMA}
@@ -62,13 +87,51 @@ const tsconfig = `{
 }
 `;
 
-const agents = `# Working on this robot project
+/** At the project's root, where Pylance, Pyright, Jedi and mypy all look. */
+export const PYTHON_STUBS = { path: "etude.pyi", shipped: "python/etude/__init__.pyi" };
 
-A policy in \`policies/\` is a TypeScript file that drives a robot from top to bottom. It imports
-from \`"etude"\`, which \`types/etude.d.ts\` documents, and from other files of this project. Its
-\`// @task\` comment names a built-in task or a file in \`tasks/\`.
+/** The module itself lies in Etude's installation, and the stubs name NumPy, which may be absent. */
+export const PYRIGHT_CONFIG = {
+  path: "pyrightconfig.json",
+  text: `{ "reportMissingModuleSource": "none", "ignore": ["${PYTHON_STUBS.path}"] }\n`,
+};
 
-Units are metres, radians and seconds, with z up and the table top at z = 0. Await every robot call.
+interface Starter {
+  policy: string;
+  /** The shipped files that declare the API, by their paths in the project. */
+  declarations: Record<string, string>;
+  config: { path: string; text: string };
+  advice: string;
+}
+
+const STARTERS: Record<LanguageId, Starter> = {
+  typescript: {
+    policy: typescriptPolicy,
+    declarations: {
+      "types/etude.d.ts": "dist/etude.d.ts",
+      "types/etude-globals.d.ts": "dist/etude-globals.d.ts",
+    },
+    config: { path: "tsconfig.json", text: tsconfig },
+    advice: "Await every robot call.",
+  },
+  python: {
+    policy: pythonPolicy,
+    declarations: { [PYTHON_STUBS.path]: PYTHON_STUBS.shipped },
+    config: PYRIGHT_CONFIG,
+    advice: `Every robot call blocks.
+
+Run a policy through Etude, never with \`python\`. Put a \`# @confined\` line at the top of each Python
+file that you write, and leave those that are there: it keeps the code in a sandbox.`,
+  },
+};
+
+const agents = ({ id, name, comment }: Language) => `# Working on this robot project
+
+A policy in \`policies/\` is a ${name} file that drives a robot from top to bottom. It imports
+from \`etude\`, which \`${Object.keys(STARTERS[id].declarations)[0]}\` documents, and from other files of this project. Its
+\`${comment} @task\` comment names a built-in task or a file in \`tasks/\`.
+
+Units are metres, radians and seconds, with z up and the table top at z = 0. ${STARTERS[id].advice}
 
 ## With Etude's tools
 
@@ -103,16 +166,16 @@ fault in Etude.
 `;
 
 /** What a new project starts with, by path. */
-export const STARTER_FILES: Record<string, string> = {
-  [FIRST_POLICY]: policy,
+export const starterFiles = (language: Language): Record<string, string> => ({
+  [firstPolicy(language)]: STARTERS[language.id].policy,
   [FIRST_TASK]: task,
-  "tsconfig.json": tsconfig,
-  "AGENTS.md": agents,
-};
+  [SETTINGS_FILE]: settingsText(language.id),
+  [STARTERS[language.id].config.path]: STARTERS[language.id].config.text,
+  "AGENTS.md": agents(language),
+});
 
 /** Copies of shipped files, so that an editor without the extension completes policies and tasks. */
-export const COPIED_FILES: Record<string, string> = {
-  "types/etude.d.ts": "dist/etude.d.ts",
-  "types/etude-globals.d.ts": "dist/etude-globals.d.ts",
+export const copiedFiles = ({ id }: Language): Record<string, string> => ({
+  ...STARTERS[id].declarations,
   [TASK_SCHEMA]: "schemas/task.schema.json",
-};
+});

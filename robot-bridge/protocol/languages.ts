@@ -22,7 +22,9 @@ export interface Language {
   importStatement: RegExp;
   /** Its runtime leaves a program no way to the machine, whoever wrote it. */
   isSealed: boolean;
-  /** A name of the API as its policies write it. */
+  /** Its words for JSON's constants and for no value, where they differ. */
+  constants: Record<string, string>;
+  /** A name of the API, or the debugger's `$robot`, as its policies write it. */
   spell(camelCase: string): string;
   /** The name, without its ending, of a variant of a file: "lift.tuned". */
   qualified(stem: string, word: string): string;
@@ -40,6 +42,7 @@ export const LANGUAGES: Record<LanguageId, Language> = {
     importOfApi: /^(?![ \t]*(?:\/\/|\/?\*|#))[^"'`\n]*\b(?:from|import)\s*(["'])etude\1/m,
     importStatement: /^import\b[^;]*?["'][^"'\n]+["'].*\s*/gm,
     isSealed: true,
+    constants: {},
     spell: (name) => name,
     qualified: (stem, word) => `${stem}.${word}`,
   },
@@ -55,7 +58,9 @@ export const LANGUAGES: Record<LanguageId, Language> = {
       /^\uFEFF?[ \t]*(?:from[ \t]+etude(?:\.\w+)*[ \t]+import\b|import[ \t]+etude(?:\.\w+)*[ \t]*(?:$|[,#;]|as\b)|#[ \t]*@api[ \t]+\w)/m,
     importStatement: /^(?:from[ \t]+\S+[ \t]+)?import\b[ \t]*(?:\([^)]*\))?.*\s*/gm,
     isSealed: false,
-    spell: (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+    constants: { true: "True", false: "False", null: "None", undefined: "None" },
+    spell: (name) =>
+      name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`).replace("$", "_"),
     qualified: (stem, word) => `${stem}_${word}`,
   },
 };

@@ -1,7 +1,9 @@
 import { isAbsolute, relative } from "node:path";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { LANGUAGES } from "../../../robot-bridge/protocol/languages";
 import { openLibrary } from "../../../skills";
 import { readSettings } from "../../project/settings";
+import { requireRuntime } from "../authorship";
 import { slashed } from "../files";
 import type { Actor, EntryOf, Plan } from "./entries";
 import { snapshotsOf, stateOf } from "./library";
@@ -57,6 +59,8 @@ export async function draftPlan(
   if (sizes && !(switches.zeroShot && switches.skills))
     throw bad("--sizes goes with --zero-shot, and needs skills.");
   const tasks = await openTasks(setting, references);
+  const language = plan.language ?? readSettings(project).language;
+  await requireRuntime(setting, LANGUAGES[language], signal);
   const scene = { project, task: references[0] ?? "lift", target, perception: plan.perception };
   const { perception } = await bridge.request("look", scene, { signal });
 
@@ -72,7 +76,6 @@ export async function draftPlan(
     }
   }
   const startedAt = new Date().toISOString();
-  const language = plan.language ?? readSettings(project).language;
   return {
     startedAt,
     plan: { ...plan, language },

@@ -21,7 +21,9 @@ import type { Account } from "./account";
 import { headOf, ofType } from "./entries";
 
 /** Parameters that say what to run or how fast, and are covered by the hashes or do not matter. */
-const NOT_CONDITIONS = "project policy overlay task seed seeds workers out scratch".split(" ");
+const NOT_CONDITIONS = "project policy overlay author task seed seeds workers out scratch".split(
+  " ",
+);
 
 const conditionsOf = (params: object): string =>
   JSON.stringify(

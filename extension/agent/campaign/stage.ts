@@ -1,5 +1,6 @@
 import { errorInfoOf, EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { Bridge } from "../../../robot-bridge/protocol/requests";
+import { forAgents } from "../authorship";
 import type { ModelClient } from "../model/client";
 import { Account } from "./account";
 import { headOf, type Plan } from "./entries";
@@ -43,7 +44,7 @@ export class Stage {
     this.journal = campaign.journal;
     this.plan = headOf(this.journal.entries).plan;
     this.account = new Account(this.journal, actor);
-    this.bridge = new RecordedBridge(campaign.bridge, this.account);
+    this.bridge = new RecordedBridge(forAgents(campaign.bridge), this.account);
     this.signal = AbortSignal.any([campaign.signal, this.outOfTokens.signal]);
   }
 

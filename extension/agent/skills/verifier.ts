@@ -16,7 +16,15 @@ import { configureSkills } from "./setup";
 const { seeds: SEEDS, needed: NEEDED, attempts: ATTEMPTS } = VERIFIER;
 const BUDGET = { turns: 16, rollouts: SEEDS * ATTEMPTS, tokens: 400_000 };
 /** None of these runs a policy. */
-const FREE: Method[] = ["tasks", "look", "check", "imports", "readTrace", "picture"];
+const FREE: Method[] = [
+  "tasks",
+  "look",
+  "check",
+  "imports",
+  "evaluateExpression",
+  "readTrace",
+  "picture",
+];
 
 /** Makes the exam's seeds the task's debug seeds, and `evaluate` the only way to a rollout. */
 function examBridge(bridge: Bridge, exam: Exam): Bridge {

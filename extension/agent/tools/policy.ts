@@ -5,7 +5,13 @@ import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { TypeProblem } from "../../../robot-bridge/protocol/program";
 import { plural } from "../../../robot-bridge/protocol/text";
 import type { Card, ToolResult } from "../../protocol/session";
-import { declaredTask, directive, markedAsAgents, withoutDirective } from "../../task-directive";
+import {
+  declaredTask,
+  directive,
+  keepingDirective,
+  markedAsAgents,
+  withoutDirective,
+} from "../../task-directive";
 import { isInside, slashed } from "../files";
 import { describeProblems } from "../reports";
 import { typeProblems } from "../rollouts";
@@ -49,9 +55,10 @@ export async function change(
   const { job } = bench;
   const name = nameIn(bench, given);
   const isEntry = resolve(job.draft.folder, name) === job.draft.path;
-  const { path, before, after } = await job.draft.write(name, (text) =>
-    markedAsAgents(isEntry ? withDirective(bench, edit(text)) : edit(text), name),
-  );
+  const { path, before, after } = await job.draft.write(name, (old) => {
+    const text = keepingDirective("api", old ?? "", edit(old), name);
+    return markedAsAgents(isEntry ? withDirective(bench, text) : text, name);
+  });
   const version = await job.draft.current();
   const wrote = `Wrote ${basename(path)}${version ? ` as v${version.number}` : ""}`;
   let problems: TypeProblem[];

@@ -1,5 +1,6 @@
 import { causesOf, type SeedAtLine } from "../../../robot-bridge/history/line-records";
 import type { Picture } from "../../../robot-bridge/protocol/image";
+import { languageOf, type Language } from "../../../robot-bridge/protocol/languages";
 import { plural } from "../../../robot-bridge/protocol/text";
 import type { CallRecord } from "../../../robot-bridge/protocol/trace";
 import { durationOf } from "../../annotations/lines";
@@ -21,15 +22,30 @@ const code = (label: string, value: string): string =>
   `<b>${label}</b> <code>${text(value, 220)}</code>`;
 const sign = ({ status }: CallRecord): string => (status === "ok" ? "✓" : "✗");
 
-function callRows(call: CallRecord): string[] {
+function callRows(call: CallRecord, language: Language): string[] {
   const rows = [
     `<b>${sign(call)} ${text(call.call)}</b> ${text(`${call.summary} · ${durationOf(call)}`)}`,
   ];
   if (call.args.length > 0)
-    rows.push(code("Arguments", call.args.map((value) => formatValue(value)).join(", ")));
+    rows.push(code("Arguments", call.args.map((value) => formatValue(value, language)).join(", ")));
   if (call.result !== undefined && call.result !== null)
-    rows.push(code("Result", formatValue(call.result)));
+    rows.push(code("Result", formatValue(call.result, language)));
   return rows;
+}
+
+/** The variables that the line mentions, as they stood at its call. */
+function localRows({ file, line, shown }: Mark, run: Run | undefined): string[] {
+  const { locals = {} } = shown?.stack.find((it) => it.file === file && it.line === line) ?? {};
+  const source = run?.header?.program.files.find(({ path }) => path === file);
+  const lines = source?.text.split("\n") ?? [];
+  const words = lines[line - 1]?.match(/(?<![\p{L}\d_$.])[\p{L}_$][\p{L}\d_$]*/gu);
+  return [...new Set(words)]
+    .filter((name) => Object.hasOwn(locals, name))
+    .slice(0, MAX_LISTED)
+    .map(
+      (name) =>
+        `<code>${text(`${name} = ${formatValue(locals[name], languageOf(file), 1)}`, 140)}</code>`,
+    );
 }
 
 function problemRows({ file, line, shown }: Mark, run: Run | undefined): string[] {
@@ -137,11 +153,12 @@ export function hoverHtml(
     stale ? ["<i>This line has changed since it ran.</i>"] : [],
     recordRows(mark),
     [
-      ...(mark.shown ? callRows(mark.shown) : []),
+      ...(mark.shown ? callRows(mark.shown, languageOf(mark.file)) : []),
       ...(run ? linkRow(mark, run) : []),
       ...agentRow(mark, run),
     ],
     problemRows(mark, run),
+    localRows(mark, run),
     historyRows(mark),
     run ? contextRow(mark, run, picture) : [],
   ]

@@ -1,3 +1,5 @@
+import { LANGUAGES } from "../../../robot-bridge/protocol/languages";
+
 const MAX_ITEMS = 7;
 const MAX_DEPTH = 3;
 
@@ -9,14 +11,16 @@ function list(items: string[], total: number): string {
 }
 
 /** A recorded value as short source text, with numbers to three places. */
-export function formatValue(value: unknown, depth = 0): string {
+export function formatValue(value: unknown, language = LANGUAGES.typescript, depth = 0): string {
   if (typeof value === "number") return String(Number(value.toFixed(3)));
-  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "undefined";
+  if (typeof value === "string") return JSON.stringify(value);
+  if (typeof value !== "object" || value === null)
+    return language.constants[String(value)] ?? String(value);
   if (Array.isArray(value)) {
     if (depth >= MAX_DEPTH) return "[…]";
     const shown = value.slice(0, typeof value[0] === "object" ? 1 : MAX_ITEMS);
     return `[${list(
-      shown.map((item) => formatValue(item, depth + 1)),
+      shown.map((item) => formatValue(item, language, depth + 1)),
       value.length,
     )}]`;
   }
@@ -24,6 +28,6 @@ export function formatValue(value: unknown, depth = 0): string {
   const entries = Object.entries(value);
   const fields = entries
     .slice(0, MAX_ITEMS)
-    .map(([key, item]) => `${key}: ${formatValue(item, depth + 1)}`);
+    .map(([key, item]) => `${key}: ${formatValue(item, language, depth + 1)}`);
   return `{ ${list(fields, entries.length)} }`;
 }

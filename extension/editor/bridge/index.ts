@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { Bridge } from "../../../robot-bridge/protocol/requests";
 import { notifyError, registerCommands, UNTRUSTED_MESSAGE } from "../commands";
+import { withPython } from "../python/bridge";
 import type { EditorServices } from "../services";
 import { affectsPerception, perceptionEnvironment } from "./environment";
 import { Supervisor } from "./supervisor";
@@ -49,10 +50,11 @@ export function createBridge(services: Pick<EditorServices, "context" | "log">):
     },
   });
 
+  const served = withPython(supervisor, log);
   return {
     async request(method, params, options) {
       requireTrust();
-      return supervisor.request(method, params, options);
+      return served.request(method, params, options);
     },
   };
 }

@@ -67,7 +67,7 @@ function fieldsOf(path: string, value: unknown, depth = 0): CallDetails["fields"
   if (Array.isArray(value) && typeof value[0] === "object" && depth === 0)
     return [[`${path}.length`, String(value.length)], ...fieldsOf(`${path}[0]`, value[0], 1)];
   if (typeof value !== "object" || !value || Array.isArray(value) || depth > 2)
-    return [[path, formatValue(value, 1)]];
+    return [[path, formatValue(value, undefined, 1)]];
   return Object.entries(value).flatMap(([key, item]) =>
     fieldsOf(`${path}.${key}`, item, depth + 1),
   );

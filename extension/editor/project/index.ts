@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { ALL_LANGUAGES, type LanguageId } from "../../../robot-bridge/protocol/languages";
 import { plural } from "../../../robot-bridge/protocol/text";
 import { initProject } from "../../project/init";
 import { registerCommands } from "../commands";
@@ -29,6 +30,11 @@ async function pickFolder(): Promise<vscode.Uri | undefined> {
   return (await vscode.window.showOpenDialog(options))?.[0];
 }
 
+async function pickLanguage(): Promise<LanguageId | undefined> {
+  const items = ALL_LANGUAGES.map(({ id, name }) => ({ id, label: name }));
+  return (await vscode.window.showQuickPick(items, { title: "Which language for policies?" }))?.id;
+}
+
 interface Presentation {
   /** Where the first policy shows. */
   column?: vscode.ViewColumn;
@@ -42,18 +48,17 @@ export async function newProject(
 ): Promise<void> {
   const folder = given instanceof vscode.Uri ? given : await pickFolder();
   if (!folder) return;
-  const { created, kept } = initProject(folder.fsPath);
+  // A caller that gives the folder is asked nothing.
+  const language = folder === given ? undefined : await pickLanguage();
+  if (folder !== given && !language) return;
+  const { created, kept, policy } = initProject(folder.fsPath, language);
   if (!vscode.workspace.getWorkspaceFolder(folder)) {
     await beforeOpening?.(folder);
     const forceNewWindow = vscode.workspace.workspaceFolders !== undefined;
     return vscode.commands.executeCommand("vscode.openFolder", folder, { forceNewWindow });
   }
   reach("project");
-  const policy = [...created, ...kept].find((path) => /(?<!\.d)\.ts$/.test(path));
-  if (policy)
-    await vscode.window.showTextDocument(vscode.Uri.joinPath(folder, policy), {
-      viewColumn: column,
-    });
+  await vscode.window.showTextDocument(vscode.Uri.joinPath(folder, policy), { viewColumn: column });
   const keptNote = kept.length > 0 ? ` Kept your ${kept.join(", ")}.` : "";
   void vscode.window.showInformationMessage(
     withoutLinks(`Created ${plural(created.length, "file")}.${keptNote}`),

@@ -4,7 +4,7 @@ import { evolve } from "../../agent/search/evolve";
 import type { Search, SearchOptions } from "../../agent/search/search";
 import { readSearch, searchFiles } from "../../agent/search/store";
 import { tune } from "../../agent/search/tune";
-import { Workbench } from "../../agent/workbench";
+import { Workbench, type WorkbenchOptions } from "../../agent/workbench";
 import { editorFiles } from "../chat/files";
 import { configuredModel, modelName } from "../chat/model";
 import { notifyError } from "../commands";
@@ -24,6 +24,7 @@ const started = new Set<string>();
 async function start(
   services: EditorServices,
   uri: unknown,
+  author: WorkbenchOptions["author"],
   run: (options: SearchOptions) => Promise<Search>,
 ): Promise<void> {
   const policy = await policyAt(uri);
@@ -36,7 +37,7 @@ async function start(
     if (task === undefined) return;
     const { project, perception } = await sceneParams(services.projectOf(policy.uri)!, task);
     const { bridge } = services;
-    const bench = new Workbench({ project, bridge, files: editorFiles, perception });
+    const bench = new Workbench({ project, bridge, files: editorFiles, perception, author });
     await bench.open(task, path);
     await run({
       bench,
@@ -73,13 +74,16 @@ export async function showSearch(services: EditorServices): Promise<void> {
   (live?.panel ?? new SearchPanel(services, project!, picked.state)).reveal();
 }
 
-export const tunePolicy = (services: EditorServices, uri: unknown) => start(services, uri, tune);
+export const tunePolicy = (services: EditorServices, uri: unknown) =>
+  start(services, uri, "person", tune);
 
 export function evolvePolicy(services: EditorServices, uri: unknown) {
   if (!modelName())
-    return notifyError("Evolving a policy needs a model.", { "Set Up a Model": "etude.setUpModel" });
+    return notifyError("Evolving a policy needs a model.", {
+      "Set Up a Model": "etude.setUpModel",
+    });
   const { secrets } = services.context;
-  return start(services, uri, async (options) =>
+  return start(services, uri, "agent", async (options) =>
     evolve({ ...options, model: await configuredModel(secrets), budget: modelBudget() }),
   );
 }

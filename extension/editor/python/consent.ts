@@ -1,0 +1,29 @@
+import * as vscode from "vscode";
+
+const SETTING = "allowUnconfined";
+const ALLOW = "Run Without a Sandbox";
+
+const settings = () => vscode.workspace.getConfiguration("etude.python");
+
+/** The setting's scope is the machine, so no file of a workspace can give it. */
+export const allowsUnconfined = (): boolean => settings().get(SETTING) === true;
+
+async function ask(why: string): Promise<boolean> {
+  const detail = `${why}\n\nWithout one, the code can read and change your files and use the network, as you can. Your yes holds for every project on this machine, until you switch off the setting etude.python.${SETTING}.`;
+  const question = "Run Python that an agent wrote, without a sandbox?";
+  if ((await vscode.window.showWarningMessage(question, { modal: true, detail }, ALLOW)) !== ALLOW)
+    return false;
+  await settings().update(SETTING, true, vscode.ConfigurationTarget.Global);
+  return true;
+}
+
+/** One question, however many requests wait for the answer. A no stands until the window is reloaded. */
+export function askingOnce(): (why: string) => Promise<boolean> {
+  let asked: Promise<boolean> | undefined;
+  return async (why) => {
+    const consents = await (asked ??= ask(why));
+    // From here on the setting decides, and the person may switch it off again.
+    if (consents) asked = undefined;
+    return consents;
+  };
+}
