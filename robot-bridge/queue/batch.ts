@@ -115,7 +115,7 @@ export class Batch {
     const error = noWorker(address.url, workers, needs);
     if (this.unservedSeconds >= options.timeoutSeconds) throw error;
     if (this.unservedSeconds++ === 0)
-      options.tell(`${error.message} Waiting up to ${options.timeoutSeconds} s for one.`);
+      link.tell(`${error.message} Waiting up to ${options.timeoutSeconds} s for one.`);
   }
 
   /** A worker answers before it removes a job, so one that is gone without an answer is lost. */
@@ -126,7 +126,8 @@ export class Batch {
       sent.map((index) => link.redis.exists(queue.toKey(this.jobId(index)))),
     );
     const gone = sent.filter((_, at) => !exists[at]);
-    if (gone.length === 0 || (await inbox.isBehind())) return;
+    if (gone.length === 0) return;
+    await inbox.catchUp();
     const answered = new Set(this.answers.map(({ sender }) => sender.index));
     for (const index of gone) if (!answered.has(index)) this.retry(index, LOST);
   }

@@ -41,8 +41,10 @@ export class Shipment {
   /** Models travel apart from their task, so that tasks share them. */
   add({ program, task }: Cargo): Parts {
     const { robotModel, models, ...bare } = task;
+    // Which interpreter runs it is each machine's own choice.
+    const { host, ...portable } = program;
     return {
-      program: this.hold(program),
+      program: this.hold(program, portable),
       task: this.hold(task, bare),
       robot: robotModel && this.hold(robotModel),
       models: Object.fromEntries(

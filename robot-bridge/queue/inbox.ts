@@ -20,36 +20,35 @@ export async function sendAnswer(redis: Redis, answer: Answer): Promise<void> {
 /** One client's answers. They are read by position, so a dropped connection loses none. */
 export class Inbox {
   readonly client = randomUUID();
-  /** By batch. */
+  /** By batch. A listener may get an answer twice. */
   readonly listeners = new Map<string, (answer: Answer) => void>();
   private readonly key = keys.inbox(this.client);
-  private readonly reader: Redis;
   private position = "0";
 
   constructor(private readonly link: Link) {
-    this.reader = link.sibling();
-    void this.listen();
+    void this.listen(link.sibling());
   }
 
-  /** Whether Redis holds answers that have not arrived here yet. */
-  async isBehind(): Promise<boolean> {
-    return (await this.link.redis.xlen(this.key)) > 0;
+  /** Resolves once the listeners have every answer that was sent so far. */
+  async catchUp(): Promise<void> {
+    await this.deliver(await this.link.redis.xread("STREAMS", this.key, this.position));
   }
 
   remove(): Promise<unknown> {
     return this.link.redis.del(this.key);
   }
 
-  private async listen(): Promise<void> {
+  private async listen(reader: Redis): Promise<void> {
     while (!this.link.lost.aborted) {
-      // The link's own watch tells when the queue is gone for good.
-      await this.read().catch(() => delay(200, undefined, { ref: false }));
+      await reader
+        .xread("BLOCK", BLOCK_MS, "STREAMS", this.key, this.position)
+        .then((streams) => this.deliver(streams))
+        // A failure that lasts meets `catchUp` too, whose caller reports it.
+        .catch(() => delay(200, undefined, { ref: false }));
     }
   }
 
-  private async read(): Promise<void> {
-    const { reader, key, position } = this;
-    const streams = await reader.xread("COUNT", 100, "BLOCK", BLOCK_MS, "STREAMS", key, position);
+  private async deliver(streams: [string, [string, string[]][]][] | null): Promise<void> {
     const entries = streams?.[0]?.[1] ?? [];
     for (const [id, [, text = ""]] of entries) {
       this.position = id;
@@ -60,6 +59,6 @@ export class Inbox {
         // Its job counts as lost, and is sent again.
       }
     }
-    if (entries.length > 0) await reader.xdel(key, ...entries.map(([id]) => id));
+    if (entries.length > 0) await this.link.redis.xdel(this.key, ...entries.map(([id]) => id));
   }
 }

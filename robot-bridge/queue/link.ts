@@ -9,6 +9,7 @@ const CONNECT_SECONDS = 10;
 /** A connection that owes an answer for this long is dropped and made anew. */
 const SOCKET_TIMEOUT_MS = 20_000;
 const TELL_AFTER_SECONDS = 3;
+const REPEAT_AFTER_MS = 5000;
 
 export interface LinkOptions {
   /** How long the queue may be silent before it counts as lost. */
@@ -28,8 +29,13 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
 }
 
 /** Waits for tidying up that is worth a moment, but not a hang or an error. */
-export const briefly = (work: Promise<unknown>, ms = 1000): Promise<unknown> =>
-  unlessAborted(work, AbortSignal.timeout(ms)).catch(() => {});
+export function briefly(work: Promise<unknown>, ms = 1000): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms);
+    const end = () => resolve(clearTimeout(timer));
+    work.then(end, end);
+  });
+}
 
 /** A connection to Redis. Commands outlast a dropped socket, and wait until `lost` aborts. */
 export class Link {
@@ -40,6 +46,7 @@ export class Link {
   /** Counted in turns of the watch, so that a process that was suspended does not give up. */
   private silentSeconds = 0;
   private lastError?: unknown;
+  private told = { news: "", atMs: 0 };
 
   private constructor(
     readonly address: QueueAddress,
@@ -99,6 +106,14 @@ export class Link {
     return sibling;
   }
 
+  /** Says a thing once, though work that runs side by side meets the same trouble. */
+  tell(news: string): void {
+    const atMs = performance.now();
+    if (news === this.told.news && atMs - this.told.atMs < REPEAT_AFTER_MS) return;
+    this.told = { news, atMs };
+    this.options.tell(news);
+  }
+
   /** What Redis or the network said, without the password. */
   describe(cause: unknown): string {
     const { password } = this.address;
@@ -133,14 +148,16 @@ export class Link {
   }
 
   private check(): void {
-    const { timeoutSeconds, tell } = this.options;
+    const { timeoutSeconds } = this.options;
     if (this.silentSeconds >= timeoutSeconds)
       return this.close(this.fault(`has not answered for ${timeoutSeconds} s`, this.lastError));
     if (++this.silentSeconds === TELL_AFTER_SECONDS)
-      tell(`The queue at ${this.address.url} does not answer. Trying for ${timeoutSeconds} s.`);
+      this.tell(
+        `The queue at ${this.address.url} does not answer. Trying for ${timeoutSeconds} s.`,
+      );
     this.redis.ping().then(
       () => {
-        if (this.isSilent) tell("The queue answers again.");
+        if (this.isSilent) this.tell("The queue answers again.");
         this.silentSeconds = 0;
         this.lastError = undefined;
       },

@@ -31,14 +31,7 @@ export class QueuePool implements EpisodePool {
   }
 
   static async open(address: QueueAddress, options: LinkOptions, signal?: AbortSignal) {
-    let last = { news: "", atMs: 0 };
-    // Batches that run side by side meet the same trouble.
-    const tell = (news: string): void => {
-      if (news === last.news && performance.now() - last.atMs < 5000) return;
-      last = { news, atMs: performance.now() };
-      options.tell(news);
-    };
-    const link = await Link.open(address, { ...options, tell }, signal);
+    const link = await Link.open(address, options, signal);
     trustAddress(address);
     return new QueuePool(link);
   }

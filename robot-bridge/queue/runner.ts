@@ -7,6 +7,7 @@ import { Gate } from "../evaluation/gate";
 import type { Threads } from "../evaluation/threads";
 import { visitsOf } from "../history/line-records";
 import { errorInfoOf, EtudeError, isFault, isInputError } from "../protocol/errors";
+import type { Program } from "../protocol/program";
 import { describeIssues } from "../protocol/requests";
 import { readTrace } from "../trace/reader";
 import { ContentCache } from "./content";
@@ -25,6 +26,24 @@ export interface Workshop {
 }
 
 const refusal = (message: string) => new EtudeError("BAD_INPUT", message);
+
+/** A sender chooses neither the interpreter nor whether it runs in the sandbox. */
+function confined({ host, ...program }: Program): Program {
+  if (program.source.language === "typescript") return program;
+  return { ...program, source: { ...program.source, author: "agent" } };
+}
+
+/** So that a worker never offers what it would then fail to run. */
+export async function tryPython(threads: Threads): Promise<void> {
+  const probe = { expression: "0", locals: {}, language: "python", author: "agent" } as const;
+  await threads.do("evaluateExpression", probe, {}).catch((error: unknown) => {
+    const { code, message, hint } = errorInfoOf(error);
+    if (code !== "NO_SANDBOX") throw new EtudeError(code, message, { hint });
+    throw new EtudeError(code, message.replace("that an agent wrote", "from a queue"), {
+      hint: "Use Linux with bubblewrap, or leave out --allow-python.",
+    });
+  });
+}
 
 /** Turns a job from the queue into its result. It trusts nothing in the job, nor the job's lane. */
 export class Runner {
@@ -68,8 +87,15 @@ export class Runner {
   private async simulate(queued: QueuedJob, tracePath: string, signal: AbortSignal) {
     const { threads, slots, allows } = this.workshop;
     const { parts, seed, perception, params } = queued;
-    const cargo = await this.cache.assemble(parts);
-    const job: EpisodeJob = { ...cargo, seed, perception, params, tracePath };
+    const { program, task } = await this.cache.assemble(parts);
+    const job: EpisodeJob = {
+      program: confined(program),
+      task,
+      seed,
+      perception,
+      params,
+      tracePath,
+    };
     const lacking = needsOf(job).filter((need) => !allows.includes(need));
     if (lacking.length > 0) throw refusal(`The job needs a worker with ${flagsFor(lacking)}.`);
     const report = await this.gate.pass(slots, signal, () => threads.do("run", job, { signal }));

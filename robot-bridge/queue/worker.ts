@@ -13,12 +13,14 @@ import { sendAnswer } from "./inbox";
 import { lanesFor } from "./lanes";
 import { briefly, Link, unlessAborted, type LinkOptions } from "./link";
 import { announce, withdraw } from "./roster";
-import { Runner } from "./runner";
+import { Runner, tryPython } from "./runner";
 import { withinServer, type TraceLimits } from "./trace-store";
 
 const LEASE_CHECK_MS = 500;
 /** A job that has lost this many workers is taken for the cause, and is not begun again. */
 const MAX_STALLS = 3;
+/** Redis is full, busy or changing over, which a worker outlasts. */
+const PASSING_REFUSAL = /\b(OOM|BUSY|LOADING|READONLY|MASTERDOWN|MISCONF|UNBLOCKED)\b/;
 const DEADLY: ErrorInfo = {
   code: "QUEUE_FAULT",
   message: `${MAX_STALLS} workers died or fell silent while running it, so it was given up.`,
@@ -56,16 +58,16 @@ async function attend(job: Job, sender: Sender, { redis }: Link, runner: Runner)
 
 function takeJobs(link: Link, runner: Runner, card: WorkerCard, options: WorkerOptions): Worker[] {
   const leaseMs = options.leaseSeconds * 1000;
-  const process = async (job: Job): Promise<void> => {
+  const take = async (job: Job): Promise<void> => {
     const { data: sender } = Sender.safeParse(job.data?.sender);
-    if (!sender) return options.tell("A job that names no sender was dropped.");
+    if (!sender) return link.tell("A job that names no sender was dropped.");
     const result = await attend(job, sender, link, runner);
     if (!result) return;
     await sendAnswer(link.redis, { sender, worker: card.name, result });
     options.onResult(result);
   };
   return lanesFor(card.allows).map((lane) =>
-    new Worker(lane, process, {
+    new Worker(lane, take, {
       connection: link.redis,
       prefix: JOBS_PREFIX,
       concurrency: card.slots,
@@ -78,10 +80,13 @@ function takeJobs(link: Link, runner: Runner, card: WorkerCard, options: WorkerO
       removeOnComplete: { count: 0 },
       removeOnFail: { count: 0 },
     })
-      .on("failed", (_, error) => options.tell(`A job was lost: ${link.describe(error)}.`))
+      .on("failed", (_, error) => link.tell(`A job was lost: ${link.describe(error)}.`))
       .on("error", (error) => {
-        // The link tells of an outage, and of a refusal by Redis nobody else does.
-        if (error.name === "ReplyError") link.close(link.fault("failed", error));
+        // Of an outage the link itself tells.
+        if (error.name !== "ReplyError") return;
+        const fault = link.fault("failed", error);
+        if (PASSING_REFUSAL.test(error.message)) link.tell(fault.message);
+        else link.close(fault);
       }),
   );
 }
@@ -104,6 +109,7 @@ export async function work(address: QueueAddress, options: WorkerOptions): Promi
   let heartbeat: NodeJS.Timeout | undefined;
   const serve = async (): Promise<void> => {
     threads.warm(slots);
+    if (allows.includes("python")) await tryPython(threads);
     const traces = await withinServer(redis, options.traces);
     const runner = new Runner({ redis, threads, slots, allows, folder, traces });
     lanes = takeJobs(link, runner, card, options);

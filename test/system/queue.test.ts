@@ -144,11 +144,16 @@ success: { function: judge.ts }`,
     const jail = [need("bwrap"), "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev"];
     jail.push(...hidden, "--ro-bind", root, root, "--chdir", root, "--unsetenv", "TMPDIR");
     const sees = `console.log(${JSON.stringify([project, CLI])}.some(fs.existsSync))`;
-    expect(`${execFileSync(jail[0], [...jail.slice(1), process.execPath, "-e", sees])}`).toBe("false\n");
+    expect(`${execFileSync(jail[0], [...jail.slice(1), process.execPath, "-e", sees])}`).toBe(
+      "false\n",
+    );
     await startWorker(url, { command: [...jail, process.execPath, "dist/cli.js"] });
 
     const scene = { project, policy: "reach.ts", task: "own.yaml", seeds: "1,51-53" };
-    const { json } = await etude(project, `eval reach.ts -t own.yaml --seeds 1,51-53 --queue ${url}`);
+    const { json } = await etude(
+      project,
+      `eval reach.ts -t own.yaml --seeds 1,51-53 --queue ${url}`,
+    );
     const expected = await local.request("evaluate", scene);
     expect(json).toMatchObject({ successes: 4, heldoutBefore: 0 });
     expect(expected.heldoutBefore).toBe(1);
@@ -235,7 +240,10 @@ test("tune, evolve and campaign run their batches on the queue", async () => {
   const model = await startModel(({ role, turn }) => {
     const inspect = ["inspect", { seed: 51, step: 4 }] as [string, object];
     if (role === "actor")
-      return [{ calls: [write(BAD), ["evaluate"], inspect] }, { calls: [write(GOOD), ["evaluate"]] }][turn] as never;
+      return [
+        { calls: [write(BAD), ["evaluate"], inspect] },
+        { calls: [write(GOOD), ["evaluate"]] },
+      ][turn] as never;
     if (turn > 0) return undefined;
     if (role === "lessons") return { calls: [["propose_skill", LESSON]] };
     if (role === "verifier") return { calls: [write(GOOD), ["evaluate"]] };
@@ -279,7 +287,11 @@ describe("workers", () => {
     expect(await worker.stop()).toBe(1);
     const [{ trace }] = (await report).results;
     expect((await local.request("readTrace", { trace })).header.engines).toEqual(ENGINES);
-    expect(JSON.parse(worker.output.stdout)).toMatchObject({ queue: url, workers: 1, engine: ENGINE });
+    expect(JSON.parse(worker.output.stdout)).toMatchObject({
+      queue: url,
+      workers: 1,
+      engine: ENGINE,
+    });
     expect([await redis.zcard(keys.workers), readdirSync(worker.folder)]).toEqual([0, []]);
   });
 
@@ -352,6 +364,30 @@ describe("workers", () => {
     );
   });
 
+  test("Python runs only on a worker that allows it, and there it is confined", async () => {
+    const { url } = await startRedis();
+    const [plain, hasty] = await Promise.all([startWorker(url), startClient(url, 2)]);
+    const { project, evaluate } = await startClient(url);
+    const secret = join(project, "lift.ts");
+    const check = `check(not os.path.exists(${JSON.stringify(secret)}), "the file is out of sight")`;
+    writeFileSync(join(project, "peek.py"), `import os\nfrom etude import check\n${check}\n`);
+    const lift = { project, policy: "lift.py", task: "lift", seeds: "51" };
+    cpSync(join(dirname(CLI), "../examples/lift.py"), join(project, "lift.py"));
+    await expect(hasty.evaluate(lift)).rejects.toThrow("was started with --allow-python");
+
+    const args = ["--allow-python"];
+    const unable = etude(project, `worker --queue ${url} --allow-python`, {
+      ETUDE_PYTHON: "absent",
+    });
+    await startWorker(url, { args });
+    expect(await unable).toMatchObject({ code: 2, json: { error: { code: "NO_PYTHON" } } });
+    const launch = { python: "absent", allowUnconfined: true };
+    expect((await evaluate({ policy: "peek.py", seeds: "51", ...launch })).successes).toBe(1);
+    const [queued, here] = await Promise.all([evaluate(lift), local.request("evaluate", lift)]);
+    expect([queued.successes, hashesOf(queued)]).toEqual([1, hashesOf(here)]);
+    expect(await plain.stop()).toBe(0);
+  });
+
   test("a worker checks a job whatever queue it came by", async () => {
     const { url, redis } = await startRedis();
     const worker = await startWorker(url);
@@ -359,7 +395,10 @@ describe("workers", () => {
     const source = { language: "typescript", root: "/", entry: "p", files: [], hash: "" } as const;
     const shipment = new Shipment();
     const partsOf = (language: string, over = {}) =>
-      shipment.add({ task: { ...task, ...over }, program: { source: { ...source, language }, modules: {} } as never });
+      shipment.add({
+        task: { ...task, ...over },
+        program: { source: { ...source, language }, modules: {} } as never,
+      });
     const parts = partsOf("typescript");
     const cases: [object, RegExp][] = [
       [{ target: "targets/arm.yaml" }, /not a simulation job.*target/],
@@ -367,6 +406,7 @@ describe("workers", () => {
       [{ formatVersion: 2 }, /not a simulation job.*formatVersion/],
       [{ engine: "Etude 9" }, /for Etude 9, and this is Etude/],
       [{ perception: "vlm:large" }, /--allow-perception vlm/],
+      [{ parts: partsOf("python") }, /--allow-python/],
       [{ perception: url }, /no perception provider/],
       [{ parts: partsOf("typescript", { spec: {} }) }, /task is malformed/],
     ];
@@ -382,7 +422,10 @@ describe("workers", () => {
     await until(async () => (await redis.xlen(keys.inbox(client))) === cases.length);
     const answers = await redis.xrange(keys.inbox(client), "-", "+");
     expect(answers.map(([, [, text]]) => JSON.parse(text).result)).toMatchObject(
-      cases.map(([, message]) => ({ type: "refused", error: { message: expect.stringMatching(message) } })),
+      cases.map(([, message]) => ({
+        type: "refused",
+        error: { message: expect.stringMatching(message) },
+      })),
     );
     expect(await worker.stop()).toBe(0);
   });
@@ -441,14 +484,25 @@ describe("the connection", () => {
     const worker = await startWorker(url, { args: ["--queue-timeout", "4"] });
     const midway = etude(project, `${evaluate} ${url}`);
     await until(() => redis.llen(jobList("active")));
-    expect(await mute).toMatchObject({ code: 3, stderr: expect.stringContaining("no answer in 4 s") });
+    expect(await mute).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining("no answer in 4 s"),
+    });
     await kill();
 
     const commands = ["eval brief.ts -t rest", "tune brief.ts -t rest", "campaign rest", "worker"];
-    for (const { code, json } of await Promise.all(commands.map((it) => etude(project, `${it} --queue ${url}`))))
+    for (const { code, json } of await Promise.all(
+      commands.map((it) => etude(project, `${it} --queue ${url}`)),
+    ))
       expect([code, json.error.message]).toEqual([3, expect.stringContaining("ECONNREFUSED")]);
     const warnedThenGaveUp = /does not answer[^]*has not answered for 4 s/;
-    expect(await midway).toMatchObject({ code: 3, stderr: expect.stringMatching(warnedThenGaveUp) });
-    expect([await worker.exit, worker.output.stderr]).toEqual([3, expect.stringMatching(warnedThenGaveUp)]);
+    expect(await midway).toMatchObject({
+      code: 3,
+      stderr: expect.stringMatching(warnedThenGaveUp),
+    });
+    expect([await worker.exit, worker.output.stderr]).toEqual([
+      3,
+      expect.stringMatching(warnedThenGaveUp),
+    ]);
   });
 });
