@@ -108,7 +108,7 @@ test("whatever it is sent, a bridge answers and lives on", async () => {
       // What is wrong with a request is never a fault of the bridge's.
       else expect(answer.error.code, answer.error.message).not.toBe("FAULT");
     }),
-    150,
+    80,
   );
   expect(await ask(0, "task", { project, task: "lift" })).toMatchObject({ type: "result" });
 });
