@@ -29,7 +29,16 @@ const restrict = (files, ...patterns) => ({
 });
 
 export default defineConfig(
-  { ignores: ["dist/", ".generate/", "**/.etude/", ".vscode-test/", "test-results/"] },
+  {
+    ignores: [
+      "dist/",
+      ".generate/",
+      "**/.etude/",
+      ".vscode-test/",
+      "test-results/",
+      "test/fixtures/project-v1/",
+    ],
+  },
   js.configs.recommended,
   ts.configs.recommended,
   {

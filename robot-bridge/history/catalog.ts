@@ -3,11 +3,11 @@ import { join, parse } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import { z } from "zod";
 import { EtudeError } from "../protocol/errors";
-import { StoredSummary } from "../protocol/history";
+import { StoredSummary, SUMMARY_FORMAT_VERSION } from "../protocol/history";
 import { ProgramSource } from "../protocol/program";
 import { EvalReport } from "../protocol/reports";
 import { etudePath, isRunName, listFolder, PROGRAM_FILE, readJson, REPORT_FILE } from "./layout";
-import { SEED_FILE, seedFile, startOf, STORES } from "./layout";
+import { isNewerThan, readJsonUpTo, SEED_FILE, seedFile, startOf, STORES } from "./layout";
 import { namesBeingWritten } from "./writing";
 
 export const REPORT_FORMAT_VERSION = 1;
@@ -30,6 +30,8 @@ export interface Entry extends Stored {
   running: boolean;
   /** Absent while it runs, and if it was killed. */
   summary?: StoredSummary;
+  /** Its summary is of a later format. */
+  isNewer?: boolean;
 }
 
 export interface StoredEvaluation {
@@ -84,14 +86,17 @@ export class Catalog {
     for (const stored of findStored(this.project).reverse()) {
       const { name, summaryFile, folders } = stored;
       let summary = this.#summaries.get(name);
+      let isNewer: boolean | undefined;
       if (!summary && summaryFile !== undefined) {
-        summary = StoredSummary.safeParse(readJson(summaryFile)).data;
+        const value = readJson(summaryFile);
+        summary = StoredSummary.safeParse(value).data;
+        isNewer = isNewerThan(SUMMARY_FORMAT_VERSION, value) || undefined;
         if (++reads % READS_AT_ONCE === 0) await breathe();
       }
       if (summary) summaries.set(name, summary);
       const kind = folders.length > 0 || summary?.score ? "evaluation" : "run";
       const running = !summary && writing.has(name);
-      entries.push({ ...stored, kind, startedAt: startOf(name), running, summary });
+      entries.push({ ...stored, kind, startedAt: startOf(name), running, summary, isNewer });
     }
     this.#summaries = summaries;
     return entries;
@@ -112,13 +117,13 @@ export function readEvaluation({
       `The evaluation ${name} did not finish, so it has no report.`,
     );
   const file = join(folder, REPORT_FILE);
-  const report = EvalReport.extend(version).safeParse(readJson(file)).data;
-  if (!report)
-    throw new EtudeError("BAD_INPUT", "The report is damaged, or is from a later Etude.", { file });
+  const stored = readJsonUpTo(REPORT_FORMAT_VERSION, file);
+  const report = EvalReport.extend(version).safeParse(stored).data;
+  if (!report) throw new EtudeError("BAD_INPUT", "The report is damaged.", { file });
   for (const trial of report.results) {
     const places = folders.map((folder) => join(folder, seedFile(trial.seed)));
     trial.trace = places.find((place) => places.length === 1 || existsSync(place)) ?? places[0]!;
   }
-  const source = readJson(join(folder, PROGRAM_FILE));
+  const source = readJsonUpTo(REPORT_FORMAT_VERSION, join(folder, PROGRAM_FILE));
   return { report, program: ProgramSource.extend(version).safeParse(source).data };
 }

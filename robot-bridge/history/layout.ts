@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, parse, resolve } from "node:path";
 import { replaceFile } from "../disk";
+import { EtudeError } from "../protocol/errors";
 
 // A run is `NAME.mcap` and an evaluation is `NAME/seed-N.mcap`, each with `NAME.json` beside it.
 // An evaluation with held-out and other seeds has a folder of one name in both places.
@@ -71,6 +72,17 @@ export function readJson(path: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+export function isNewerThan(version: number, stored: unknown): boolean {
+  return Number((stored as { formatVersion?: unknown } | undefined)?.formatVersion) > version;
+}
+
+/** `readJson`, but a file of a later format is an error and not mistaken for a damaged one. */
+export function readJsonUpTo(version: number, file: string): unknown {
+  const stored = readJson(file);
+  if (!isNewerThan(version, stored)) return stored;
+  throw new EtudeError("BAD_INPUT", "A newer Etude wrote it.", { file, hint: "Update Etude." });
 }
 
 /** A reader sees the old file or the new one, never a part. */

@@ -42,16 +42,12 @@ const joined = (...parts: (string | false | undefined)[]) =>
   oneLine(parts.filter(Boolean).join(" · "));
 
 export function rowOf(entry: Listed): Row {
-  const { name, summary, running, kind, trace } = entry;
+  const { name, summary, running, kind, trace, isNewer } = entry;
   if (!summary) {
     // Between the time and the random suffix, a name holds the policy, the task and the seeds.
     const label = joined(...name.split("_").slice(2, -1));
-    return {
-      entry,
-      label,
-      description: joined(running ? "running" : "no result", timeOf(entry)),
-      trace,
-    };
+    const state = running ? "running" : isNewer ? "from a newer Etude" : "no result";
+    return { entry, label, description: joined(state, timeOf(entry)), trace };
   }
   const { policy, task, seeds, outcome, cause, score, step, forkedAt } = summary;
   const result =
