@@ -46,14 +46,23 @@ test("a syntax error stops the run before the robot moves", async () => {
 test("a traceback has the policy's frames and none of Etude's", async () => {
   const files = { "maths.py": "def share(n):\n    return 1 / n\n" };
   const run = await play(["import maths", "together(lambda: maths.share(0))"], { files });
-  expect(run.error).toMatchObject({ file: "maths.py", line: 2, message: "ZeroDivisionError: division by zero" });
-  expect([...run.logs[0]!.matchAll(/File "(.*)", line (\d+)/g)].map((it) => it.slice(1).join())).toEqual(
-    ["policy.py,3", "policy.py,3", "maths.py,2"],
-  );
+  expect(run.error).toMatchObject({
+    file: "maths.py",
+    line: 2,
+    message: "ZeroDivisionError: division by zero",
+  });
+  expect(
+    [...run.logs[0]!.matchAll(/File "(.*)", line (\d+)/g)].map((it) => it.slice(1).join()),
+  ).toEqual(["policy.py,3", "policy.py,3", "maths.py,2"]);
 });
 
 test("sys.exit(0) ends the policy, says so, and loses nothing that was written", async () => {
-  const run = await play(['log = open("log.txt", "w")', 'log.write("kept")', "raise SystemExit", "home()"]);
+  const run = await play([
+    'log = open("log.txt", "w")',
+    'log.write("kept")',
+    "raise SystemExit",
+    "home()",
+  ]);
   expect(run).toMatchObject({ outcome: "failure", calls: [] });
   expect(run.entries).toMatchObject([{ line: 4, text: "sys.exit() ended the policy here." }]);
   expect(readFileSync(join(run.project, "log.txt"), "utf8")).toBe("kept");
@@ -66,7 +75,10 @@ test.each([
   const { entries, calls, error } = await play(["wait(0)", line, "wait(0)"]);
   expect([error, calls.length]).toEqual([undefined, 2]);
   expect(entries.length).toBeLessThanOrEqual(1001);
-  expect(entries.at(-1)).toMatchObject({ level: "warn", text: expect.stringMatching(/^Further output/) });
+  expect(entries.at(-1)).toMatchObject({
+    level: "warn",
+    text: expect.stringMatching(/^Further output/),
+  });
   if (line.includes("print")) expect(entries.at(-1)!.line).toBe(3);
 });
 
@@ -81,7 +93,9 @@ test("no Python, an old one or another program is bad input, and leaves no trace
   const refusal = (name: string) => play([], { project: cwd, python: join(cwd, name) });
   await expect(refusal("old")).rejects.toThrow("is Python 3.8.10, which is too old");
   await expect(refusal("other")).rejects.toThrow("did not start as Python: not Python.");
-  const { code, json } = await runCli(["run", "policy.py", "--python", "./none", "--json"], { cwd });
+  const { code, json } = await runCli(["run", "policy.py", "--python", "./none", "--json"], {
+    cwd,
+  });
   expect([code, json.error]).toMatchObject([2, { code: "NO_PYTHON", file: "policy.py", line: 1 }]);
   expect(existsSync(join(cwd, "run.mcap"))).toBe(false);
 });

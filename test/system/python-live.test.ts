@@ -26,7 +26,9 @@ test("the console reads whole locals, moves the robot, and outlives bad blocks",
   expect(await run.evaluate("(cube.size * 0).tolist()")).toMatchObject({ value: [0, 0, 0] });
   expect((await run.evaluate("many", { frame: 1 })).error!.message).toMatch(/NameError/);
 
-  const moved = await run.evaluate("from extra import RISE\nup = move_by([0, 0, RISE])\nprint('up')");
+  const moved = await run.evaluate(
+    "from extra import RISE\nup = move_by([0, 0, RISE])\nprint('up')",
+  );
   expect(moved).toMatchObject({ calls: [{ call: "moveBy", console: 4 }], logs: [{ text: "up" }] });
   expect((await run.evaluate("1 +")).error).toMatchObject({ code: "SYNTAX_ERROR" });
   expect((await run.evaluate("import os; os.abort()")).error!.message).toMatch(/crashed/);
@@ -35,7 +37,13 @@ test("the console reads whole locals, moves the robot, and outlives bad blocks",
   expect(await run.evaluate("up.stopped")).toMatchObject({ text: "False", truthy: false });
 
   const report = await run.finish();
-  expect(report.steps.map(({ call }) => call)).toEqual(["locate", "param", "moveBy", "moveTo", "wait"]);
+  expect(report.steps.map(({ call }) => call)).toEqual([
+    "locate",
+    "param",
+    "moveBy",
+    "moveTo",
+    "wait",
+  ]);
 });
 
 test("a fork replays calls and console blocks, and goes on with the edit", async () => {
@@ -48,7 +56,13 @@ test("a fork replays calls and console blocks, and goes on with the edit", async
   const same = await bridge.request("fork", { project, trace, at: 5, python });
   expect(same).toMatchObject({ stateHash, fork: { replayed: 5, warnings: [] } });
   writeFileSync(join(project, "policy.py"), POLICY.replace("wait(0.1)", "close_gripper()"));
-  const edited = await bridge.request("fork", { project, trace, policy: "policy.py", at: 4, python });
+  const edited = await bridge.request("fork", {
+    project,
+    trace,
+    policy: "policy.py",
+    at: 4,
+    python,
+  });
   expect(edited.steps.slice(3).map(({ call }) => call)).toEqual(["moveBy", "closeGripper"]);
 });
 
@@ -65,7 +79,14 @@ test("an agent's blocks are confined, in a run without a policy and in its fork"
 
 test("an evaluation overrides param", async () => {
   const project = makeProject({ "policy.py": policyOf('check(param("n", 1) == 2)') });
-  const request = { project, policy: "policy.py", task: "lift", seeds: "51-53", workers: 1, python };
+  const request = {
+    project,
+    policy: "policy.py",
+    task: "lift",
+    seeds: "51-53",
+    workers: 1,
+    python,
+  };
   const outcomes = async (more) =>
     (await bridge.request("evaluate", { ...request, ...more })).results.map((it) => it.outcome);
   expect(await outcomes({})).toEqual(["error", "error", "error"]);

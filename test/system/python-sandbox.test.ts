@@ -65,7 +65,10 @@ test("a project that lies among the interpreter's files is hidden all the same",
   onTestFinished(python.remove);
   const project = join(dirname(dirname(python.path)), "lib", "project");
   mkdirSync(project);
-  writeFileSync(join(project, "policy.py"), "import os\nprint(os.listdir(os.path.dirname(__file__)))");
+  writeFileSync(
+    join(project, "policy.py"),
+    "import os\nprint(os.listdir(os.path.dirname(__file__)))",
+  );
   expect((await play([], { project, python: python.path, author: "agent" })).logs).toEqual(["[]"]);
 });
 

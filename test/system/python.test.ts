@@ -16,15 +16,18 @@ test.each([
   ["lift", "lift.py", [PYTHON, bare.path]],
   ["stack", "stack.py", [PYTHON, bare.path]],
   ["two-arm-lift", "two_arm_lift.py", [PYTHON]],
-])("%s makes the calls of its TypeScript twin and ends in its state", async (task, name, pythons) => {
-  const twin = await playTypeScript(example(`${task}.ts`), task);
-  for (const python of pythons) {
-    const run = await play([], { task, python, files: { "policy.py": example(name) } });
-    expect(run).toMatchObject({ outcome: "success", stateHash: twin.stateHash });
-    const made = ({ call, startSeconds }) => [call, startSeconds];
-    expect(run.calls.map(made)).toEqual(twin.calls.map(made));
-  }
-});
+])(
+  "%s makes the calls of its TypeScript twin and ends in its state",
+  async (task, name, pythons) => {
+    const twin = await playTypeScript(example(`${task}.ts`), task);
+    for (const python of pythons) {
+      const run = await play([], { task, python, files: { "policy.py": example(name) } });
+      expect(run).toMatchObject({ outcome: "success", stateHash: twin.stateHash });
+      const made = ({ call, startSeconds }) => [call, startSeconds];
+      expect(run.calls.map(made)).toEqual(twin.calls.map(made));
+    }
+  },
+);
 
 test("results have attributes, and hold arrays only where there is NumPy", async () => {
   const lines = [
@@ -62,9 +65,9 @@ test("each call has its stack, loops, activations and locals, and print its line
     { file: "lib/poke.py", line: 4, column: 5, name: "poke", locals: { n: 12 }, loops: [] },
     { file: "policy.py", line: 8, name: "(top level)", locals: { row: 1, column: 2 } },
   ]);
-  expect(pokes.map(([, top]) => top.loops.map((it) => `${it.line}:${it.iteration}`).join())).toEqual(
-    ["4:1,6:1", "4:1,6:2", "4:2,6:1", "4:2,6:2"],
-  );
+  expect(
+    pokes.map(([, top]) => top.loops.map((it) => `${it.line}:${it.iteration}`).join()),
+  ).toEqual(["4:1,6:1", "4:1,6:2", "4:2,6:1", "4:2,6:2"]);
   expect(new Set(pokes.map(([inner]) => inner.activation)).size).toBe(4);
   expect(new Set(pokes.map(([, top]) => top.activation)).size).toBe(1);
   const { locals } = pokes[3][1];
@@ -172,20 +175,23 @@ test("a program's modules run from the recorded text, with no folder on this mac
   const project = makeProject({
     "policies/pick.py": policyOf(
       "import tokenize, parts.deep",
-      "from skills.feel_for_the_surface import helper",
+      "from skills.my_trick import helper",
       "print(tokenize.MINE, parts.deep.NAME, helper.__name__)",
     ),
     "policies/tokenize.py": "MINE = 'saved'",
     "parts/__init__.py": "BASE = 'base'",
     "parts/deep.py": "from . import BASE\nfrom .deeper import END\nNAME = BASE + END",
     "parts/deeper.py": "END = '!'",
+    "skills/my-trick/SKILL.md": "",
+    "skills/my-trick/evidence.json": '{ "standing": "admitted" }',
+    "skills/my-trick/helper.py": "",
   });
   const overlay = { [join(project, "policies/tokenize.py")]: "MINE = 'unsaved'" };
   const onEvent = ({ type }) => {
     if (type === "started") rmSync(join(project, "parts"), { recursive: true });
   };
   const run = await play([], { project, policy: "policies/pick.py", overlay, onEvent });
-  expect(run.logs).toEqual(["unsaved base! skills.feel_for_the_surface.helper"]);
+  expect(run.logs).toEqual(["unsaved base! skills.my_trick.helper"]);
 });
 
 test("check finds mistakes without running anything", async () => {
@@ -218,5 +224,7 @@ test("check finds mistakes without running anything", async () => {
   ]);
   expect(() => readFileSync(join(project, "ran"))).toThrow();
   for (const policy of ["lift.py", "stack.py", "two_arm_lift.py"])
-    expect(await checkPolicy({ project: installedPath("examples"), policy, python: PYTHON })).toEqual([]);
+    expect(
+      await checkPolicy({ project: installedPath("examples"), policy, python: PYTHON }),
+    ).toEqual([]);
 });

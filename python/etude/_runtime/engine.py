@@ -72,7 +72,9 @@ class Engine:
             self._strands.block()
             reply = strand.reply
         else:
-            [reply] = self._take_turn({"state": "immediate"})
+            # A debugger can hold any other turn for as long as it likes.
+            is_timed = spec["kind"] == "maths" and len(self._calls) == 1
+            [reply] = self._take_turn({"state": "immediate"}, is_timed)
             del self._unanswered[number]
         if "error" in reply:
             raise error_of(reply["error"])
@@ -142,10 +144,11 @@ class Engine:
             strand.call, strand.reply = None, reply
             self._strands.ready.append(strand)
 
-    def _take_turn(self, turn: Message) -> list[Message]:
+    def _take_turn(self, turn: Message, is_timed: bool = False) -> list[Message]:
         """Answers the bridge's questions until it resumes the policy."""
         run = self._run
-        run.clock.pause()
+        if not is_timed:
+            run.clock.pause()
         run.channel.send({"type": "turn", **turn, "calls": self._calls, "cancels": self._cancels})
         self._calls, self._cancels = [], []
         while (message := run.receive())["type"] != "resume":
@@ -156,7 +159,8 @@ class Engine:
                 frames = self._frames_of(message["call"])
                 copies = run.stacks.read(frames, message["frame"], message["names"])
                 run.channel.send({"type": "locals", "locals": copies})
-        run.clock.run()
+        if not is_timed:
+            run.clock.run()
         replies: list[Message] = message["replies"]
         return replies
 

@@ -8,8 +8,8 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from importlib.machinery import ModuleSpec, PathFinder
-from types import CodeType, ModuleType
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType
 from typing import Any, NamedTuple
 
 
@@ -58,8 +58,19 @@ class LoopCounting(ast.NodeTransformer):
         return [ast.copy_location(reset, node), node]
 
 
+class RecordedLoader(SourceFileLoader):
+    """A package's data files still come from its folder."""
+
+    def __init__(self, module: str, name: str, program: Program) -> None:
+        super().__init__(module, name)
+        self._program = program
+
+    def get_code(self, fullname: str | None) -> CodeType:
+        return self._program.compile(self.path)
+
+
 class Program:
-    """Also the finder and loader of its modules."""
+    """Also the finder of its modules."""
 
     def __init__(self, on_library: Callable[[], None]) -> None:
         # By the file name that their code objects carry.
@@ -108,9 +119,9 @@ class Program:
                 self._on_library()
             self._refuse_confined(PathFinder.find_spec(module, path))
             return None
-        loader: Any = self
-        spec = ModuleSpec(module, loader, origin=name)
-        spec.has_location = name in self.files
+        loader = RecordedLoader(module, name, self) if name in self.files else None
+        spec = ModuleSpec(module, loader, origin=name if loader else None)
+        spec.has_location = loader is not None
         if os.path.basename(name) in ("", "__init__.py"):
             spec.submodule_search_locations = [os.path.dirname(name)]
         return spec
@@ -122,11 +133,3 @@ class Program:
             with open(origin, "rb") as file:
                 if re.search(rb"(?m)^(\xef\xbb\xbf)?[ \t]*#[ \t]*@confined\b", file.read()):
                     raise ImportError(f"{origin} is marked @confined, and this run is not.")
-
-    def create_module(self, _spec: ModuleSpec) -> None:
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        name = self._modules[module.__name__]
-        if name in self.files:
-            exec(self.compile(name), vars(module))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import itertools
 import linecache
 import sys
@@ -21,24 +22,6 @@ VARIABLES_PER_FRAME = 64
 COMPREHENSIONS = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
 
 
-class Activation:
-    """Numbers one run of a function, from its frame's slot for a tracer, which dies with it."""
-
-    _numbers = itertools.count()
-
-    def __init__(self) -> None:
-        self.number = next(self._numbers)
-
-    def __call__(self, *_: Any) -> None:
-        return None
-
-    @classmethod
-    def of(cls, frame: FrameType) -> int:
-        if frame.f_trace is None:
-            frame.f_trace = cls()
-        return frame.f_trace.number if isinstance(frame.f_trace, cls) else id(frame) % 2**31
-
-
 @functools.lru_cache(maxsize=4096)
 def column_of(code: CodeType, instruction: int, line: int) -> int:
     text = linecache.getline(code.co_filename, line)
@@ -54,6 +37,8 @@ class Stacks:
         self._program = program
         # Globals that the runner put there.
         self.injected: dict[str, Any] = {}
+        self._numbers = itertools.count()
+        self._bodies: dict[CodeType, int] = {}
 
     def frames(self, innermost: FrameType | None = None) -> list[FrameType]:
         """The program's own frames, innermost first. This thread's, unless one is given."""
@@ -83,7 +68,7 @@ class Stacks:
             {
                 **self.place(group[0]),
                 "name": group[-1].f_code.co_name.replace("<module>", "(top level)"),
-                "activation": Activation.of(group[-1]),
+                "activation": self._activation_of(group[-1]),
                 "loops": self._loops_around(group[-1]),
                 "locals": self._copy_locals(group) if with_locals else {},
             }
@@ -101,6 +86,13 @@ class Stacks:
             for name in names
             if name in variables
         }
+
+    def _activation_of(self, frame: FrameType) -> int:
+        """A function's is kept among its variables, because a dead frame's id is used again."""
+        number = next(self._numbers)
+        if frame.f_code.co_flags & inspect.CO_OPTIMIZED:
+            return int(frame.f_locals.setdefault("_@", number))
+        return self._bodies.setdefault(frame.f_code, number)
 
     def _loops_around(self, frame: FrameType) -> list[dict[str, int]]:
         line, variables = frame.f_lineno or 0, frame.f_locals

@@ -62,6 +62,7 @@ export type FromPython = z.infer<typeof FromPython>;
 export function serialize(value: unknown): string {
   if (typeof value === "number") return String(value);
   if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "null";
+  if (ArrayBuffer.isView(value)) return serialize(Array.from(value as Uint8Array));
   if (!Array.isArray(value)) {
     const fields = Object.entries(value).filter(([, item]) => item !== undefined);
     return `{${fields.map(([key, item]) => `${JSON.stringify(key)}:${serialize(item)}`).join()}}`;
