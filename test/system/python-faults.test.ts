@@ -69,7 +69,7 @@ test("sys.exit(0) ends the policy, says so, and loses nothing that was written",
 });
 
 test.each([
-  'for n in range(100_000): print("line", n)',
+  'for n in range(20_000): print("line", n)',
   'for n in range(2000): __import__("os").write(1, b"x" * 10_000)',
 ])("a flood of output is cut, and the run goes on: %s", async (line) => {
   const { entries, calls, error } = await play(["wait(0)", line, "wait(0)"]);

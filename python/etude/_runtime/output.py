@@ -24,10 +24,14 @@ class Output:
         self._streams = [Stream(self, "log", 1), Stream(self, "warn", 2)]
         sys.stdout, sys.stderr = self._streams
 
+    @property
+    def is_spent(self) -> bool:
+        return self.lines > self._max_lines
+
     def log(self, level: str, text: str, place: dict[str, Any] | None = None) -> None:
         if self._channel.is_inherited:
             os.write(2, f"{text}\n".encode(errors="replace"))
-        elif self.lines <= self._max_lines:
+        elif not self.is_spent:
             self.lines += 1
             text = text[: self.max_characters + 1].encode(errors="replace").decode()
             log = {"type": "log", "level": level, "text": text, **(place or self._stacks.here())}
@@ -54,7 +58,7 @@ class Stream(io.TextIOBase):
     def write(self, text: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() takes str, not {type(text).__name__}")
-        if text:
+        if text and not self._output.is_spent:
             # A progress bar redraws its line.
             whole = (self._text or "") + text
             start = whole.rstrip("\r\n").rfind("\r") + 1
