@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { reach } from "./progress";
 
 /** The folder that a walkthrough has just made a project in, and which is about to open. */
 const PENDING = "walkthrough.folder";
@@ -23,5 +24,6 @@ export async function resumeWalkthrough(context: vscode.ExtensionContext): Promi
   const pending = context.globalState.get<string>(PENDING);
   if (!vscode.workspace.workspaceFolders?.some(({ uri }) => uri.fsPath === pending)) return;
   await context.globalState.update(PENDING, undefined);
+  reach("project");
   await showWalkthrough(context, "run");
 }
