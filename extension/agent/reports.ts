@@ -4,7 +4,12 @@ import type { BlockResult } from "../../robot-bridge/protocol/areas/live";
 import { formatError } from "../../robot-bridge/protocol/errors";
 import type { Pause } from "../../robot-bridge/protocol/events";
 import type { Evidence } from "../../robot-bridge/protocol/evidence";
-import { languageOf } from "../../robot-bridge/protocol/languages";
+import {
+  calledAs,
+  languageOf,
+  LANGUAGES,
+  type Language,
+} from "../../robot-bridge/protocol/languages";
 import type { ProgramSource, TypeProblem } from "../../robot-bridge/protocol/program";
 import type { EvalReport, RunReport, Step } from "../../robot-bridge/protocol/reports";
 import type { LookResult } from "../../robot-bridge/protocol/requests";
@@ -48,10 +53,14 @@ function quoted({ files }: ProgramSource, { file, line }: { file: string; line: 
   return `${clip(file, 60)}:${line}${source?.trim() ? ` \`${clip(source.trim(), 80)}\`` : ""}`;
 }
 
+const OTHER_API =
+  "Its @api comment gives it another project's functions as globals, with their own frames and with results whose `ok` tells of failure. Follow how it uses them, and print dir() or help() of what you are unsure of. Import Etude's functions as `import etude`, since some names are shared.";
+
 export function describeJob({ task, draft }: Job): string {
   return [
     `Task "${task.name}", on the robot ${task.robot}: ${task.instruction}`,
     `Debug seeds: ${seedList(task.seeds.debug)}. Your policy file: ${draft.entry}.`,
+    ...(draft.blockSetting.api ? [OTHER_API] : []),
   ].join("\n");
 }
 
@@ -86,7 +95,11 @@ const describeVerdict = ({ checks }: Verdict): string[] =>
   });
 
 /** The steps around the one to blame, or else the last. */
-function describeSteps(steps: Omit<Step, "file">[], blamed: number | undefined): string[] {
+function describeSteps(
+  steps: Omit<Step, "file">[],
+  blamed: number | undefined,
+  { spell }: Language,
+): string[] {
   const centre = blamed === undefined ? steps.length : blamed - steps[0]!.index;
   const start = Math.max(0, Math.min(centre - MAX_STEPS / 2, steps.length - MAX_STEPS));
   const shown = steps.slice(start, start + MAX_STEPS);
@@ -94,7 +107,7 @@ function describeSteps(steps: Omit<Step, "file">[], blamed: number | undefined):
     shown.length < steps.length ? `Steps (${shown.length} of ${steps.length}):` : "Steps:",
     ...shown.map(
       ({ index, line, call, status, summary }) =>
-        `${index}. line ${line} ${call}${status === "ok" ? "" : ` ${status.toUpperCase()}`}: ${clip(summary, 120)}`,
+        `${index}. line ${line} ${spell(call)}${status === "ok" ? "" : ` ${status.toUpperCase()}`}: ${clip(summary, 120)}`,
     ),
   ];
 }
@@ -109,7 +122,8 @@ export function describeRun(report: RunReport, program: ProgramSource): string {
   }
   if (error) lines.push(`Error: ${clip(formatError(error), 400)}`);
   if (verdict) lines.push(...describeVerdict(verdict));
-  if (steps.length > 0) lines.push(...describeSteps(steps, diagnosis?.step));
+  if (steps.length > 0)
+    lines.push(...describeSteps(steps, diagnosis?.step, LANGUAGES[program.language]));
   return [...lines, ...describeLogs(logs)].join("\n");
 }
 
@@ -145,7 +159,7 @@ export const describeRobot = ({ robot, timeSeconds }: Pause): string =>
     )
     .join("\n");
 
-export function describeBlock(number: number, result: BlockResult): string {
+export function describeBlock(number: number, result: BlockResult, language: Language): string {
   const { calls, logs, error, value, pause } = result;
   const steps = calls.map((call) => ({ ...call, line: call.stack.at(-1)!.line }));
   const failed = calls.findLast(({ status }) => status !== "ok");
@@ -153,7 +167,7 @@ export function describeBlock(number: number, result: BlockResult): string {
     error
       ? `Block ${number} threw: ${clip(formatError(error), 400)}`
       : `Block ${number} ran${failed ? `, but step ${failed.index} failed` : ""}.`,
-    ...(steps.length > 0 ? describeSteps(steps, failed?.index) : []),
+    ...(steps.length > 0 ? describeSteps(steps, failed?.index, language) : []),
     ...describeLogs(logs.map(({ text }) => text)),
     ...(value === undefined ? [] : [`Value: ${brief(value, 1500, MAX_THINGS)}`]),
     ...(calls.some((call) => call.endSeconds > call.startSeconds) ? [describeRobot(pause)] : []),
@@ -209,7 +223,7 @@ function describeEvidence(evidence: Evidence): string[] {
 export function describeCall(call: CallRecord, program: ProgramSource): string {
   const [frame, ...callers] = call.stack;
   return [
-    `Step ${call.index}, ${call.call} at ${quoted(program, frame)}: ${call.status}, ${call.summary}`,
+    `Step ${call.index}, ${calledAs(call)} at ${quoted(program, frame)}: ${call.status}, ${call.summary}`,
     ...listed(callers, 4, (caller) => `Called from ${quoted(program, caller)}`),
     `Arguments: ${brief(call.args, 500)}`,
     call.error

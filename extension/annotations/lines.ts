@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { calledAs } from "../../robot-bridge/protocol/languages";
 import type { CallRecord, LogRecord, RunEnd } from "../../robot-bridge/protocol/trace";
 
 /** What one executed line shows, in the editor and in the terminal. */
@@ -37,7 +38,7 @@ function describeCalls(annotation: LineAnnotation, blamedStep: number | undefine
   const last = calls.findLast((call) => call.call !== "robotState") ?? calls.at(-1)!;
   const shown = calls.find((call) => call.index === blamedStep) ?? wrong[0] ?? last;
   const direct = shown.stack[0].file === file && shown.stack[0].line === line;
-  const parts = [direct ? shown.summary : `${shown.call}: ${shown.summary}`];
+  const parts = [direct ? shown.summary : `${calledAs(shown)}: ${shown.summary}`];
   if (calls.length > 1) {
     const repeated = direct && calls.every((call) => call.call === shown.call);
     const count = repeated ? `×${calls.length}` : `${calls.length} calls`;

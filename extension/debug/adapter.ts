@@ -1,6 +1,7 @@
 import { DebugSession, Event, Response } from "@vscode/debugadapter";
 import type { DebugProtocol as P } from "@vscode/debugprotocol";
 import { errorInfoOf, EtudeError, formatError } from "../../robot-bridge/protocol/errors";
+import { calledAs } from "../../robot-bridge/protocol/languages";
 import { describeIssues } from "../../robot-bridge/protocol/requests";
 import { withoutLinks } from "../editor/text";
 import { Controller, THREAD_ID, type Emit } from "./controller";
@@ -187,7 +188,7 @@ export class EtudeDebugAdapter extends DebugSession {
       .map(({ index, moment: { step, call, timeSeconds } }) => ({
         id: index,
         line,
-        label: `Step ${step}: ${call!.call}, at ${timeSeconds.toFixed(2)} s`,
+        label: `Step ${step}: ${calledAs(call!)}, at ${timeSeconds.toFixed(2)} s`,
       }));
   }
 }

@@ -19,11 +19,11 @@ export function callOf(run: DebugRun, moment: Moment): Record<string, unknown> {
   const names = primitives(run.language).find(({ name }) => name === called)?.parameters ?? [];
   const ended = moment.kind === "failed" ? moment.call : previous;
   return {
-    ...(call && { call: call.call, step: callStepOf(moment) }),
+    ...(call && { call: called, step: callStepOf(moment) }),
     ...Object.fromEntries((call?.args ?? []).map((value, at) => [names[at] ?? at, value])),
     ...(ended && {
       [ended === previous ? "previous" : "outcome"]: {
-        call: ended.call,
+        call: run.language.spell(ended.call),
         summary: ended.summary,
         ...(ended.error ? { error: ended.error } : { result: ended.result }),
       },

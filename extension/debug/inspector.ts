@@ -106,7 +106,7 @@ export class Inspector {
     const outermost = run.edge!.pause.stack.length - 1;
     const index = moment.call ? frame + hidden : outermost - (stack.length - 1 - frame);
     const result = await run.runBlock(code, index >= 0 ? index : undefined, signal);
-    for (const call of result.calls) output.print(callLine(call));
+    for (const call of result.calls) output.print(callLine(call, run.language));
     if (result.calls.length > 0) {
       this.emit("invalidated", { areas: ["variables"] });
       this.controller.point();

@@ -1,5 +1,6 @@
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import type { ErrorInfo } from "../../robot-bridge/protocol/errors";
+import type { Language } from "../../robot-bridge/protocol/languages";
 import type { RunReport } from "../../robot-bridge/protocol/reports";
 import type { CallRecord } from "../../robot-bridge/protocol/trace";
 import type { DebugRun } from "./run";
@@ -8,8 +9,8 @@ import type { Moment } from "./timeline";
 export const explain = ({ message, hint }: ErrorInfo): string =>
   hint === undefined ? message : `${message} ${hint}`;
 
-export const callLine = ({ status, call, summary }: CallRecord): string =>
-  `${status === "ok" ? "✓" : "✗"} ${call}: ${summary}`;
+export const callLine = ({ status, call, summary }: CallRecord, { spell }: Language): string =>
+  `${status === "ok" ? "✓" : "✗"} ${spell(call)}: ${summary}`;
 
 export const hasFailed = (report: RunReport | undefined): boolean =>
   report?.outcome === "failure" || report?.outcome === "error";
@@ -28,12 +29,12 @@ export function verdictLine({ outcome, simSeconds, diagnosis, error }: RunReport
 
 /** What went wrong at a moment, if anything did. */
 export function exceptionAt(
-  { report }: DebugRun,
+  { report, language }: DebugRun,
   moment: Moment,
 ): DebugProtocol.ExceptionInfoResponse["body"] | undefined {
   if (moment.kind === "failed") {
     const { call, error, summary } = moment.call;
-    const exceptionId = `${call} ${error ? `threw ${error.code}` : "failed"}`;
+    const exceptionId = `${language.spell(call)} ${error ? `threw ${error.code}` : "failed"}`;
     return { exceptionId, description: error ? explain(error) : summary, breakMode: "always" };
   }
   if (moment.kind !== "verdict" || !report || !hasFailed(report)) return undefined;
@@ -55,6 +56,6 @@ export function momentLine(run: DebugRun, moment: Moment): string {
   if (moment.kind === "verdict") return `Ended: ${run.report!.outcome}`;
   const tense = moment === run.edge?.moment ? "Live" : run.isRecording ? "Recorded" : "Past";
   if (!moment.call) return `${tense}: the policy has ended`;
-  const { call } = moment.call;
+  const call = run.language.spell(moment.call.call);
   return `${tense}: ${moment.kind === "failed" ? `${call} failed` : `before ${call}`}`;
 }

@@ -1,4 +1,5 @@
 import type { AlignedCalls, Difference, RunComparison } from "../protocol/history";
+import { calledAs } from "../protocol/languages";
 import type { CallRecord, RunRecord } from "../protocol/trace";
 import { align } from "./align";
 
@@ -35,13 +36,13 @@ function differencesOf(a?: CallRecord, b?: CallRecord): Difference[] {
 }
 
 function describe([difference]: Difference[], a?: CallRecord, b?: CallRecord): string {
-  if (!a || !b) return `Only the ${a ? "first" : "second"} run calls ${(a ?? b)!.call} here.`;
-  if (difference === "arguments") return `${a.call} is given other arguments.`;
-  if (difference === "result") return `${a.call} returns another result.`;
+  if (!a || !b) return `Only the ${a ? "first" : "second"} run calls ${calledAs((a ?? b)!)} here.`;
+  if (difference === "arguments") return `${calledAs(a)} is given other arguments.`;
+  if (difference === "result") return `${calledAs(a)} returns another result.`;
   if (a.status !== "ok" && b.status !== "ok")
-    return `${a.call} fails in two ways: ${a.summary}; ${b.summary}`;
+    return `${calledAs(a)} fails in two ways: ${a.summary}; ${b.summary}`;
   const [which, failed] = a.status === "ok" ? ["second", b] : ["first", a];
-  return `${a.call} fails only in the ${which} run: ${failed.summary}`;
+  return `${calledAs(a)} fails only in the ${which} run: ${failed.summary}`;
 }
 
 function warningsOf({ header: a }: RunRecord, { header: b }: RunRecord): string[] {
@@ -92,7 +93,7 @@ export function compareRuns(left: RunRecord, right: RunRecord): RunComparison {
     if (telling.length > 0) return describe(telling, a, b);
     const [first, second] = [blameOf(left, a), blameOf(right, b)];
     if (first === second) return undefined;
-    return `${a!.call} is blamed in the ${first ? "first" : "second"} run: ${first ?? second}`;
+    return `${calledAs(a!)} is blamed in the ${first ? "first" : "second"} run: ${first ?? second}`;
   };
   const row = rows.findIndex((_, row) => divergenceAt(row) !== undefined);
   const divergence = row < 0 ? undefined : { row, message: divergenceAt(row)! };

@@ -74,5 +74,14 @@ export const languageOfCode = (path: string): Language | undefined =>
 /** By the ending. The bridge takes any other file for TypeScript, and so does this. */
 export const languageOf = (path: string): Language => languageOfCode(path) ?? LANGUAGES.typescript;
 
+/** A trace names calls as TypeScript does. This is the name as the line that made the call has it. */
+export const calledAs = ({
+  call,
+  stack,
+}: {
+  call: string;
+  stack: readonly { file: string }[];
+}): string => languageOf(stack[0]?.file ?? "").spell(call);
+
 /** Whether a file has the comment that keeps any program it is part of in the sandbox. */
 export const isConfined = (text: string): boolean => /^\uFEFF?[ \t]*#[ \t]*@confined\b/m.test(text);

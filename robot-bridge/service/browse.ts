@@ -1,5 +1,6 @@
 import type { CallDetail } from "../protocol/areas/viewer";
 import { evidenceOf, type Evidence } from "../protocol/evidence";
+import { LANGUAGES } from "../protocol/languages";
 import { base64Of, meshBodies } from "../render/mesh-bodies";
 import { filterCalls, seek, spansOf } from "../trace/navigate";
 import { withTrace } from "../trace/open-traces";
@@ -51,8 +52,9 @@ export const traceCall: Handler<"traceCall"> = ({ trace, step }) =>
   withTrace(trace, (reader) => {
     const { percepts, ...call } = reader.call(step);
     const logs = reader.logs();
+    const { spell } = LANGUAGES[reader.header.program.language];
     return {
-      call: { ...call, evidence: call.evidence.map(withoutMasks) },
+      call: { ...call, call: spell(call.call), evidence: call.evidence.map(withoutMasks) },
       plannedGrasp: evidenceOf(call, "grasps")[0] ? undefined : plannedGrasp(reader, step),
       code: logs.find(({ block }) => block && block.number === call.console)?.block?.code,
       logRow: logs.findLastIndex(({ callsBefore }) => callsBefore <= step) + 1,

@@ -1,5 +1,6 @@
 import { EtudeError } from "../protocol/errors";
 import type { Frame } from "../protocol/image";
+import { LANGUAGES } from "../protocol/languages";
 import { briefOf, type CallBrief } from "../protocol/outline";
 import { plural } from "../protocol/text";
 import type {
@@ -143,6 +144,8 @@ export class LazyTrace {
     const { scanner, briefs, calls } = this;
     const stored = !calls && briefs.length === 0 && this.latestByTopic.get(TOPICS.outline);
     const outline = stored ? scanner.load(stored, MESSAGE_TYPES.outline.decode).calls : [];
+    // Briefs are for people, so they name calls as the policy does.
+    const { spell } = LANGUAGES[this.header.program.language];
     entries.forEach((entry, position) => {
       let brief = outline.length === entries.length ? outline[position] : undefined;
       if (!brief) {
@@ -150,7 +153,7 @@ export class LazyTrace {
         calls?.push(call);
         brief = briefOf(call);
       }
-      briefs.push(brief);
+      briefs.push({ ...brief, call: spell(brief.call) });
       this.callEntries.set(brief.index, entry);
     });
     for (const list of [briefs, calls]) list?.sort((a, b) => a.index - b.index);

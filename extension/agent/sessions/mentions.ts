@@ -2,6 +2,7 @@
 import { readFile, realpath } from "node:fs/promises";
 import { basename, relative, resolve, sep } from "node:path";
 import { EtudeError, isFault, isInputError } from "../../../robot-bridge/protocol/errors";
+import { calledAs } from "../../../robot-bridge/protocol/languages";
 import type { ProgramSource } from "../../../robot-bridge/protocol/program";
 import { reportOf, type EvalReport } from "../../../robot-bridge/protocol/reports";
 import type { Bridge } from "../../../robot-bridge/protocol/requests";
@@ -118,7 +119,7 @@ export async function attachRun(source: Source, trace: string, step?: number): P
     label:
       step === undefined
         ? `${basename(program.entry)} on seed ${seed}`
-        : `${call?.call} at line ${frame?.line}, seed ${seed}`,
+        : `${call && calledAs(call)} at line ${frame?.line}, seed ${seed}`,
     text: [
       `A run of ${program.entry} on the task "${task.name}".`,
       ...(call ? [describeCall(call, program)] : []),

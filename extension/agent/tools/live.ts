@@ -58,7 +58,7 @@ const act = defineTool({
       });
     }
     onProgress?.({ status: "running", summary: code.trim().split("\n")[0]! });
-    const { path, folder } = episode.job.draft;
+    const { path, folder, language } = episode.job.draft;
     const runnable = syntaxOf(path).importingFrom(bench.nameOf(folder), code);
     const result = await episode.act(code, runnable, signal);
     signal.throwIfAborted();
@@ -66,7 +66,7 @@ const act = defineTool({
     const failure = result.calls.find(({ status }) => status !== "ok");
     const news = result.error?.message ?? (failure ?? result.calls.at(-1))?.summary ?? "done";
     return {
-      text: describeBlock(number, result),
+      text: describeBlock(number, result, language),
       pictures: camera ? [await episode.picture(camera, signal)] : undefined,
       card: {
         status: result.error || failure ? "failed" : "ok",

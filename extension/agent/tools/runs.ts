@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
+import { calledAs } from "../../../robot-bridge/protocol/languages";
 import type { Trial } from "../../../robot-bridge/protocol/reports";
 import { plural } from "../../../robot-bridge/protocol/text";
 import type { Place, SeedResult, ToolResult } from "../../protocol/session";
@@ -170,7 +171,7 @@ export const inspect = defineTool({
       pictures: [picture],
       card: {
         status: "ok",
-        summary: `seed ${seed} · ${call.call}: ${call.summary}`,
+        summary: `seed ${seed} · ${calledAs(call)}: ${call.summary}`,
         place: placeIn(header.program.root, call.stack[0]),
         trace,
         step,

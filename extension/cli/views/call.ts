@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { formatError } from "../../../robot-bridge/protocol/errors";
 import type { Evidence } from "../../../robot-bridge/protocol/evidence";
-import { languageOf } from "../../../robot-bridge/protocol/languages";
+import { calledAs } from "../../../robot-bridge/protocol/languages";
 import type { StackFrame } from "../../../robot-bridge/protocol/program";
 import { coordinates, fixed, millimetres, plural } from "../../../robot-bridge/protocol/text";
 import type { CallRecord, TraceHeader } from "../../../robot-bridge/protocol/trace";
@@ -9,9 +9,7 @@ import { durationOf } from "../../annotations/lines";
 import { hanging, printable, printableLine, table, wrap, type Terminal } from "../terminal";
 import { field, perceptionField } from "./fields";
 
-/** As the line that made the call spells it. */
-const nameOf = ({ call, stack }: CallRecord): string =>
-  printableLine(languageOf(stack[0].file).spell(call));
+const nameOf = (call: CallRecord): string => printableLine(calledAs(call));
 
 /** Laid out as code, to a tenth of a millimetre. `--json` has the exact values. */
 function showValue(value: unknown, { columns }: Terminal): string {

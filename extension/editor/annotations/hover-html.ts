@@ -1,6 +1,6 @@
 import { causesOf, type SeedAtLine } from "../../../robot-bridge/history/line-records";
 import type { Picture } from "../../../robot-bridge/protocol/image";
-import { languageOf, type Language } from "../../../robot-bridge/protocol/languages";
+import { calledAs, languageOf, type Language } from "../../../robot-bridge/protocol/languages";
 import { plural } from "../../../robot-bridge/protocol/text";
 import type { CallRecord } from "../../../robot-bridge/protocol/trace";
 import { durationOf } from "../../annotations/lines";
@@ -24,7 +24,7 @@ const sign = ({ status }: CallRecord): string => (status === "ok" ? "✓" : "✗
 
 function callRows(call: CallRecord, language: Language): string[] {
   const rows = [
-    `<b>${sign(call)} ${text(call.call)}</b> ${text(`${call.summary} · ${durationOf(call)}`)}`,
+    `<b>${sign(call)} ${text(calledAs(call))}</b> ${text(`${call.summary} · ${durationOf(call)}`)}`,
   ];
   if (call.args.length > 0)
     rows.push(code("Arguments", call.args.map((value) => formatValue(value, language)).join(", ")));
@@ -71,7 +71,7 @@ function historyRows({ calls, logs }: Mark): string[] {
   ];
   return [
     ...(calls.length > 1
-      ? last(calls, "call", (call) => `${sign(call)} ${call.call}: ${call.summary}`)
+      ? last(calls, "call", (call) => `${sign(call)} ${calledAs(call)}: ${call.summary}`)
       : []),
     ...(logs.length > 0 ? last(logs, "message", (log) => log.text) : []),
   ];

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { messageOf } from "../../../robot-bridge/protocol/errors";
+import { calledAs } from "../../../robot-bridge/protocol/languages";
 import { shownRunOf } from "../runs/job";
 import type { EditorServices } from "../services";
 import { HOVER_COMMANDS, hoverHtml, MAX_HOVER_CHARACTERS } from "./hover-html";
@@ -43,7 +44,8 @@ export function createHoverProvider(services: EditorServices): vscode.HoverProvi
       if (!placed) return undefined;
       const { end } = placed.line.range;
       const word = document.getWordRangeAtPosition(position);
-      const onCall = word !== undefined && document.getText(word) === placed.mark.shown?.call;
+      const { shown } = placed.mark;
+      const onCall = word && shown && document.getText(word) === calledAs(shown);
       if (!onCall && position.isBefore(end)) return undefined;
 
       const cancel = new AbortController();

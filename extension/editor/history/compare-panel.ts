@@ -5,6 +5,7 @@ import { readEvaluation } from "../../../robot-bridge/history/catalog";
 import { compareRuns } from "../../../robot-bridge/history/compare-runs";
 import { compareVersions } from "../../../robot-bridge/history/compare-versions";
 import { messageOf } from "../../../robot-bridge/protocol/errors";
+import { languageOf } from "../../../robot-bridge/protocol/languages";
 import type { EvalReport } from "../../../robot-bridge/protocol/reports";
 import type { CallRecord, RunRecord } from "../../../robot-bridge/protocol/trace";
 import { FromCompare } from "../../protocol/compare";
@@ -56,7 +57,7 @@ function runHeading({ header, end }: RunRecord): Heading {
 
 const lineOf = ({ index, call, status, summary, stack: [frame] }: CallRecord): CallLine => ({
   step: index,
-  call,
+  call: languageOf(frame.file).spell(call),
   status,
   summary,
   place: `${basename(frame.file)}:${frame.line}`,
