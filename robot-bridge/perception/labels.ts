@@ -4,7 +4,7 @@ import type { Vec2 } from "../protocol/geometry";
 import type { Frame } from "../protocol/image";
 import { maskOfBodies } from "./body-masks";
 import type { PerceptionProvider, Query, Segment } from "./provider";
-import { matchScore } from "./words";
+import { looseScore, matchScore } from "./words";
 
 export interface Instance {
   label: string;
@@ -48,10 +48,10 @@ function segment(instances: Instance[], frame: Frame, query: Query): Segment[] {
       .sort((a, b) => a.bodies.length - b.bodies.length || Number(b.isPart) - Number(a.isPart));
     return visibleSegments(innermostFirst.slice(0, 1), 1);
   }
-  const { prompt } = query;
+  const { prompt, loose } = query;
   if (prompt === undefined) return visibleSegments(instances, 1);
 
-  const scores = instances.map(({ label }) => matchScore(prompt, label));
+  const scores = instances.map(({ label }) => matchScore(prompt, label) || (loose ? looseScore(prompt, label) : 0));
   for (const score of [...new Set(scores)].filter(Boolean).sort((a, b) => b - a)) {
     const matching = instances.filter((_, index) => scores[index] === score);
     const segments = visibleSegments(matching, score);

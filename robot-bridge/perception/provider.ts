@@ -10,7 +10,7 @@ export interface Segment {
 }
 
 /** Without a prompt or a pixel, everything in view is asked for. */
-export type Query = { prompt?: string } | { pixel: Vec2 };
+export type Query = { prompt?: string; loose?: boolean } | { pixel: Vec2 };
 
 /** Turns an image and a query into masks. Geometry comes later, from depth alone. */
 export interface PerceptionProvider {

@@ -1,5 +1,8 @@
 const ARTICLES = new Set(["a", "an", "the"]);
 const PREPOSITIONS = new Set(["of", "with", "on", "in", "for"]);
+const RELATIONS = new Set(
+  "and at by near next beside between behind under below above over from to inside".split(" "),
+);
 const SYNONYMS = new Map([
   ["block", "cube"],
   ["sphere", "ball"],
@@ -54,4 +57,13 @@ export function matchScore(prompt: string, label: string): number {
   const [asked, named] = [wordsOf(prompt), wordsOf(label)];
   const canonical = (words: string[]) => words.map((word) => SYNONYMS.get(word) ?? word);
   return compare(asked, named) || 0.8 * compare(canonical(asked), canonical(named));
+}
+
+/** Below any `matchScore`: for a label of the same noun that says less than the prompt does. */
+export function looseScore(prompt: string, label: string): number {
+  const [asked, named] = [wordsOf(prompt), wordsOf(label)];
+  // Any other preposition, or "and", may bring in a second thing.
+  if (asked.some((word) => RELATIONS.has(word))) return 0;
+  const fits = headNoun(asked) === headNoun(named) && named.every((word) => asked.includes(word));
+  return fits && named.length > 0 ? 0.25 + (0.2 * named.length) / asked.length : 0;
 }

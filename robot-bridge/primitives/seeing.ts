@@ -27,6 +27,7 @@ const LocateOptions = z
       .union([Pose.extend({ size: Vec3 }), Region])
       .optional()
       .describe("Only things whose centre is in this region, or within 5 cm of this thing's box."),
+    loose: z.boolean().optional().describe('With labels, let "brown spill" find a mere "spill".'),
   })
   .meta({ id: "LocateOptions" });
 type LocateOptions = z.infer<typeof LocateOptions>;
@@ -125,7 +126,7 @@ export const locate = definePrimitive({
   parameters: { prompt, options: LocateOptions.optional() },
   result: Thing,
   async run({ prompt, options }, context) {
-    const things = await findThings(context, { prompt }, options);
+    const things = await findThings(context, { prompt, loose: options?.loose }, options);
     const [thing] = things;
     if (!thing) {
       const where = options?.within ? "within that region" : "in view";
@@ -162,7 +163,7 @@ export const locateAll = definePrimitive({
   parameters: { prompt: prompt.optional(), options: LocateOptions.optional() },
   result: z.array(Thing),
   async run({ prompt, options }, context) {
-    const things = await findThings(context, { prompt }, options);
+    const things = await findThings(context, { prompt, loose: options?.loose }, options);
     context.summary = things.length
       ? `${things.length} found at ${placesOf(things)}`
       : "none found";

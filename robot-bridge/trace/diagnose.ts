@@ -35,10 +35,16 @@ const FAILED_FAMILIES: Partial<Record<ErrorCode, string>> = {
 /** A grasp this near a miss is another try at the same thing. */
 const RETRY_METERS = 0.1;
 const WORKING_OPTIONS = ["touch", "press", "compliant"];
-const CONTACT_OPTIONS = [...WORKING_OPTIONS, "untilForce"];
+/** A guarded move that felt less than this touched nothing. */
+const TOUCH_NEWTONS = 0.5;
 
 const hasOption = ({ args }: CallRecord, keys: string[]): boolean =>
   args.some((arg) => keys.some((key) => key in Object(arg)));
+
+const makesContact = (call: CallRecord): boolean =>
+  hasOption(call, WORKING_OPTIONS) ||
+  (hasOption(call, ["untilForce"]) &&
+    evidenceOf(call, "path").some((path) => path.peakForceNewtons > TOUCH_NEWTONS));
 
 const gripEvent = (call: CallRecord, event: GripEvidence["event"]): GripEvidence | undefined =>
   evidenceOf(call, "grip").find((grip) => grip.event === event);
@@ -61,7 +67,7 @@ function isRecovered(call: CallRecord, later: CallRecord[]): boolean {
     const opened = later.findIndex((next) => next.call === "openGripper");
     const pushes = later
       .slice(0, opened < 0 ? undefined : opened)
-      .some((next) => hasOption(next, CONTACT_OPTIONS));
+      .some(makesContact);
     return (
       pushes ||
       grasps.some((grasp) => sideways(grasp.tool.position, miss.tool.position) < RETRY_METERS)
@@ -164,8 +170,12 @@ export function diagnose({ header, calls, end }: RunRecord): Diagnosis | undefin
   if (!end || (end.outcome !== "failure" && end.outcome !== "error")) return undefined;
   const { error, verdict } = end;
   const thrower = calls.find((call) => call.index === error?.step);
+  // An exception straight after a caught error is the policy giving up on that call.
+  const givesUp =
+    error?.code === "EXCEPTION" &&
+    calls.findLast(({ call }) => call !== "robotState")?.status === "error";
   // A mistake in the program itself comes before anything that the robot did.
-  if (error && (CAUSES[error.code] ?? "bad call") === "bad call" && !thrower)
+  if (error && (CAUSES[error.code] ?? "bad call") === "bad call" && !thrower && !givesUp)
     return blamePlace(error, header.program.entry);
 
   const culprit = calls.find(

@@ -167,7 +167,9 @@ class Seeing:
         camera = self._rig.camera(camera_name)
         with reporting():
             checks.text(prompt, "The prompt")
-        things = sorted(etude.locate_all(prompt, camera=camera), key=lambda it: -it.score)
+        # These prompts were written for a model, and say more than a simulator's labels do.
+        things = etude.locate_all(prompt, camera=camera, loose=True)
+        things.sort(key=lambda it: -it.score)
         return _segmentations(things, camera_name, f'matches "{prompt}"')
 
     def _segment_of(self, mask: Any, camera_name: str) -> Any:
