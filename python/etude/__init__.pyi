@@ -273,7 +273,7 @@ class DescribeSetupResultArmsItemJointsItem:
     range: NDArray[Any]
     def __getitem__(self, name: str) -> Any: ...
 
-def locate(prompt: str, *, camera: str | None = None, within: Thing | FitBoxResult | Mapping[str, Any] | Region | None = None) -> Thing:
+def locate(prompt: str, *, camera: str | None = None, within: Thing | FitBoxResult | Mapping[str, Any] | Region | None = None, loose: bool | None = None) -> Thing:
     """Finds the one object or part that a prompt names.
 
     Never finds the robot. Raises NOT_FOUND, or AMBIGUOUS with the matches in `candidates`.
@@ -281,9 +281,10 @@ def locate(prompt: str, *, camera: str | None = None, within: Thing | FitBoxResu
     Args:
         camera: "scene" (the default) or "wrist".
         within: Only things whose centre is in this region, or within 5 cm of this thing's box.
+        loose: With labels, let "brown spill" find a mere "spill".
     """
 
-def locate_all(prompt: str | None = None, *, camera: str | None = None, within: Thing | FitBoxResult | Mapping[str, Any] | Region | None = None) -> list[Thing]:
+def locate_all(prompt: str | None = None, *, camera: str | None = None, within: Thing | FitBoxResult | Mapping[str, Any] | Region | None = None, loose: bool | None = None) -> list[Thing]:
     """Finds every object or part that a prompt names, in order of rising y.
 
     Without a prompt, everything that the provider can tell apart. May return none.
@@ -291,6 +292,7 @@ def locate_all(prompt: str | None = None, *, camera: str | None = None, within: 
     Args:
         camera: "scene" (the default) or "wrist".
         within: Only things whose centre is in this region, or within 5 cm of this thing's box.
+        loose: With labels, let "brown spill" find a mere "spill".
     """
 
 def segment(query: str | Numbers, *, camera: str | None = None) -> list[Segment]:

@@ -51,7 +51,9 @@ function segment(instances: Instance[], frame: Frame, query: Query): Segment[] {
   const { prompt, loose } = query;
   if (prompt === undefined) return visibleSegments(instances, 1);
 
-  const scores = instances.map(({ label }) => matchScore(prompt, label) || (loose ? looseScore(prompt, label) : 0));
+  const scores = instances.map(
+    ({ label }) => matchScore(prompt, label) || (loose ? looseScore(prompt, label) : 0),
+  );
   for (const score of [...new Set(scores)].filter(Boolean).sort((a, b) => b - a)) {
     const matching = instances.filter((_, index) => scores[index] === score);
     const segments = visibleSegments(matching, score);

@@ -65,9 +65,7 @@ function isRecovered(call: CallRecord, later: CallRecord[]): boolean {
   if (miss) {
     // Closed fingers are also a tool for pushing.
     const opened = later.findIndex((next) => next.call === "openGripper");
-    const pushes = later
-      .slice(0, opened < 0 ? undefined : opened)
-      .some(makesContact);
+    const pushes = later.slice(0, opened < 0 ? undefined : opened).some(makesContact);
     return (
       pushes ||
       grasps.some((grasp) => sideways(grasp.tool.position, miss.tool.position) < RETRY_METERS)
