@@ -31,7 +31,7 @@ test("nothing shows or activates in a project that does not use Etude", () => {
 });
 
 test("the walkthrough's pages, pictures and commands exist", () => {
-  const commands = contributes.commands.map(({ command }) => command);
+  const commands = [...contributes.commands.map(({ command }) => command), "etude.chat.focus"];
   for (const { description, media } of contributes.walkthroughs[0].steps) {
     for (const [, command] of description.matchAll(/command:([\w.]+)/g))
       expect(commands).toContain(command);

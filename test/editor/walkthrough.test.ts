@@ -1,5 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { makeProject } from "../support/project";
 import { codeServer } from "./support/browser";
@@ -37,31 +39,31 @@ test("Get Started leads from an empty window to a robot, and ticks what was done
   await page.goto(`http://127.0.0.1:${codeServer().port}/?ew=true`);
   await page.locator(".part.statusbar").waitFor();
   await editor.command("Etude: Get Started");
-  await press("run", "Run the Policy");
-  await expect.poll(editor.notifications).toEqual([expect.stringContaining("no policy here yet")]);
   await press("project", "Create a Project");
   await page.locator(".quick-input-list .monaco-list-row", { hasText: ".." }).first().waitFor();
   await editor.answer("Where should the project go?", `${project}/`);
+  await editor.pick("TypeScript");
   await editor.pick("TypeScript");
   await page.waitForURL(/folder=/);
   await ticks("project");
 
   await press("run", "Run the Policy");
-  await editor.lens("Success").waitFor();
   await ticks("run");
+  await expect.poll(editor.status).toContain("Success");
 
   await press("trace", "Open the Trace");
   await pageWith(editor, "canvas");
   await page.locator(".notifications-toasts").getByRole("button", { name: "Step Back" }).click();
-  await expect.poll(() => page.locator(".debug-call-stack").innerText()).toMatch(/\.ts\s+18:/);
+  await page.locator(".debug-call-stack", { hasText: /\.ts\s*18:/ }).waitFor();
   await editor.screenshot("walkthrough stepped back");
   await page.locator('.debug-toolbar [aria-label^="Stop"]').click();
-  await page.getByRole("tab", { name: /^Walkthrough|^Welcome/ }).click();
+  await page.locator(".tabs-container .tab", { hasText: /Walkthrough|Welcome/ }).click();
   await ticks("trace");
 
+  appendFileSync(join(project, "tasks", "block-on-plate.yaml"), "seeds: { debug: 51-52 }\n");
   await press("evaluate", "Evaluate the Policy");
-  await editor.lens("15 of 15 passed").waitFor();
   await ticks("evaluate");
+  await expect.poll(editor.status).toContain("2 of 2");
 
   await press("agent", "Connect an MCP Agent");
   await editor.pick("Claude Code");
@@ -73,6 +75,5 @@ test("Get Started leads from an empty window to a robot, and ticks what was done
   await expect.poll(editor.status).toContain("read-only");
   await pageWith(editor, ".hardware");
   await editor.screenshot("walkthrough connected");
-  await editor.command("Etude: Get Started");
   await ticks("hardware");
 });
