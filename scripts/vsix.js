@@ -17,7 +17,9 @@ const writeJson = (path, value) => writeFileSync(path, `${JSON.stringify(value, 
  */
 export async function stageExtension(folder) {
   rmSync(folder, { recursive: true, force: true });
-  const files = await listFiles({ cwd: root, packageManager: PackageManager.None });
+  const listed = await listFiles({ cwd: root, packageManager: PackageManager.None });
+  // Runs and tools leave hidden folders among the examples, which .vscodeignore cannot leave out.
+  const files = listed.filter((file) => !/(^|\/)\./.test(file));
   const native = files.find((file) => NATIVE_FILE.test(file));
   if (native) throw new Error(`${native} is compiled for one system, and one .vsix serves all.`);
   for (const file of files) cpSync(join(root, file), join(folder, file));

@@ -1,6 +1,7 @@
 import { lstat, readFile, realpath } from "node:fs/promises";
-import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, join, relative, resolve, sep } from "node:path";
 import { replaceFile } from "../../robot-bridge/disk";
+import { isInside as isAtOrBelow, isPortableName } from "../../robot-bridge/paths";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
 import type { Language } from "../../robot-bridge/protocol/languages";
 
@@ -29,10 +30,9 @@ const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code
 
 export const slashed = (path: string): string => path.split(sep).join("/");
 
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== "" && way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
+/** Below it, and not the folder itself. */
+export const isInside = (folder: string, path: string): boolean =>
+  relative(folder, path) !== "" && isAtOrBelow(folder, path);
 
 /** A project's folders that say what the task and the robot are. Agents neither read nor write there. */
 export const PEOPLES_FOLDERS = ["tasks", "robots", "targets"];
@@ -49,7 +49,8 @@ export async function confine(folder: string, name: string, { ending }: Language
   if (UNWRITABLE.includes(top)) throw refuse(`is in ${top}/, which is not yours`);
   let current = folder;
   for (const part of relative(folder, path).split(sep)) {
-    if (/^\.|^node_modules$|[\p{Cc}:]/u.test(part)) throw refuse("is not a name for a policy file");
+    if (/^\.|^node_modules$/.test(part) || !isPortableName(part))
+      throw refuse("is not a name for a policy file");
     current = join(current, part);
     const stats = await lstat(current).catch(() => undefined);
     if (stats?.isSymbolicLink()) throw refuse("goes through a symbolic link");
@@ -66,6 +67,7 @@ export async function freePath(
 ): Promise<string> {
   for (let count = 1; ; count++) {
     const path = join(folder, `${name}${count === 1 ? "" : joiner + count}${ending}`);
+    if (count === 1 && !isPortableName(name)) continue;
     const isLink = (await lstat(path).catch(() => undefined))?.isSymbolicLink();
     if (!isLink && (await files.read(path)) === undefined) return path;
   }

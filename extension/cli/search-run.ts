@@ -1,5 +1,6 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { isSameFile } from "../../robot-bridge/paths";
 import { EtudeError, formatError, messageOf } from "../../robot-bridge/protocol/errors";
 import { languageOf } from "../../robot-bridge/protocol/languages";
 import { plural } from "../../robot-bridge/protocol/text";
@@ -63,9 +64,7 @@ function checkOut(out: string, policy: string): "in place" | "copy" {
   const { ending } = languageOf(policy);
   if (!out.endsWith(ending) || (existsSync(out) && !statSync(out).isFile()))
     throw new EtudeError("BAD_INPUT", `--out must name a ${ending} file.`, { file: out });
-  const isSame =
-    existsSync(out) && existsSync(policy) && realpathSync(out) === realpathSync(policy);
-  return isSame ? "in place" : "copy";
+  return isSameFile(out, policy) ? "in place" : "copy";
 }
 
 /** The paths that hold the winner. If the place asked for fails, it goes beside the policy. */

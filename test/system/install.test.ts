@@ -81,6 +81,8 @@ const WAYS: Record<string, (name: string) => Promise<Installed>> = {
     const clone = join(folderAt(name), "clone");
     await run(["git", "clone", "--quiet", source, clone], home);
     symlinkSync(join(root, "node_modules"), join(clone, "node_modules"), "junction");
+    for (const stray of ["examples/.etude/runs/a.json", "python/etude/.mypy_cache/a.json"])
+      cpSync(join(clone, "tsconfig.json"), join(clone, stray));
     const [{ filename }] = JSON.parse(await run(["npm", "pack", "--json"], clone));
     const installed = await installInProject(name, join(clone, filename));
     rmSync(clone, { recursive: true });
