@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { maskArea } from "../math/mask";
 import type { GraspProvider, PerceptionProvider } from "../perception/provider";
+import { calledAs, languageOf, type Language } from "../protocol/languages";
 import type { SourceLocation } from "../protocol/program";
 import { plural } from "../protocol/text";
 import type { CallRecord, CallStart, Divergence, ForkSummary } from "../protocol/trace";
@@ -11,11 +12,11 @@ import type { ForkPlan, PastBlock, PastCall } from "./job";
 
 const MAX_CALL_CHARACTERS = 120;
 
-function showCall({ call, args }: Pick<CallStart, "call" | "args">): string {
+function showCall({ call, args }: Pick<CallStart, "call" | "args">, { spell }: Language): string {
   const round = (_: string, item: unknown) =>
     typeof item === "number" ? Number(item.toPrecision(6)) : item;
   const list = JSON.stringify(args, round).slice(1, -1);
-  return `${call}(${list.length > MAX_CALL_CHARACTERS ? `${list.slice(0, MAX_CALL_CHARACTERS)}…` : list})`;
+  return `${spell(call)}(${list.length > MAX_CALL_CHARACTERS ? `${list.slice(0, MAX_CALL_CHARACTERS)}…` : list})`;
 }
 
 /** Depth is stored in steps, so what a policy works out from a recorded frame differs a little. */
@@ -33,13 +34,16 @@ function isNear(a: unknown, b: unknown): boolean {
 
 function differenceOf(now: CallStart, then: PastCall, fromRecord = false): string | undefined {
   if (now.console !== then.console) return "it no longer falls among the same console calls";
+  const language = languageOf(now.stack[0].file);
   const isSame = fromRecord ? isNear : isDeepStrictEqual;
   if (now.call !== then.call || !isSame(JSON.parse(storedJson(now.args)), then.args)) {
-    const [before, after] = [showCall(then), showCall(now)];
-    return before === after ? `the arguments of ${now.call} differ` : `${before} is now ${after}`;
+    const [before, after] = [showCall(then, language), showCall(now, language)];
+    return before === after
+      ? `the arguments of ${calledAs(now)} differ`
+      : `${before} is now ${after}`;
   }
   if (fromRecord || now.startSeconds === then.startSeconds) return undefined;
-  return `${now.call} now starts at ${now.startSeconds.toFixed(2)} s, not ${then.startSeconds.toFixed(2)} s`;
+  return `${calledAs(now)} now starts at ${now.startSeconds.toFixed(2)} s, not ${then.startSeconds.toFixed(2)} s`;
 }
 
 /** Follows a fork along its parent's calls, until its step or the first difference. */

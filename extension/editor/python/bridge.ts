@@ -1,4 +1,4 @@
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import { errorInfoOf, EtudeError } from "../../../robot-bridge/protocol/errors";
 import { languageOf } from "../../../robot-bridge/protocol/languages";
 import type { Bridge } from "../../../robot-bridge/protocol/requests";
@@ -30,8 +30,7 @@ export function withPython(bridge: Bridge, log: vscode.LogOutputChannel): Bridge
       if (!mayRunPython(method, isNested ? code! : (params as Code)))
         return bridge.request(method, params, options);
 
-      const folder = project ?? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
-      const python = folder === undefined ? undefined : await interpreterFor(folder, log);
+      const python = await interpreterFor(project, log);
       const send = (allowUnconfined: boolean) => {
         const added = { python, allowUnconfined };
         const whole = { ...params, ...(isNested ? { code: { ...code, ...added } } : added) };

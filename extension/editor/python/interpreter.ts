@@ -31,11 +31,15 @@ async function chosenInPythonExtension(folder: vscode.Uri): Promise<string | und
 
 /** Undefined leaves the choice to the bridge. An untrusted workspace chooses nothing. */
 export async function interpreterFor(
-  project: string,
+  project: string | undefined,
   log: vscode.LogOutputChannel,
 ): Promise<string | undefined> {
   if (!vscode.workspace.isTrusted) return undefined;
-  const folder = vscode.Uri.file(project);
+  const { workspace, Uri } = vscode;
+  // A skill's verifier works in a scratch project, outside the workspace.
+  const owner =
+    (project && workspace.getWorkspaceFolder(Uri.file(project))) || workspace.workspaceFolders?.[0];
+  const folder = owner?.uri ?? Uri.file(project ?? homedir());
   return (
     configured(folder) ??
     chosenInPythonExtension(folder).catch((error: unknown) => {

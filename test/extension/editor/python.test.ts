@@ -34,6 +34,8 @@ function openWindow({ settings = {} as any, chosen = "", answer = "", isTrusted 
     window: { showWarningMessage: ask },
     workspace: {
       isTrusted,
+      workspaceFolders: [{ uri: { fsPath: project } }],
+      getWorkspaceFolder: (uri) => (uri.fsPath === project ? { uri } : undefined),
       getConfiguration: () => ({
         get: (key, otherwise) => settings[key] ?? otherwise,
         update: async (key, value, target) => Object.assign(settings, { [key]: value, target }),
@@ -58,6 +60,11 @@ test.each([
   [{}, "", undefined],
 ])("the interpreter for the setting %j and the choice %j", async (settings, chosen, python) => {
   expect((await openWindow({ settings, chosen }).run()).python).toBe(python);
+});
+
+test("a scratch project gets the workspace's interpreter", async () => {
+  const { run } = openWindow({ settings: { interpreter: "env/py" } });
+  expect((await run({ project: resolve("scratch") })).python).toBe(join(project, "env", "py"));
 });
 
 test("TypeScript does not wake the Python extension, and an untrusted workspace chooses nothing", async () => {
