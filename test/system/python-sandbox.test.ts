@@ -60,16 +60,15 @@ test("a confined run can leave nothing for the next", async () => {
   for (const seed of [51, 52]) expect((await play([], { project, seed })).logs).toEqual(["2"]);
 });
 
-test("a project that lies among the interpreter's files is hidden all the same", async () => {
+test("a project that lies among the interpreter's files is hidden, by any path", async () => {
   const python = makeBarePython();
   onTestFinished(python.remove);
   const project = join(dirname(dirname(python.path)), "lib", "project");
   mkdirSync(project);
-  writeFileSync(
-    join(project, "policy.py"),
-    "import os\nprint(os.listdir(os.path.dirname(__file__)))",
-  );
-  expect((await play([], { project, python: python.path, author: "agent" })).logs).toEqual(["[]"]);
+  const listing = 'print([os.listdir(f"{sys.prefix}/{it}/project") for it in ("lib", "lib64")])';
+  writeFileSync(join(project, "policy.py"), `import os, sys\n${listing}`);
+  const { logs } = await play([], { project, python: python.path, author: "agent" });
+  expect(logs).toEqual(["[[], []]"]);
 });
 
 test("without a sandbox it is refused, unless the person has consented", async () => {

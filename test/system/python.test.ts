@@ -57,6 +57,7 @@ test("each call has its stack, loops, activations and locals, and print its line
       "        poke(row * 10 + column)",
       'print("done", row)',
       "[wait(seconds) for seconds in [0]]",
+      '__import__("os").system("echo child")',
     ],
     { files: { "lib/poke.py": "import etude\n\ndef poke(n):\n    etude.wait(0)\n" } },
   );
@@ -75,7 +76,10 @@ test("each call has its stack, loops, activations and locals, and print its line
   expect(locals.big.at(-1)).toBe("… 984 more");
   expect(locals.state.force_vector).toHaveLength(3);
   expect(calls[5].stack).toMatchObject([{ line: 10, name: "(top level)", loops: [] }]);
-  expect(entries).toMatchObject([{ text: "done 1", file: "policy.py", line: 9, callsBefore: 5 }]);
+  expect(entries).toMatchObject([
+    { text: "done 1", file: "policy.py", line: 9, callsBefore: 5 },
+    { text: "child", line: 11 },
+  ]);
 });
 
 test("counting loops and copying locals change nothing that a policy can see", async () => {

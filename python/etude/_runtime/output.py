@@ -12,6 +12,8 @@ from typing import Any
 from etude._runtime.channel import Channel
 from etude._runtime.stack import Stacks
 
+SPAWNING = frozenset(["subprocess.Popen", "os.system", "os.fork", "os.posix_spawn"])
+
 
 class Output:
     def __init__(self, channel: Channel, stacks: Stacks, limits: dict[str, Any]) -> None:
@@ -23,6 +25,7 @@ class Output:
         self.lines = 0
         self._streams = [Stream(self, "log", 1), Stream(self, "warn", 2)]
         sys.stdout, sys.stderr = self._streams
+        sys.addaudithook(self._notice_children)
 
     @property
     def is_spent(self) -> bool:
@@ -36,6 +39,11 @@ class Output:
             text = text[: self.max_characters + 1].encode(errors="replace").decode()
             log = {"type": "log", "level": level, "text": text, **(place or self._stacks.here())}
             self._channel.send(log)
+
+    def _notice_children(self, event: str, _: Any) -> None:
+        """What a child process writes belongs to the line that started it."""
+        if event in SPAWNING and not self._channel.is_inherited and (place := self._stacks.here()):
+            self._channel.send({"type": "place", **place})
 
     def flush(self) -> None:
         for stream in self._streams:

@@ -3,7 +3,12 @@
 import { z } from "zod";
 import { layoutOf } from "../../primitives/shaped";
 import { ErrorInfo } from "../../protocol/errors";
-import { StackFrame, TypeProblem, type ProgramSource } from "../../protocol/program";
+import {
+  SourceLocation,
+  StackFrame,
+  TypeProblem,
+  type ProgramSource,
+} from "../../protocol/program";
 import { LogRecord } from "../../protocol/trace";
 import type { CallReply } from "../runtime";
 
@@ -52,6 +57,7 @@ export const FromPython = z.discriminatedUnion("type", [
   LogRecord.pick({ level: true, text: true, file: true, line: true })
     .partial({ file: true, line: true })
     .extend({ type: z.literal("log") }),
+  SourceLocation.extend({ type: z.literal("place") }),
   z.object({ type: z.literal("locals"), locals: z.record(z.string(), z.unknown()) }),
   z.object({ type: z.literal("problems"), problems: z.array(TypeProblem) }),
   z.object({ type: z.literal("fault"), message: z.string() }),

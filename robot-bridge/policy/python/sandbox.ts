@@ -1,9 +1,9 @@
 // Bubblewrap's view of the machine for agent-written Python: the interpreter and its packages.
 // The program itself arrives as text, so no folder of the project need be there.
 import { execFile } from "node:child_process";
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, sep } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { installedPath } from "../../installation";
 import { EtudeError, messageOf } from "../../protocol/errors";
@@ -30,7 +30,8 @@ const ISOLATION = [
 ];
 
 const DESCRIBE_ITSELF = [
-  "import json, sys",
+  // Nothing of the project may be imported out here, which `-c` would do from its folder.
+  "import sys; del sys.path[0]; import json",
   'prefixes = [sys.prefix, getattr(sys, "base_prefix", sys.prefix)]',
   'print("\\n" + json.dumps({"executable": sys.executable, "prefixes": prefixes, "path": sys.path}))',
 ].join("\n");
@@ -50,36 +51,49 @@ export function noSandbox(why: string): EtudeError {
   return new EtudeError("NO_SANDBOX", message, { hint });
 }
 
-const withRealPaths = (paths: string[]): string[] => [
-  ...new Set(
-    paths.filter((path) => existsSync(path)).flatMap((path) => [path, realpathSync(path)]),
-  ),
-];
+const existing = (paths: string[]): string[] => [...new Set(paths.filter((it) => existsSync(it)))];
+const real = (paths: string[]): string[] => existing(existing(paths).map((it) => realpathSync(it)));
+
+/** Each link on the way from a virtual environment's `python` to the program itself. */
+function linksFrom(path: string): string[] {
+  if (!lstatSync(path).isSymbolicLink()) return [path];
+  return [path, ...linksFrom(resolve(realpathSync(dirname(path)), readlinkSync(path)))];
+}
 
 /** `secrets` stay hidden even where they lie in a folder that is shown. */
 function mounts({ executable, prefixes, path }: Installation, secrets: string[]) {
-  const hidden = withRealPaths(secrets).filter((it) => it !== sep);
   // Any other entry comes from PYTHONPATH or an editable install, and may lead into a project.
-  const packages = path.filter((it) => /[\\/](site|dist)-packages$/.test(it) && existsSync(it));
-  const shown = withRealPaths([
+  const packages = existing(path.filter((it) => /\/(site|dist)-packages$/.test(it)));
+  const links = linksFrom(executable);
+  const aliases = links
+    .map((it) => dirname(dirname(it)))
+    .filter((it) => real(prefixes).includes(realpathSync(it)));
+  const wanted = existing([
     ...SYSTEM_PATHS,
-    ...prefixes.flatMap((prefix) => PREFIX_PARTS.map((part) => join(prefix, part))),
+    ...[...prefixes, ...aliases].flatMap((it) => PREFIX_PARTS.map((part) => join(it, part))),
     ...packages,
-    executable,
+    ...links,
     installedPath("python", "etude"),
-  ]).filter((it) => !hidden.includes(it));
+  ]);
+  const hidden = real(secrets);
+  const shown = real(wanted).filter((it) => !hidden.includes(it));
   const masks = hidden.filter((it) => shown.some((folder) => isInside(folder, it)));
   const isCovered = (it: string) =>
-    shown.some(
+    [...wanted, ...shown].some(
       (folder) =>
         folder !== it &&
         isInside(folder, it) &&
         !masks.some((mask) => isInside(folder, mask) && isInside(mask, it)),
     );
+  // A link stays a link: a second mount of its folder, such as /lib, would have no masks.
   const steps = [
-    ...shown.filter((it) => !isCovered(it)).map((it) => ["--ro-bind", it, it]),
-    ...masks.map((it) => ["--tmpfs", it]),
-  ].sort((a, b) => a[1]!.length - b[1]!.length);
+    ...shown.map((it) => ["--ro-bind", it, it]),
+    ...wanted
+      .filter((it) => realpathSync(it) !== it)
+      .map((it) => ["--symlink", realpathSync(it), it]),
+  ].filter((step) => !isCovered(step[2]!));
+  steps.push(...masks.map((it) => ["--tmpfs", it]));
+  steps.sort((a, b) => a.at(-1)!.length - b.at(-1)!.length);
   const readOnly = [...masks, "/dev", "/"].flatMap((it) => ["--remount-ro", it]);
   return { args: [...steps.flat(), ...readOnly], packages };
 }
@@ -89,10 +103,12 @@ export async function confine(python: string, root: string, cwd: string): Promis
   if (process.platform !== "linux") throw noSandbox("this system has none");
   const bwrap = findProgram("bwrap");
   if (!bwrap) throw noSandbox("bubblewrap is not installed");
-  // Nothing of the project may be imported out here, which `-c` would do from its folder.
-  const script = `import sys\nsys.path.pop(0)\n${DESCRIBE_ITSELF}`;
   const outside = { ...scrubbedEnvironment(), PYTHONPATH: undefined };
-  const { stdout } = await run(python, ["-c", script], { cwd, env: outside, timeout: 60_000 });
+  const { stdout } = await run(python, ["-c", DESCRIBE_ITSELF], {
+    cwd,
+    env: outside,
+    timeout: 60_000,
+  });
   const installation = JSON.parse(stdout.trim().split("\n").at(-1)!) as Installation;
   const { args, packages } = mounts(installation, [root, homedir(), installedPath()]);
   const { executable } = installation;

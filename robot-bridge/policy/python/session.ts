@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { seededRandom } from "../../math/random";
 import { EtudeError, isCallError, type ErrorCode, type ErrorInfo } from "../../protocol/errors";
-import type { Program, SourceFile, SourceLocation } from "../../protocol/program";
+import { SourceLocation, type Program, type SourceFile } from "../../protocol/program";
 import { CANCELLED, STACK_OVERFLOW } from "../failures";
 import { OutputAllowance } from "../output";
 import type { CallReply, CallRequest, ConsoleSession, PolicyLog } from "../runtime";
@@ -143,6 +143,7 @@ export class Session implements PolicySession, ConsoleSession {
 
   private receive(message: FromPython): void {
     if (message.type === "log") this.log(message);
+    else if (message.type === "place") this.place = SourceLocation.parse(message);
     else if (message.type === "locals") this.onLocals?.(message.locals);
     else if (message.type === "fault")
       throw new EtudeError("FAULT", `The Python runner failed: ${message.message}`);
