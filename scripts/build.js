@@ -16,8 +16,11 @@ async function bundleExtension() {
   const result = await bundle(extension);
   const { platform, target } = extension;
   const options = { platform, target, format: "cjs", supported: { "dynamic-import": false } };
-  const convert = async ({ path, text }) =>
-    writeFileSync(path, (await transform(text, { ...options, minifyWhitespace: true })).code);
+  const convert = async ({ path, text }) => {
+    const { code } = await transform(text, { ...options, minifyWhitespace: true });
+    // Each `import * as vscode` would copy the whole API, which was a third of the time to load.
+    writeFileSync(path, code.replaceAll('__toESM(require("vscode"))', 'require("vscode")'));
+  };
   await Promise.all(result.outputFiles.map(convert));
   return result;
 }

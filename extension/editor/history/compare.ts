@@ -3,10 +3,11 @@ import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import { registerCommands } from "../commands";
 import type { EditorServices } from "../services";
 import { withoutIcons } from "../text";
-import { showRunComparison, showVersionComparison } from "./compare-panel";
 import type { DiskRuns } from "./disk";
 import { hasReport, rowOf, seedRowsOf, type Row } from "./rows";
 import { iconOf, type Node } from "./tree";
+
+const panels = () => import("./compare-panel");
 
 const MAX_CHOICES = 500;
 /** A list of runs also offers the seeds of this many evaluations. */
@@ -72,17 +73,17 @@ export function registerCompare(services: EditorServices, disk: DiskRuns): void 
     /** Takes two traces' paths, or rows of the Runs view, or nothing. */
     "etude.compareRuns": async (first?: unknown, second?: unknown) => {
       if (typeof first === "string" && typeof second === "string")
-        return showRunComparison(services, first, second);
+        return (await panels()).showRunComparison(services, first, second);
       await disk.refresh();
       const given = rowsAmong(first, second).filter(({ trace }) => trace !== undefined);
       const pair = await pickTwo("run", given, runChoices(given));
-      if (pair) await showRunComparison(services, pair[0].trace!, pair[1].trace!);
+      if (pair) await (await panels()).showRunComparison(services, pair[0].trace!, pair[1].trace!);
     },
     "etude.compareVersions": async (clicked?: unknown, selected?: unknown) => {
       await disk.refresh();
       const given = rowsAmong(clicked, selected).filter(({ entry }) => hasReport(entry));
       const pair = await pickTwo("evaluation", given, disk.entries.filter(hasReport).map(rowOf));
-      if (pair) showVersionComparison(services, pair[0].entry, pair[1].entry);
+      if (pair) (await panels()).showVersionComparison(services, pair[0].entry, pair[1].entry);
     },
   });
 }

@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
 import type { Bridge, Params } from "../../../robot-bridge/protocol/requests";
-import { VariationName } from "../../../robot-bridge/protocol/task";
 import type { EditorServices } from "../services";
 import { lookPage } from "./page";
 
@@ -17,6 +16,7 @@ async function lookThroughEveryCamera(bridge: Bridge, params: Params<"look">): P
   const rest = await Promise.all(
     others.map((camera) => bridge.request("look", { ...params, camera })),
   );
+  const { VariationName } = await import("../../../robot-bridge/protocol/task");
   return lookPage(
     [first, ...rest],
     VariationName.options.find((name) => params.task.endsWith(`:${name}`)),

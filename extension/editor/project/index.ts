@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import { ALL_LANGUAGES, type LanguageId } from "../../../robot-bridge/protocol/languages";
 import { plural } from "../../../robot-bridge/protocol/text";
-import { initProject } from "../../project/init";
 import { registerCommands } from "../commands";
 import type { EditorServices } from "../services";
 import { withoutIcons, withoutLinks } from "../text";
@@ -51,6 +50,7 @@ export async function newProject(
   // A caller that gives the folder is asked nothing.
   const language = folder === given ? undefined : await pickLanguage();
   if (folder !== given && !language) return;
+  const { initProject } = await import("../../project/init");
   const { created, kept, policy } = initProject(folder.fsPath, language);
   if (!vscode.workspace.getWorkspaceFolder(folder)) {
     await beforeOpening?.(folder);

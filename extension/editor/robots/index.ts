@@ -4,7 +4,6 @@ import { errorInfoOf, EtudeError } from "../../../robot-bridge/protocol/errors";
 import { registerCommands } from "../commands";
 import type { EditorServices } from "../services";
 import { withoutLinks } from "../text";
-import { openPreview } from "./preview";
 import { isRobotFile, RobotWatcher } from "./watcher";
 
 const MODEL_SUFFIX = /\.(?:urdf|xml|mjcf)$/i;
@@ -51,7 +50,8 @@ async function importModel(
 export function registerRobots(services: EditorServices): void {
   const watcher = new RobotWatcher(services);
   const panels = new Map<string, vscode.WebviewPanel>();
-  const preview = (file: string): void => {
+  const preview = async (file: string): Promise<void> => {
+    const { openPreview } = await import("./preview");
     if (panels.has(file)) return panels.get(file)!.reveal(undefined, true);
     const panel = openPreview(services, watcher, file);
     panels.set(file, panel);
@@ -66,7 +66,7 @@ export function registerRobots(services: EditorServices): void {
       if (project === undefined) throw new EtudeError("BAD_INPUT", "Open a folder first.");
       const { file, notes } = await importModel(services, project, model.fsPath);
       await vscode.window.showTextDocument(vscode.Uri.file(file), { preview: false });
-      preview(file);
+      await preview(file);
       if (notes.length > 0)
         void vscode.window.showInformationMessage(withoutLinks(notes.join(" ")));
     },
@@ -79,7 +79,7 @@ export function registerRobots(services: EditorServices): void {
         throw new EtudeError("BAD_INPUT", "Open a robot file first.", {
           hint: '"Etude: Import Robot" makes one from an MJCF or URDF file.',
         });
-      preview(document.fileName);
+      await preview(document.fileName);
     },
   });
   const lens = (document: vscode.TextDocument) =>
