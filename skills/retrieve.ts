@@ -95,7 +95,9 @@ export function describeSkill(skill: Skill, { from = "policies", language }: Rea
   const { name, description, body, helpers, evidence } = skill;
   const all = Object.keys(helpers);
   const usable = all.filter((file) => !language || languageOf(file) === language);
-  const code = (usable.length > 0 ? usable : all).map((file) => {
+  // The scripts of other tools' skills are not worth translating.
+  const foreign = all.filter((file) => file.startsWith("helper"));
+  const code = (usable.length > 0 ? usable : foreign).map((file) => {
     const how = !usable.includes(file)
       ? `It is in ${languageOf(file).name}, so your policy cannot import it: write its like yourself`
       : evidence?.standing === "admitted"

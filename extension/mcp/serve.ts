@@ -9,6 +9,7 @@ import { LocalBridge } from "../../robot-bridge/service/local-bridge";
 import { diskFiles } from "../agent/files";
 import { Workbench } from "../agent/workbench";
 import { withPythonOptions, type PythonOptions } from "../cli/python";
+import { readSettings } from "../project/settings";
 import { createServer } from "./server";
 
 export interface ServeOptions extends PythonOptions {
@@ -27,12 +28,14 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const log = (line: string): void => void process.stderr.write(`${line}\n`);
 
 async function openWorkbench(bridge: Bridge, options: ServeOptions): Promise<Workbench> {
-  const { task, policy, target, perception, traces, language } = options;
+  const { task, policy, target, perception, traces } = options;
   const project = resolve(options.project ?? ".");
   if (!(await stat(project).catch(() => undefined))?.isDirectory())
     throw new EtudeError("FILE_NOT_FOUND", `There is no folder ${project}.`);
   if (policy !== undefined && task === undefined)
     throw new EtudeError("BAD_INPUT", "--policy needs --task.");
+  // Read now, so that a broken etude.json is an error of the command.
+  const { language = readSettings(project).language } = options;
   const bench = new Workbench({
     project,
     bridge,

@@ -144,6 +144,7 @@ class Pose:
     """A position and a rotation. For the tool: the point between the fingertips, with +z the approach direction and the fingers closing along y."""
     position: Vec3
     wxyz: Quat
+    def __init__(self, position: Numbers, wxyz: Numbers) -> None: ...
     def __getitem__(self, name: str) -> Any: ...
 
 @dataclass

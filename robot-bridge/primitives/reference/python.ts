@@ -106,6 +106,10 @@ export function pythonStubs(primitives: readonly Primitive[]): string {
         `    ${printer.field(field)}`,
         ...docstring(printer.prose(field.schema.description), "    "),
       ]),
+    // Policies make poses of their own, from lists as often as from arrays.
+    ...(name === "Pose"
+      ? ["    def __init__(self, position: Numbers, wxyz: Numbers) -> None: ..."]
+      : []),
     "    def __getitem__(self, name: str) -> Any: ...",
   ]);
   const functions = model.functions.map((it) => {
