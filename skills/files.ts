@@ -60,7 +60,7 @@ export function readSkillFiles(folder: string): Texts {
     if ((unlessMissing(() => statSync(file).size) ?? 0) > MAX_FILE_BYTES)
       throw new EtudeError("BAD_INPUT", `It is larger than ${MAX_FILE_BYTES / 1e6} MB.`, { file });
     const text = readText(file);
-    if (text !== undefined) files[name] = text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+    if (text !== undefined) files[name] = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   }
   return files;
 }

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { moveInto, replaceFile } from "../robot-bridge/disk";
 import { listFolder } from "../robot-bridge/history/layout";
 import { isInside } from "../robot-bridge/paths";
-import { EtudeError, errorInfoOf, type ErrorInfo } from "../robot-bridge/protocol/errors";
+import { EtudeError, errorInfoOf, isFault, type ErrorInfo } from "../robot-bridge/protocol/errors";
 import { hashOfTexts, jsonText } from "./files";
 import { SKILL_FILE, SKILLS_FORMAT_VERSION, type Decision } from "./formats";
 import { readSkill, withEvidence, type StoredSkill } from "./skill";
@@ -85,6 +85,7 @@ export async function importSkills(store: Store, source: string) {
         // References and assets, which Etude itself does not read.
         cpSync(folder, join(store.folder, name), { recursive: true, force: false });
       } catch (error) {
+        if (isFault(errorInfoOf(error).code)) throw error;
         skipped.push({ file: folder, ...errorInfoOf(error) });
       }
     }

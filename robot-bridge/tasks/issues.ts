@@ -88,6 +88,8 @@ function describe(
       return [`${name} has an unknown key "${key}".`, hint];
     }
     case "invalid_value":
+      if (issue.values.map(String).includes(value as string))
+        return [`${found}, and must be a number.`, "Write it without quotes."];
       return [`${found}, which is not known.`, suggest(String(value), issue.values.map(String))];
     case "invalid_type":
       return [

@@ -38,7 +38,10 @@ export const editorFiles: Files = {
     if (document && isLive) {
       const applied = await vscode.workspace.applyEdit(editTo(document, text));
       if (!applied || (document.isDirty && !(await document.save())))
-        throw new EtudeError("BAD_INPUT", `The editor did not save ${basename(path)}.`);
+        throw new EtudeError("FAULT", `The editor did not save ${basename(path)}.`, {
+          file: path,
+          hint: "Save it yourself to see why: the disk may be full, or the file read-only.",
+        });
     } else await diskFiles.write(path, text);
     const uri = vscode.Uri.file(path);
     const isShown = vscode.window.visibleTextEditors.some(

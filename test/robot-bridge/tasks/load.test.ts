@@ -170,6 +170,7 @@ test.each(
     [`${TASK}seeds:\n  debug: 1-10\n`, 22, "Seed 1 is in both heldout and debug. Set heldout too"],
     [`${TASK}seeds: { debug: 9-x }\n`, 21, "neither a seed nor a range"],
     [`${TASK}future: 1\nversion: 2\n`, 22, "format version 2"],
+    [`${TASK}version: "1"\n`, 21, "must be a number"],
     [`${TASK}robot: ur5e\n`, 21, '"robot" appears twice'],
     [`${TASK}---\ninstruction: x\n`, 21, "second YAML document"],
     [edit("    shape: box", "\tshape: box"), 5, "Indent with spaces"],
