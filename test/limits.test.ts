@@ -3,6 +3,7 @@ import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { readSession } from "../extension/agent/sessions/store";
+import { taskFor } from "../extension/cli/options";
 import { loadMesh } from "../robot-bridge/assets/meshes";
 import { readModel } from "../robot-bridge/assets/read-model";
 import { readCalibration } from "../robot-bridge/calibration/import";
@@ -39,6 +40,7 @@ const times = <T>(count: number, make: (index: number) => T) =>
 
 test.each<[string, number, Read, RegExp]>([
   ["p.ts", 2e6, source, /larger than 2 MB/],
+  ["q.py", 2e6, (_, file) => taskFor(file, undefined), /larger than 2 MB/],
   ["task.yaml", 256 * 1024, loadTask, /task file takes 257 KB, and the limit is 256 KB/],
   ["robot.yaml", 256 * 1024, byPath(loadRobotFile), /robot file takes 257 KB/],
   ["target.yaml", 256 * 1024, loadTarget, /target file takes 257 KB/],

@@ -1,6 +1,8 @@
 import { InvalidArgumentError, Option } from "commander";
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { LIMITS } from "../../robot-bridge/policy/limits";
+import { tooLarge } from "../../robot-bridge/policy/source-tree";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
 import { LANGUAGE_IDS } from "../../robot-bridge/protocol/languages";
 import { declaredTask, directive } from "../task-directive";
@@ -55,12 +57,13 @@ export interface SceneOptions {
 /** The task of `--task`, or else the one that the policy declares. */
 export function taskFor(policy: string, given: string | undefined): string {
   if (given !== undefined) return given;
-  let text: string;
+  let text: string | undefined;
   try {
-    text = readFileSync(policy, "utf8");
+    if (statSync(policy).size <= LIMITS.sourceFileBytes) text = readFileSync(policy, "utf8");
   } catch {
     throw new EtudeError("FILE_NOT_FOUND", "There is no policy to read here.", { file: policy });
   }
+  if (text === undefined) throw tooLarge(policy);
   const task = declaredTask(text, resolve(policy));
   if (task !== undefined) return task;
   throw new EtudeError("BAD_INPUT", "No task was given.", {
