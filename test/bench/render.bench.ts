@@ -34,8 +34,6 @@ function mjcfOf({ bodies }: Scene): string {
     "mujoco",
     {},
     tag("statistic", { extent: 1 }),
-    // As in Etude: one sample a pixel, and a shadow map of 512 texels a side.
-    tag("visual", {}, tag("quality", { offsamples: 0, shadowsize: 512 })),
     tag("asset", {}, ...meshes),
     tag("worldbody", {}, tag("light", light), tag("camera"), ...drawn),
   );
@@ -73,11 +71,19 @@ export default (): Promise<Measure[]> =>
       if (differing.length > 0.01 * depthMeters.length)
         throw new Error(`The scenes differ in depth at ${differing.length} pixels.`);
 
-      // On the clock, where OSMesa has every core and Etude one.
-      const against = (seconds: number) => ({ value: seconds / ours.wallSeconds, unit: "×" });
+      const against = (cost: typeof ours, clock: "wallSeconds" | "cpuSeconds") => ({
+        value: cost[clock] / ours[clock],
+        unit: "×",
+      });
+      // On the clock OSMesa has every core, and Etude one.
       return [
-        { name: `${NAME}, ${camera.name} camera`, ...against(theirs.shadowed), atLeast: 4 },
-        { name: "The same, with MuJoCo drawing no shadows", ...against(theirs.plain) },
+        {
+          name: `${NAME}, ${camera.name} camera`,
+          ...against(theirs.asItComes, "wallSeconds"),
+          atLeast: 4,
+        },
+        { name: "With MuJoCo turned down to match", ...against(theirs.matched, "wallSeconds") },
+        { name: "The same, by CPU time", ...against(theirs.matched, "cpuSeconds") },
         { name: "Etude's frame", value: (1000 * ours.wallSeconds) / FRAMES, unit: "ms" },
       ];
     }

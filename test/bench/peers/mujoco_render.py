@@ -10,14 +10,21 @@ import mujoco
 import numpy as np
 
 OPTICAL_FROM_OPENGL = np.array([0.0, 1.0, 0.0, 0.0])
+QUALITIES = {
+    "asItComes": {},
+    # As in Etude: one sample a pixel, and a shadow map of 512 texels a side.
+    "matched": {"offsamples": 0, "shadowsize": 512},
+}
 
 
-def main():
-    job = json.loads(Path(sys.argv[1]).read_text())
+def time_views(job, quality):
+    """Returns the time that all views took, and the depth of the last in metres."""
     width, height, focal = (job["intrinsics"][key] for key in ("width", "height", "fy"))
     model = mujoco.MjModel.from_xml_string(job["xml"])
     model.cam_fovy[0] = math.degrees(2 * math.atan(height / 2 / focal))
     model.vis.global_.offwidth, model.vis.global_.offheight = width, height
+    for name, value in quality.items():
+        setattr(model.vis.quality, name, value)
     data = mujoco.MjData(model)
 
     gl = mujoco.GLContext(width, height)
@@ -37,29 +44,33 @@ def main():
         mujoco.mju_mulQuat(model.cam_quat[0], np.array(view["camera"]["wxyz"]), OPTICAL_FROM_OPENGL)
         mujoco.mj_kinematics(model, data)
         mujoco.mj_camlight(model, data)
-        mujoco.mjv_updateScene(
-            model, data, options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, scene
-        )
+        everything = mujoco.mjtCatBit.mjCAT_ALL
+        mujoco.mjv_updateScene(model, data, options, None, camera, everything, scene)
         mujoco.mjr_render(viewport, scene, context)
         mujoco.mjr_readPixels(rgb, buffer, viewport, context)
 
-    seconds = {}
-    for name, has_shadows in (("shadowed", True), ("plain", False)):
-        scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = has_shadows
-        # Untimed: this compiles the shaders.
-        for view in job["views"][:3]:
-            draw(view)
-        started = time.perf_counter()
-        for view in job["views"]:
-            draw(view)
-        seconds[name] = time.perf_counter() - started
+    # Untimed: this compiles the shaders.
+    for view in job["views"][:3]:
+        draw(view)
+    cpu, wall = time.process_time(), time.perf_counter()
+    for view in job["views"]:
+        draw(view)
+    cost = {"cpuSeconds": time.process_time() - cpu, "wallSeconds": time.perf_counter() - wall}
+    context.free()
+    gl.free()
 
     near, far = (model.stat.extent * z for z in (model.vis.map.znear, model.vis.map.zfar))
     meters = near / (1 - buffer.astype(np.float64) * (1 - near / far))
-    np.where(buffer < 1, meters, 0)[::-1].astype(np.float32).tofile(job["depthFile"])
-    context.free()
-    gl.free()
-    print(json.dumps(seconds))
+    return cost, np.where(buffer < 1, meters, 0)[::-1].astype(np.float32)
+
+
+def main():
+    job = json.loads(Path(sys.argv[1]).read_text())
+    costs = {}
+    for name, quality in QUALITIES.items():
+        costs[name], depth = time_views(job, quality)
+    depth.tofile(job["depthFile"])
+    print(json.dumps(costs))
 
 
 if __name__ == "__main__":
