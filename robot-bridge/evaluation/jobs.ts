@@ -9,6 +9,7 @@ import { viewerJobs } from "../service/areas/viewer";
 import { historyJobs } from "../service/areas/history";
 import { robotsJobs } from "../service/areas/robots";
 import { scenesJobs } from "../service/areas/scenes";
+import { noteEpisode } from "./heap";
 
 export interface JobOptions {
   onEvent?: (event: EpisodeEvent) => void;
@@ -41,6 +42,7 @@ export const jobs = {
   },
   async run(job: EpisodeJob, options: JobOptions) {
     const { runEpisode, runtime } = await loadEngines();
+    noteEpisode();
     await runtime.prepare?.(job.program);
     return runEpisode(job, { ...options, runtime });
   },

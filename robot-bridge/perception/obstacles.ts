@@ -23,6 +23,7 @@ export function obstaclesAround(
   const pixels = nearest > 0 ? radius / view.pixelMeters(nearest) : Infinity;
   const stride = Math.max(1, Math.floor(VOXEL_METERS / view.pixelMeters(centerDepth)));
   const isTarget = maskBitmap(mask);
+  const images = { depthMeters, isTarget, robotMask };
   const leastRise = floor + 0.002 + 4 * noiseMeters - view.eye[2];
 
   const point = new Float32Array(3);
@@ -50,12 +51,10 @@ export function obstaclesAround(
       if (voxels.has(voxel)) continue;
 
       const link = 3 * view.pixelMeters(depth) + 3 * noiseMeters;
-      const agrees = (other: number) =>
-        Number(
-          !isTarget[other] && !robotMask?.[other] && Math.abs(depthMeters[other]! - depth) < link,
-        );
-      const across = agrees(pixel - 1) + agrees(pixel + 1);
-      const down = agrees(pixel - width) + agrees(pixel + width);
+      const across =
+        agrees(images, pixel - 1, depth, link) + agrees(images, pixel + 1, depth, link);
+      const down =
+        agrees(images, pixel - width, depth, link) + agrees(images, pixel + width, depth, link);
       // A flying pixel agrees only with others along the same edge.
       const leastAgreeing = isNoisy ? 3 : 2;
       if (across === 0 || down === 0 || across + down < leastAgreeing) continue;
@@ -64,6 +63,17 @@ export function obstaclesAround(
     }
   }
   return new Float32Array(found);
+}
+
+/** 1 if another pixel shows an obstacle at about this depth, and else 0. */
+function agrees(
+  images: { depthMeters: Float32Array; isTarget: Uint8Array; robotMask?: Uint8Array },
+  other: number,
+  depth: number,
+  linkMeters: number,
+): number {
+  if (images.isTarget[other] || images.robotMask?.[other]) return 0;
+  return Math.abs(images.depthMeters[other]! - depth) < linkMeters ? 1 : 0;
 }
 
 const voxelOf = (offsetMeters: number): number => Math.floor(offsetMeters / VOXEL_METERS) + 512;

@@ -43,6 +43,21 @@ export class Grid {
         visit(y * columns + x, CELL_METERS * Math.sqrt((x - column) ** 2 + (y - row) ** 2));
   }
 
+  /** Lowers the values in that square to their distance from the cell, less `radiusMeters`. */
+  lowerAround(values: Float32Array, cell: number, span: number, radiusMeters: number): void {
+    const { columns, rows } = this;
+    const column = cell % columns;
+    const row = Math.floor(cell / columns);
+    const right = Math.min(columns - 1, column + span);
+    for (let y = Math.max(0, row - span); y <= Math.min(rows - 1, row + span); y++) {
+      for (let x = Math.max(0, column - span); x <= right; x++) {
+        const squared = (x - column) * (x - column) + (y - row) * (y - row);
+        const meters = CELL_METERS * Math.sqrt(squared) - radiusMeters;
+        if (meters < values[y * columns + x]!) values[y * columns + x] = meters;
+      }
+    }
+  }
+
   /** A value given for each cell, interpolated; -Infinity outside. */
   sample(values: Float32Array, [x, y]: Vec2): number {
     const [u, v] = [(x - this.low[0]) / CELL_METERS, (y - this.low[1]) / CELL_METERS];

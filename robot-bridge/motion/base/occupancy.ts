@@ -92,7 +92,8 @@ export class OccupancyMap {
       for (let u = 0; u < width; u++, pixel++) {
         const depth = frame.depthMeters[pixel]!;
         if (!(depth > 0 && depth < MAX_RANGE_METERS)) continue;
-        const [a, b] = [(u - cx) / fx, (v - cy) / fy];
+        const a = (u - cx) / fx;
+        const b = (v - cy) / fy;
         const z = eye[2] + depth * (a * right[2] + b * down[2] + ahead[2]);
         if (z < floorZ + FLOOR_METERS + FLOOR_PER_METER * depth || z > topZ) continue;
         const x = eye[0] + depth * (a * right[0] + b * down[0] + ahead[0]);
@@ -133,9 +134,8 @@ export class OccupancyMap {
     const clearances = new Float32Array(grid.size).fill(AMPLE_METERS);
     for (const [cell, point] of [...this.declared, ...this.seen]) {
       const radius = footprint(point[2]);
-      grid.around(cell, Math.ceil((radius + AMPLE_METERS) / CELL_METERS), (other, meters) => {
-        if (meters - radius < clearances[other]!) clearances[other] = meters - radius;
-      });
+      const span = Math.ceil((radius + AMPLE_METERS) / CELL_METERS);
+      grid.lowerAround(clearances, cell, span, radius);
     }
     return clearances;
   }
