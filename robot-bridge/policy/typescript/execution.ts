@@ -122,8 +122,12 @@ export class Execution implements Tenant {
       const failure = decode(text) as Failure;
       this.fail(this.explain(failure), this.sites.location(failure.site));
     },
-    finish: (result) =>
-      this.end({ type: "turn", turn: { state: "finished", calls: [] }, result: decode(result) }),
+    // No code of the policy runs after this, so the engine may return by itself and be used again.
+    finish: (result) => {
+      const turn: Turn = { state: "finished", calls: [] };
+      this.channel.send({ type: "turn", turn, result: decode(result) });
+      this.isOver = true;
+    },
     endBlock: (text) => {
       const end = decode(text) as { value: BlockValue } | { failure: Failure };
       this.calls = [];

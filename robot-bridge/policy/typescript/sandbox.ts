@@ -25,6 +25,7 @@ declare const WebAssembly: {
 const PAGE_BYTES = 65536;
 const PAGES_PER_MEGABYTE = 16;
 const INITIAL_PAGES = 256;
+const PAGE_LIMIT = LIMITS.memoryMegabytes * PAGES_PER_MEGABYTE;
 /** Kept back so that the guest can still say where it is once memory has run out. */
 const RESERVE_PAGES = 64 * PAGES_PER_MEGABYTE;
 const HOST_FUNCTIONS = ["call", "log", "reach", "fail", "finish", "endBlock"] as const;
@@ -41,20 +42,47 @@ let engine: object | undefined;
 let lastMemory: Memory | undefined;
 let guestCode: string | undefined;
 
-/** One QuickJS instance that serves one run and is then dropped whole. */
+/** One QuickJS instance. Each run finds its memory as new, byte for byte. */
 export class Sandbox {
   isOutOfMemory = false;
   private isHalted = false;
-  private pageLimit = LIMITS.memoryMegabytes * PAGES_PER_MEGABYTE;
+  private pageLimit = PAGE_LIMIT;
   private tenant?: Tenant;
   private vm!: QuickJSContext;
   private guest!: QuickJSHandle;
+  private memory!: Memory;
+  /** The memory before any run, up to where only zeros follow. */
+  private pristine?: Uint8Array;
 
   /** The thread's previous sandbox must not be used after this. */
   static async create(): Promise<Sandbox> {
     const sandbox = new Sandbox();
     await sandbox.load();
     return sandbox;
+  }
+
+  /**
+   * The sandbox for the next run, which is this one put back if that is possible: a halted engine
+   * is left in mid-call, and memory cannot shrink. Putting back is several times quicker.
+   */
+  async renewed(): Promise<Sandbox> {
+    const bytes = new Uint8Array(this.memory.buffer);
+    if (this.isHalted || bytes.length > INITIAL_PAGES * PAGE_BYTES) return Sandbox.create();
+    if (!this.pristine) return Sandbox.create().then((next) => next.rememberMemory());
+    bytes.fill(0, this.pristine.length).set(this.pristine);
+    this.tenant = undefined;
+    this.isOutOfMemory = false;
+    this.pageLimit = PAGE_LIMIT;
+    return this;
+  }
+
+  /** Not done for a thread's first run, which may be its only one. */
+  private rememberMemory(): this {
+    const words = new Int32Array(this.memory.buffer);
+    let end = words.length;
+    while (words[end - 1] === 0) end--;
+    this.pristine = new Uint8Array(words.slice(0, end).buffer);
+    return this;
   }
 
   admit(tenant: Tenant): void {
@@ -117,7 +145,7 @@ export class Sandbox {
   private async load(): Promise<void> {
     const quickjs = await newQuickJSWASMModuleFromVariant(
       newVariant(variant, {
-        wasmMemory: this.createMemory(),
+        wasmMemory: (this.memory = this.createMemory()),
         emscriptenModule: {
           instantiateWasm: (imports, onSuccess) => {
             const instance = this.instantiate(imports);

@@ -30,11 +30,12 @@ const channel: Channel = {
 
 // The next run's sandbox is made while the thread is idle.
 let spare: Promise<Sandbox> | undefined = Sandbox.create();
+let sandbox: Sandbox | undefined;
 let execution: Execution | undefined;
 
 async function handle(message: ToWorker): Promise<void> {
   if (message.type === "start") {
-    const sandbox = await (spare ?? Sandbox.create());
+    sandbox = await (spare ?? Sandbox.create());
     spare = undefined;
     execution = new Execution(sandbox, message.job, channel);
     Atomics.store(shared, SLOT.site, 0);
@@ -49,7 +50,7 @@ async function handle(message: ToWorker): Promise<void> {
   }
   if (message.type === "close" || execution?.isOver) {
     execution = undefined;
-    spare ??= Sandbox.create();
+    spare ??= sandbox?.renewed();
   }
 }
 

@@ -44,7 +44,7 @@ export type Failure = { site: number } & (
   | { kind: "stalled" }
 );
 
-/** Set as the global `host` while the guest loads. `fail` and `finish` never return. */
+/** Set as the global `host` while the guest loads. `fail` never returns. */
 export interface Host {
   /** Returns the reply, unless the function's kind is "call". */
   call(id: number, name: string, args: string, stack: string): string | undefined;
@@ -53,7 +53,7 @@ export interface Host {
   /** Says where the policy is, in case it never comes back from a built-in function. */
   reach(site: number): void;
   fail(failure: string): never;
-  finish(result: string): never;
+  finish(result: string): void;
   /** A console block has a value or has thrown. The sandbox lives on. */
   endBlock(outcome: string): void;
 }

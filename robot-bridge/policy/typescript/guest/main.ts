@@ -85,7 +85,7 @@ export const { start, evaluate, resume, rest, checkWatches, locals, sample }: Gu
     const isBusy = countCallsInFlight() > 0;
     if (encodedResult !== undefined) {
       verifyAllAwaited(isBusy);
-      host.finish(encodedResult);
+      return host.finish(encodedResult);
     }
     if (!isBusy) fail({ kind: "stalled", site: stalledSite() });
   },
