@@ -25,10 +25,10 @@ export async function recordTape({ params }: StackBench, seed: number): Promise<
   const tape = { controls: [] } as unknown as Tape;
   const [{ compile }, { step }] = [Physics, Physics.prototype];
   Physics.compile = (xml, bodyCount) => compile((tape.xml = xml), bodyCount);
-  Physics.prototype.step = function (this: Physics) {
+  Physics.prototype.step = function (this: Physics, sensing) {
     tape.start ??= this.view("qpos").slice();
     tape.controls.push(this.view("ctrl").slice());
-    step.call(this);
+    step.call(this, sensing);
     tape.end = this.view("qpos").slice();
   };
   try {

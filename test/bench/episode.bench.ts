@@ -12,6 +12,7 @@ export default async function measure(): Promise<Measure[]> {
   const run = () =>
     timed(() => bench.bridge.request("run", { ...bench.params, seed: bench.takeSeed() }));
   const first = await run();
+  const early = await bench.evaluate(EPISODES);
   await bench.warmUp();
 
   const rounds = [];
@@ -51,6 +52,11 @@ export default async function measure(): Promise<Measure[]> {
     {
       name: "A single run, compiling included, against real time",
       value: median(singles.map((it) => it.result.simSeconds / it.cpuSeconds)),
+      unit: "×",
+    },
+    {
+      name: `A worker's first ${EPISODES} episodes against real time`,
+      value: sum(early.trials.map((it) => it.simSeconds)) / early.cpuSeconds,
       unit: "×",
     },
     { name: "First run of a bridge, on the clock", value: first.wallSeconds, unit: "s" },

@@ -6,8 +6,8 @@ import type { Bridge } from "../../robot-bridge/protocol/requests";
 import { LocalBridge } from "../../robot-bridge/service/local-bridge";
 import { sized, timed } from "./measure";
 
-/** For each worker. V8 goes on optimising for about this many episodes. */
-const WARM_UP_EPISODES = sized(40, 10);
+/** For each worker. V8 goes on optimising, on other threads, for about this many episodes. */
+const WARM_UP_EPISODES = sized(100, 10);
 
 /** examples/stack.ts in a project of its own, on a bridge. No seed runs twice. */
 export class StackBench implements AsyncDisposable {

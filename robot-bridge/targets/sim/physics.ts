@@ -1,14 +1,9 @@
 import { createHash } from "node:crypto";
-import loadMujoco, {
-  type DoubleBuffer,
-  type MainModule,
-  type MjData,
-  type MjModel,
-} from "@mujoco/mujoco";
+import type { DoubleBuffer, MainModule, MjData, MjModel } from "@mujoco/mujoco";
 import { vecAt } from "../../math/vec";
-import { EtudeError, messageOf } from "../../protocol/errors";
 import type { Vec3 } from "../../protocol/geometry";
 import { POSE_STRIDE } from "../../protocol/scene";
+import { withModel, type Loan } from "./engine";
 import { bodyTag } from "./mjcf/xml";
 
 /** Between two of the scene's bodies, by index. */
@@ -21,12 +16,13 @@ export interface Touch {
   newtons: number;
 }
 
-type View = "qpos" | "qvel" | "ctrl" | "qfrc_actuator" | "xpos" | "xquat" | "cfrc_ext";
-
-let loading: Promise<MainModule> | undefined;
+type View =
+  "qpos" | "qvel" | "ctrl" | "qfrc_actuator" | "qfrc_constraint" | "xpos" | "xquat" | "cfrc_ext";
 
 /** One compiled MuJoCo model and its state. Bodies go by their index in the scene. */
 export class Physics {
+  private readonly mujoco: MainModule;
+  private readonly model: MjModel;
   private readonly data: MjData;
   private readonly forceBuffer: DoubleBuffer;
   private readonly bodyIds: number[];
@@ -38,22 +34,17 @@ export class Physics {
   private readonly meanWrenches: Float64Array;
   private summedSteps = 0;
 
-  static async compile(xml: string, bodyCount: number): Promise<Physics> {
-    const mujoco = await (loading ??= loadMujoco({ print: () => {}, printErr: () => {} }));
-    try {
-      return new Physics(mujoco, mujoco.MjModel.from_xml_string(xml), bodyCount);
-    } catch (error) {
-      // Failed compiles corrupt the module in the end.
-      loading = undefined;
-      throw new EtudeError("FAULT", `MuJoCo refused the scene: ${messageOf(error)}`);
-    }
+  static compile(xml: string, bodyCount: number): Promise<Physics> {
+    return withModel(xml, (loan) => new Physics(loan, bodyCount));
   }
 
   private constructor(
-    private readonly mujoco: MainModule,
-    private readonly model: MjModel,
+    private readonly loan: Loan,
     bodyCount: number,
   ) {
+    const { mujoco, model } = loan;
+    this.mujoco = mujoco;
+    this.model = model;
     this.data = new mujoco.MjData(model);
     this.forceBuffer = new mujoco.DoubleBuffer(6);
     this.wrenchSums = new Float64Array(this.view("cfrc_ext").length);
@@ -86,14 +77,24 @@ export class Physics {
     };
   }
 
-  step(): void {
+  /** With `sensing`, some joints' places in `qvel`, `forceOn` holds only for what those move. */
+  step(sensing?: number[]): void {
     this.mujoco.mj_step(this.model, this.data);
-    // Sliding contacts make and break from step to step, so force is averaged, as a sensor does.
-    this.mujoco.mj_rnePostConstraint(this.model, this.data);
-    const wrenches = this.view("cfrc_ext");
-    for (let at = 0; at < wrenches.length; at++) this.wrenchSums[at]! += wrenches[at]!;
     this.summedSteps++;
     this.touching = undefined;
+    if (sensing && !this.isConstrained(sensing)) return;
+    // Sliding contacts make and break from step to step, so force is averaged, as a sensor does.
+    this.mujoco.mj_rnePostConstraint(this.model, this.data);
+    const { wrenchSums } = this;
+    const wrenches = this.view("cfrc_ext");
+    for (let at = 0; at < wrenches.length; at++) wrenchSums[at]! += wrenches[at]!;
+  }
+
+  /** If not, nothing touches what these joints move, and there is no force to work out. */
+  private isConstrained(joints: number[]): boolean {
+    const forces = this.view("qfrc_constraint");
+    for (const joint of joints) if (forces[joint] !== 0) return true;
+    return false;
   }
 
   forward(): void {
@@ -168,6 +169,6 @@ export class Physics {
   dispose(): void {
     this.forceBuffer.delete();
     this.data.delete();
-    this.model.delete();
+    this.loan.giveBack();
   }
 }

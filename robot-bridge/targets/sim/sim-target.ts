@@ -49,6 +49,8 @@ export class SimTarget implements Target {
   readonly base: SimBase | undefined;
   private readonly arms: Map<string, SimArm>;
   private readonly states = new Map<string, ArmState>();
+  /** The servos of the arms and the base, by their places in `qvel`. */
+  private readonly sensing: number[];
   private renderer: Renderer | undefined;
   private periods = 0;
   /** MuJoCo's, which also counts the settling before the first period. */
@@ -81,6 +83,7 @@ export class SimTarget implements Target {
     this.cell = cellOf(roomOf(robot));
     const indexOf = (link: string): number => names.indexOf(link);
     const motors = motorsOf(physics, robot, indexOf);
+    this.sensing = motors.filter(({ servo }) => servo).map(({ velocity }) => velocity);
     this.arms = new Map(
       robot.arms.map((arm) => [arm.name, new SimArm(physics, robot, arm, motors, indexOf)]),
     );
@@ -158,7 +161,7 @@ export class SimTarget implements Target {
     for (let step = 0; step < STEPS_PER_PERIOD; step++) {
       for (const arm of this.arms.values()) arm.control();
       this.base?.control();
-      physics.step();
+      physics.step(this.sensing);
     }
     this.clockSeconds = physics.clockSeconds;
     if (Math.abs(this.clockSeconds - due) > 1e-6) {
