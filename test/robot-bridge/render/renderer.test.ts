@@ -152,6 +152,21 @@ test("a frame does not depend on what was drawn before it", () => {
   expect(hashOf(home)).toBe(first);
 });
 
+test("the kept room changes no byte, and depth alone is the frame's depth", () => {
+  const bytesOf = (array) => Buffer.from(array.buffer);
+  const { scene, bodyPoses } = pandaScene(
+    [[box(0.1, 0.1, 0.1), poseOf([0.5, 0.6, 0.2])]],
+    ABOVE_TABLE,
+  );
+  const renderer = new Renderer(scene);
+  const camera = cameraAt([1.5, 0.9, 0.8], [0.3, 0.2, 0], 320, 240);
+  const [drawn, copied] = [0, 1].map(() => renderer.render(camera, bodyPoses, 0));
+  for (const image of ["rgb", "depthMeters", "bodyIds"])
+    expect(bytesOf(copied[image]).equals(bytesOf(drawn[image])), image).toBe(true);
+  const depth = renderer.renderDepth(camera, bodyPoses);
+  expect(bytesOf(depth).equals(bytesOf(drawn.depthMeters))).toBe(true);
+});
+
 test("too few poses are refused", () => {
   const { scene } = pandaScene([]);
   expect(() => new Renderer(scene).render(scene.cameras[0], [0], 0)).toThrow("1 numbers, not 91");
