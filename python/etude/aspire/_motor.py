@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import etude
 from etude.aspire._checks import ReadOnlyDict
+from etude.aspire._commands import SynchronizedTrajectory
 from etude.aspire._context import Context
 from etude.aspire._errors import ApiError, ErrorCode, failure, translated
 from etude.aspire._poses import Pose, RobotState
@@ -20,10 +22,27 @@ TURN_TOLERANCE_RADIANS = math.radians(10)
 # In multiples of the force that is otherwise a collision, as with Etude's `touch`.
 CONTACT_FACTOR = 2.5
 TOOL_METERS_PER_SECOND = 0.4
+# How far a trajectory moves on each time that contact stops it.
+ROWS_SKIPPED = 8
 
 
 def joint_gap(a: Any, b: Any) -> float:
     return float(max(abs(one - other) for one, other in zip(a, b)))
+
+
+def columns_of(trajectory: Any) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+    """Waypoints and gripper positions, by arm."""
+    joints, grippers = trajectory.joint_positions, trajectory.gripper_positions
+    if isinstance(trajectory, SynchronizedTrajectory):
+        return joints, grippers or {}
+    return {trajectory.arm: joints}, {} if grippers is None else {trajectory.arm: grippers}
+
+
+def _nearest_row(waypoints: Mapping[str, Any], state: RobotState) -> int:
+    now = state.joint_positions
+    gaps = [[joint_gap(row, now[arm]) for row in rows] for arm, rows in waypoints.items()]
+    worst = [max(row) for row in zip(*gaps)]
+    return worst.index(min(worst))
 
 
 def _misses(state: RobotState, arm: str, goal: Any) -> dict[str, float]:
@@ -59,11 +78,29 @@ class Motor:
             return {}
         return {"until_force": CONTACT_FACTOR * min(forces), "speed": TOOL_METERS_PER_SECOND}
 
-    def follow(self, waypoints: Mapping[str, Any], period_seconds: float | None = None) -> bool:
+    def follow(self, waypoints: Mapping[str, Any], **options: Any) -> bool:
         """Whether contact ended it."""
         own = {self._rig.arms[arm].name: rows for arm, rows in waypoints.items()}
-        ends = etude.follow_joints(own, period=period_seconds, **self.options)
+        ends = etude.follow_joints(own, **options, **self.options)
         return any(end.stopped for end in ends.values())
+
+    def slide_on(
+        self,
+        waypoints: Mapping[str, Any],
+        period: float,
+        goals: Mapping[str, Any],
+        tolerance: float,
+    ) -> None:
+        """After contact. ASPIRE's arm is soft, and slides along while its target moves on."""
+        while self.options:
+            state = self._rig.read_state()
+            if not any(_shortfall(_misses(state, *goal), tolerance) for goal in goals.items()):
+                return
+            last = max(map(len, waypoints.values())) - 1
+            first = min(_nearest_row(waypoints, state) + ROWS_SKIPPED, last)
+            waypoints = {arm: rows[first:] for arm, rows in waypoints.items()}
+            if not self.follow(waypoints, period=period, compliant=True) or first == last:
+                return
 
     def changed_grips(self, positions: Mapping[str, float]) -> dict[str, float]:
         """The fingers know only open and closed, and go to whichever is nearer."""
@@ -90,6 +127,31 @@ class Motor:
         """robosuite's fingers start just over half open, and ASPIRE's first move opens them."""
         if self._rig.setup.simulated:
             self.grip({arm: 1.0 for arm, it in self._rig.grips.items() if 0.5 < it < 1})
+
+    def run(
+        self,
+        trajectory: Any,
+        goals: Mapping[str, Any],
+        tolerance: float = JOINT_TOLERANCE_RADIANS,
+        most_ticks: float = math.inf,
+    ) -> ExecutionResult:
+        """Follows a trajectory, pausing wherever a gripper is to change."""
+        joints, grippers = columns_of(trajectory)
+
+        def sides_at(row: int) -> list[bool]:
+            return [column[row] > 0.5 for column in grippers.values()]
+
+        def move() -> bool:
+            self.finish_opening()
+            for _, group in itertools.groupby(range(max(map(len, joints.values()))), sides_at):
+                rows = list(group)
+                self.grip(self.changed_grips({arm: it[rows[0]] for arm, it in grippers.items()}))
+                part = {arm: it[rows] for arm, it in joints.items()}
+                if stopped := self.follow(part, period=trajectory.dt_s):
+                    self.slide_on(part, trajectory.dt_s, goals, tolerance)
+            return stopped
+
+        return self.perform(move, goals, tolerance, most_ticks)
 
     def perform(
         self,

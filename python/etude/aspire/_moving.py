@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,7 +16,7 @@ from etude.aspire._commands import (
     Trajectory,
 )
 from etude.aspire._errors import ErrorCode, answers, failure, reporting
-from etude.aspire._motor import JOINT_TOLERANCE_RADIANS, Motor, joint_gap
+from etude.aspire._motor import Motor, columns_of, joint_gap
 from etude.aspire._planning import Planning
 from etude.aspire._poses import RobotState, pose_from
 from etude.aspire._results import ExecutionResult, PlanResult, StepResult, SynchronizedPlanResult
@@ -55,14 +54,6 @@ def _check_fresh(expected: RobotState, state: RobotState) -> None:
             )
             message = f"The {arm} arm {what} the trajectory's expected_start. Plan it again."
             raise failure(ErrorCode.STALE_PLAN, message)
-
-
-def _columns(trajectory: Any) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
-    """Waypoints and gripper positions, by arm."""
-    joints, grippers = trajectory.joint_positions, trajectory.gripper_positions
-    if isinstance(trajectory, SynchronizedTrajectory):
-        return joints, grippers or {}
-    return {trajectory.arm: joints}, {} if grippers is None else {trajectory.arm: grippers}
 
 
 class Moving:
@@ -105,8 +96,8 @@ class Moving:
         if not stop_on_termination:
             raise failure(ErrorCode.UNSUPPORTED, "stop_on_termination cannot be False.")
         _check_fresh(trajectory.expected_start, self._rig.recall_state())
-        ends = {arm: rows[-1] for arm, rows in _columns(trajectory)[0].items()}
-        return self._motor.perform(lambda: self._follow(trajectory), ends, JOINT_TOLERANCE_RADIANS)
+        ends = {arm: rows[-1] for arm, rows in columns_of(trajectory)[0].items()}
+        return self._motor.run(trajectory, ends)
 
     @answers(ExecutionResult)
     def move_to_joints(
@@ -208,26 +199,10 @@ class Moving:
     ) -> ExecutionResult:
         if plan.trajectory is None:
             return ExecutionResult(ok=False, error=plan.error)
-        count = max(map(len, _columns(plan.trajectory)[0].values()))
+        count = max(map(len, columns_of(plan.trajectory)[0].values()))
         if count > max_steps:
             message = f"planned trajectory exceeds max_steps: {count} waypoints, not {max_steps}."
             raise failure(
                 ErrorCode.INVALID_REQUEST, message, waypoint_count=count, max_steps=max_steps
             )
-        return self._motor.perform(
-            lambda: self._follow(plan.trajectory), goals, tolerance, max_steps
-        )
-
-    def _follow(self, trajectory: Any) -> bool:
-        """The arms pause wherever a gripper is to change."""
-        motor = self._motor
-        joints, grippers = _columns(trajectory)
-        motor.finish_opening()
-        rows = range(max(map(len, joints.values())))
-        for _, group in itertools.groupby(
-            rows, lambda row: [it[row] > 0.5 for it in grippers.values()]
-        ):
-            part = list(group)
-            motor.grip(motor.changed_grips({arm: it[part[0]] for arm, it in grippers.items()}))
-            stopped = motor.follow({arm: it[part] for arm, it in joints.items()}, trajectory.dt_s)
-        return stopped
+        return self._motor.run(plan.trajectory, goals, tolerance, max_steps)
