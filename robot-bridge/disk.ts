@@ -59,6 +59,18 @@ export function moveInto(from: string, to: string, { platform, renameSync } = HO
   renameSync(from, to);
 }
 
+/** With its parents, if need be. */
+export function makeFolder(path: string): void {
+  try {
+    fs.mkdirSync(path, { recursive: true });
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT" || dirname(path) === path) throw error;
+    // Node says ENOENT for a disk that is full or read-only. One level at a time, it tells which.
+    makeFolder(dirname(path));
+    fs.mkdirSync(path);
+  }
+}
+
 /** Whether a kill left a file of this name behind. */
 export const isDraftName = (name: string): boolean => /^\.[\da-f]{12}\.tmp$/.test(name);
 
@@ -69,7 +81,7 @@ export interface WriteOptions {
 
 /** Writes the data under a hidden name beside `path`, with the permissions of the file there. */
 function draftOf(path: string, data: Data, { durable = true }: WriteOptions): string {
-  fs.mkdirSync(dirname(path), { recursive: true });
+  makeFolder(dirname(path));
   const old = fs.statSync(path, { throwIfNoEntry: false });
   // A rename would replace even a file that its owner has protected.
   if (old) fs.accessSync(path, fs.constants.W_OK);

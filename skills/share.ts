@@ -1,6 +1,6 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { moveInto, replaceFile } from "../robot-bridge/disk";
+import { makeFolder, moveInto, replaceFile } from "../robot-bridge/disk";
 import { listFolder } from "../robot-bridge/history/layout";
 import { isInside } from "../robot-bridge/paths";
 import { EtudeError, errorInfoOf, isFault, type ErrorInfo } from "../robot-bridge/protocol/errors";
@@ -28,7 +28,7 @@ export async function snapshot(store: Store, folder: string, only?: string[]): P
   only?.forEach((name) => store.get(name));
   const take = () => {
     const skills = store.list().filter(({ name }) => only?.includes(name) ?? true);
-    mkdirSync(dirname(folder), { recursive: true });
+    makeFolder(dirname(folder));
     const draft = mkdtempSync(join(dirname(folder), ".snapshot-"));
     try {
       const options = { recursive: true, dereference: true };

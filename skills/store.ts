@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, realpathSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, realpathSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { isDraftName, moveInto, replaceFile, replaceFiles } from "../robot-bridge/disk";
+import { isDraftName, makeFolder, moveInto, replaceFile, replaceFiles } from "../robot-bridge/disk";
 import { listFolder, readJson, readText } from "../robot-bridge/history/layout";
 import { withStorageLock } from "../robot-bridge/history/lock";
 import { installedPath } from "../robot-bridge/installation";
@@ -113,7 +113,7 @@ export class Store {
   /** The only way to change a skill. `work` runs alone among all processes. */
   async transact<T>(work: (decide: (ruling: Ruling) => Decision) => T): Promise<T> {
     this.requireWritable();
-    mkdirSync(this.decisions.folder, { recursive: true });
+    makeFolder(this.decisions.folder);
     // Projects that link to one library share the lock of the project that holds it.
     const owner = dirname(realpathSync(this.folder));
     return withStorageLock(owner, (renew) => {

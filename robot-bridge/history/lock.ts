@@ -1,9 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
-import { mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { writing } from "../disk";
+import { makeFolder, writing } from "../disk";
 import { etudePath, isRunning, listFolder, unlessMissing } from "./layout";
 
 /** Work under the lock takes far less, or renews it. For holders that cannot be asked after. */
@@ -22,7 +22,7 @@ function isAbandoned(folder: string, name: string): boolean {
 /** Each leaves its marker before it looks for others, so of two that race one sees the other. */
 function take(folder: string): string | undefined {
   const own = `${HOST}-${process.pid}-${randomBytes(4).toString("hex")}`;
-  mkdirSync(folder, { recursive: true });
+  makeFolder(folder);
   writeFileSync(join(folder, own), "");
   let isFree = true;
   for (const { name } of listFolder(folder)) {

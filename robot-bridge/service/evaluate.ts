@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { makeFolder } from "../disk";
 import { parseSeeds } from "../evaluation/seeds";
 import { summarize } from "../evaluation/statistics";
 import { REPORT_FORMAT_VERSION } from "../history/catalog";
@@ -110,7 +111,7 @@ async function evaluateSeeds(
 
   return keep({ project, name, summaryFile: `${folder}.json`, traces, describe }, async () => {
     const report = await runAll(order, pathOf);
-    mkdirSync(folder, { recursive: true });
+    makeFolder(folder);
     const formatVersion = REPORT_FORMAT_VERSION;
     const reportFile = join(folder, REPORT_FILE);
     writeJson(join(folder, PROGRAM_FILE), { formatVersion, ...program.source });

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { moveInto, writeError } from "../disk";
+import { makeFolder, moveInto, writeError } from "../disk";
 import { codeOf } from "../history/layout";
 import { isSameFile } from "../paths";
 import { EtudeError } from "../protocol/errors";
@@ -25,7 +25,7 @@ async function derive<Result>(
         file: out,
         hint: "Choose another name.",
       });
-    mkdirSync(dirname(out), { recursive: true });
+    makeFolder(dirname(out));
     const result = await write(reader, draft);
     moveInto(draft, out);
     return result;

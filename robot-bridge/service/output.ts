@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { accessSync, closeSync, constants, existsSync, mkdirSync } from "node:fs";
+import { accessSync, closeSync, constants, existsSync } from "node:fs";
 import { openSync, readSync } from "node:fs";
 import { dirname, join, parse, resolve } from "node:path";
-import { createFile, writing } from "../disk";
+import { createFile, makeFolder, writing } from "../disk";
 import { EtudeError } from "../protocol/errors";
 
 /** A folder inside the project's `.etude/`, made if need be and hidden from Git. */
@@ -10,7 +10,7 @@ export function outputFolder(project: string, name: "runs" | "heldout" | "pictur
   const root = resolve(project, ".etude");
   const folder = join(root, name);
   writing(folder, () => {
-    mkdirSync(folder, { recursive: true });
+    makeFolder(folder);
     accessSync(folder, constants.W_OK);
     createFile(join(root, ".gitignore"), "*\n", { durable: false });
   });
@@ -31,7 +31,7 @@ export function runName(policy: string, ...details: string[]): string {
 export function claimOutput(path: string, format: "MCAP" | "PNG"): string {
   const magic = Buffer.from(`\x89${format}`, "latin1");
   const start = writing(path, () => {
-    mkdirSync(dirname(path), { recursive: true });
+    makeFolder(dirname(path));
     const bytes = Buffer.alloc(magic.length);
     if (!existsSync(path)) {
       accessSync(dirname(path), constants.W_OK);

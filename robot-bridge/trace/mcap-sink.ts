@@ -1,6 +1,7 @@
 import { LIBRARY_IDENTIFIER, McapWriter } from "@mcap/core";
-import { closeSync, mkdirSync, openSync, writeSync } from "node:fs";
+import { closeSync, openSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
+import { makeFolder } from "../disk";
 import { ETUDE_VERSION } from "../installation";
 import { writeError } from "./errors";
 import { MAX_TRACE_BYTES } from "./identify";
@@ -45,7 +46,7 @@ export class McapSink {
     const zstd = await loadZstd();
     let sink: McapSink;
     try {
-      mkdirSync(dirname(path), { recursive: true });
+      makeFolder(dirname(path));
       sink = new McapSink(path, openSync(path, "w"), zstd);
     } catch (error) {
       throw writeError(path, error);

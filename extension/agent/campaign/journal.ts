@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, truncateSync } from "node:fs";
+import { existsSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { appendWhole, createFile } from "../../../robot-bridge/disk";
+import { appendWhole, createFile, makeFolder } from "../../../robot-bridge/disk";
 import { etudePath, listFolder, readText } from "../../../robot-bridge/history/layout";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import { describeIssues } from "../../../robot-bridge/protocol/requests";
@@ -83,7 +83,7 @@ export class Journal {
     const id = `${time}-${randomBytes(2).toString("hex")}`;
     // This hides `.etude/` from Git, and says so if it cannot be written.
     outputFolder(project, "runs");
-    mkdirSync(campaignFolder(project, id), { recursive: true });
+    makeFolder(campaignFolder(project, id));
     const release = claim(campaignFolder(project, id));
     const entry: Entry = { type: "plan", formatVersion: JOURNAL_FORMAT_VERSION, ...head };
     createFile(journalFile(project, id), `${JSON.stringify(entry)}\n`);

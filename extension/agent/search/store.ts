@@ -1,5 +1,5 @@
-import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { makeFolder } from "../../../robot-bridge/disk";
 import { etudePath, listFolder, readJson, writeJson } from "../../../robot-bridge/history/layout";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import { describeIssues } from "../../../robot-bridge/protocol/requests";
@@ -10,7 +10,7 @@ const FOLDER = "searches";
 
 export function newSearchFile(project: string, { policy, task, kind }: SearchState): string {
   const folder = join(dirname(outputFolder(project, "runs")), FOLDER);
-  mkdirSync(folder, { recursive: true });
+  makeFolder(folder);
   return join(folder, `${runName(policy, task, kind)}.json`);
 }
 

@@ -56,10 +56,10 @@ describe.each([PANDA, UR5E, SO101])("$name", (robot) => {
     );
   });
 
-  test("an allowed motion keeps the tool in the workspace and out of every zone", async () => {
+  test("a motion is allowed if it keeps the tool in the workspace, and only then", async () => {
     const margins = fc.tuple(...Array.from({ length: 6 }, () => between(0.001, 0.2)));
     await holds(
-      fc.asyncProperty(motion, margins, somewhere, async (sound, meters, at) => {
+      fc.asyncProperty(motion, margins, async (sound, meters) => {
         const path = sound.rows.map((row) => chain.toolPose(row).position);
         const min = path[0].map((value, axis) => value - meters[axis]);
         const max = path[0].map((value, axis) => value + meters[axis + 3]);
@@ -69,15 +69,27 @@ describe.each([PANDA, UR5E, SO101])("$name", (robot) => {
         const verdict = await verdictOn(sound, { workspace: { min, max } });
         if (outside <= 0) expect(verdict).toBe("allowed");
         if (outside > 0.003) expect(verdict).toMatch(/leave the workspace/);
-
-        // The base stands still, so a zone that only the path reaches must stop the motion.
-        const spot = path[at % path.length];
-        const box = { min: spot.map((it) => it - 0.06), max: spot.map((it) => it + 0.06) };
-        const keepOut = [{ name: "lamp", ...box }];
-        const isClearAtFirst = Math.hypot(...spot.map((it, i) => it - path[0][i])) > 0.25;
-        if (isClearAtFirst) expect(await verdictOn(sound, { keepOut })).toMatch(/keep-out/);
       }),
       15,
+    );
+  });
+
+  test("a swing is refused by a thin zone anywhere across it, and not by one elsewhere", async () => {
+    const turnedBy = (radians: number) => arm.home.with(0, arm.home[0] + radians);
+    const zoneAt = (radians: number) => {
+      const [x, y, z] = chain.toolPose(turnedBy(radians)).position;
+      // A wire through the hand.
+      return [{ name: "wire", min: [x - 0.01, y - 0.01, z], max: [x + 0.01, y + 0.01, z + 0.15] }];
+    };
+    const swing = fc.tuple(fc.constantFrom(1, -1), between(1.2, 1.7), between(0.7, 1));
+    await holds(
+      fc.asyncProperty(swing, async ([sign, radians, share]) => {
+        const rows = timePath(chain, jointLine(arm.home, turnedBy(sign * radians)), 2);
+        const withZone = (at: number) => verdictOn({ rows, speed: 1 }, { keepOut: zoneAt(at) });
+        expect(await withZone(sign * radians * share)).toMatch(/^COLLISION false.*"wire"/);
+        expect(await withZone(-sign * radians)).toBe("allowed");
+      }),
+      4,
     );
   });
 
