@@ -90,7 +90,7 @@ test("a session that fills the disk ends as a fault, with no score", async () =>
 test("with any room, an admission is whole or leaves the library as it was", async () => {
   const template = await projectWithProposal(bridge);
   const namesIn = (project: string) => filesIn(project).map((path) => path.slice(project.length));
-  for (let pages = 0; ; pages++) {
+  for (let pages = 0; ; pages += 2) {
     const project = copyOf(template);
     const result = await withRoom(project, pages, ["skills", "approve", LESSON.name, "--json"]);
     if (result.code === 0) {

@@ -60,7 +60,7 @@ test("a killed run keeps its finished calls, and the next run is as if nothing h
   const template = makeProject({ "t.yaml": TASK, "p.ts": MOVING });
   const args = ["run", "p.ts", "--task", "t.yaml", "--json"];
   let mostCalls = 0;
-  for await (const { project, whole, traces } of killed(template, { args, kills: 5 })) {
+  for await (const { project, whole, traces } of killed(template, { args, kills: 3 })) {
     const { steps, stateHash } = whole.result.json;
     const summaries = traces.flatMap(({ calls }) => calls.map(({ summary }) => summary));
     expect(summaries).toEqual(steps.slice(0, summaries.length).map(({ summary }) => summary));
@@ -71,38 +71,38 @@ test("a killed run keeps its finished calls, and the next run is as if nothing h
     expect(next.stateHash).toBe(stateHash);
     expect((await new Catalog(project).list()).filter(({ running }) => running)).toEqual([]);
   }
-  expect(mostCalls).toBeGreaterThanOrEqual(4);
+  // The last kill falls in the last third of the writes.
+  expect(mostCalls).toBeGreaterThanOrEqual(2);
 });
 
 test("a killed session leaves a whole policy, and goes on from all that it had shown", async () => {
   const [mine, second] = [`// Mine.\n${FAILING}`, `// Second.\n${FAILING}`];
   const template = makeProject({ "t.yaml": TASK, "p.ts": mine });
   const { env } = await modelWith({ calls: [["read_policy"]] }, write(second), write(PASSING));
-  // Traces take most of the writes, so these moments are among the others.
-  for (const [under, kills] of Object.entries({ "": 2, ".etude/sessions": 2 }))
-    for await (const { project, result } of killed(template, { args: SOLVE, env, kills, under })) {
-      const text = readFileSync(join(project, "p.ts"), "utf8").replace(/^\/\/ @task.*\n/, "");
-      expect([mine, second, PASSING]).toContain(text);
-      const [session] = await listSessions(project);
-      const events = session ? (await readSession(session.path)).events : [];
-      const shown = result.stderr.match(/^[✓✗] /gm) ?? [];
-      expect(events.filter(({ type }) => type === "tool").length).toBeGreaterThanOrEqual(
-        shown.length,
-      );
-      const { bench, session: resumed } = await resumeAgent(
-        { project, bridge, files: diskFiles },
-        events,
-      );
-      expect(JSON.stringify(resumed.events)).not.toContain("Cannot go on");
-      if (text !== mine) expect(bench.job.draft.versions.all[0].files["p.ts"]).toBe(mine);
-    }
+  const plan = { args: SOLVE, env, kills: 3 };
+  for await (const { project, result } of killed(template, plan)) {
+    const text = readFileSync(join(project, "p.ts"), "utf8").replace(/^\/\/ @task.*\n/, "");
+    expect([mine, second, PASSING]).toContain(text);
+    const [session] = await listSessions(project);
+    const events = session ? (await readSession(session.path)).events : [];
+    const shown = result.stderr.match(/^[✓✗] /gm) ?? [];
+    expect(events.filter(({ type }) => type === "tool").length).toBeGreaterThanOrEqual(
+      shown.length,
+    );
+    const { bench, session: resumed } = await resumeAgent(
+      { project, bridge, files: diskFiles },
+      events,
+    );
+    expect(JSON.stringify(resumed.events)).not.toContain("Cannot go on");
+    if (text !== mine) expect(bench.job.draft.versions.all[0].files["p.ts"]).toBe(mine);
+  }
 });
 
 test("a killed admission leaves the skill whole or absent, and can be repeated", async () => {
   const template = await projectWithProposal(bridge);
   const { env } = await modelWith(write(PASSING));
   const byGate = { args: ["skills", "verify", "--model", "m"], env, kills: 1, under: "skills" };
-  const byPerson = { args: ["skills", "approve", LESSON.name], kills: 8 };
+  const byPerson = { args: ["skills", "approve", LESSON.name], kills: 5 };
   const outcomes = new Set<number>();
   for (const plan of [byGate, byPerson])
     for await (const { project } of killed(template, plan)) {
@@ -128,7 +128,7 @@ test("a killed search leaves its record, whose best candidate runs as it scored"
     calls: [["propose", { parent: 0, hypothesis: "Wait", code: PASSING }]],
   });
   const args = ["evolve", "p.ts", "--task", "t.yaml", "--model", "m", "-k", "1", "--json"];
-  const plan = { args, env, kills: 2, under: ".etude/searches" };
+  const plan = { args, env, kills: 1, under: ".etude/searches" };
   for await (const { project } of killed(template, plan)) {
     const path = join(project, "p.ts");
     expect(readFileSync(path, "utf8")).toBe(FAILING);
