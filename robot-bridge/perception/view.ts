@@ -35,10 +35,10 @@ export class DepthView {
     const { intrinsics, axes, eye } = this;
     const x = ((u - intrinsics.cx) / intrinsics.fx) * depth;
     const y = ((v - intrinsics.cy) / intrinsics.fy) * depth;
-    for (let axis = 0; axis < 3; axis++) {
-      out[offset + axis] =
-        eye[axis]! + axes[0][axis]! * x + axes[1][axis]! * y + axes[2][axis]! * depth;
-    }
+    const { 0: right, 1: down, 2: ahead } = axes;
+    out[offset] = eye[0] + right[0] * x + down[0] * y + ahead[0] * depth;
+    out[offset + 1] = eye[1] + right[1] * x + down[1] * y + ahead[1] * depth;
+    out[offset + 2] = eye[2] + right[2] * x + down[2] * y + ahead[2] * depth;
   }
 
   /** The world height behind pixel (u, v) is the eye's plus depth × (`start` + `slope` × u). */

@@ -25,9 +25,7 @@ export class RegionMap {
   ) {
     const { rgb, depthMeters } = frame;
     ({ width: this.width, height: this.height } = frame.intrinsics);
-    this.hues = new Int16Array(depthMeters.length);
-    for (let pixel = 0; pixel < depthMeters.length; pixel++)
-      this.hues[pixel] = hueOf(rgb[3 * pixel]!, rgb[3 * pixel + 1]!, rgb[3 * pixel + 2]!);
+    this.hues = huesOf(rgb);
     this.noise = noiseOf(depthMeters);
     this.background = supportOf(new DepthView(frame), rgb, this.hues, this.noise, robotMask);
     if (robotMask)
@@ -77,6 +75,21 @@ export class RegionMap {
     }
     return regions;
   }
+}
+
+/** Most pixels have their neighbour's colour, and so its hue. */
+function huesOf(rgb: Uint8Array): Int16Array {
+  const hues = new Int16Array(rgb.length / 3);
+  for (let pixel = 0, last = -1, hue = 0; pixel < hues.length; pixel++) {
+    const red = rgb[3 * pixel]!;
+    const green = rgb[3 * pixel + 1]!;
+    const blue = rgb[3 * pixel + 2]!;
+    const color = red | (green << 8) | (blue << 16);
+    if (color !== last) hue = hueOf(red, green, blue);
+    last = color;
+    hues[pixel] = hue;
+  }
+  return hues;
 }
 
 /** From second differences along rows, which smooth surfaces keep near zero. */

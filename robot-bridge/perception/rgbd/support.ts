@@ -1,5 +1,5 @@
 import type { Vec3 } from "../../protocol/geometry";
-import { fitPlane } from "../cloud";
+import { fitPlane, type Plane } from "../cloud";
 import { median } from "../statistics";
 import { isMeasured, type DepthView } from "../view";
 import { hueGap } from "./colors";
@@ -24,20 +24,22 @@ function cellsOf(view: DepthView, robotMask: Uint8Array | undefined): (Cell | un
   const cells: (Cell | undefined)[] = [];
   for (let top = 0; top + CELL_PIXELS <= height; top += CELL_PIXELS) {
     for (let left = 0; left + CELL_PIXELS <= width; left += CELL_PIXELS) {
-      let [count, x, y, z, depth] = [0, 0, 0, 0, 0];
+      let count = 0;
+      let x = 0;
+      let y = 0;
+      let z = 0;
+      let depth = 0;
       for (let v = top + 1; v < top + CELL_PIXELS; v += 2) {
         for (let u = left + 1; u < left + CELL_PIXELS; u += 2) {
           const meters = depthMeters[v * width + u]!;
           if (!isMeasured(meters) || meters > MAX_RANGE_METERS || robotMask?.[v * width + u])
             continue;
           view.unproject(u, v, meters, scratch);
-          [count, x, y, z, depth] = [
-            count + 1,
-            x + scratch[0]!,
-            y + scratch[1]!,
-            z + scratch[2]!,
-            depth + meters,
-          ];
+          count++;
+          x += scratch[0]!;
+          y += scratch[1]!;
+          z += scratch[2]!;
+          depth += meters;
         }
       }
       // A level surface is foreshortened by the angle at which it is seen.
@@ -79,6 +81,69 @@ function levelsOf(cells: (Cell | undefined)[], columns: number): number[][] {
   return levels;
 }
 
+const heightOver = ({ point, normal }: Plane, at: ArrayLike<number>): number =>
+  (at[0]! - point[0]) * normal[0] +
+  (at[1]! - point[1]) * normal[1] +
+  (at[2]! - point[2]) * normal[2];
+
+const brightnessOf = (rgb: Uint8Array, pixel: number): number =>
+  rgb[3 * pixel]! + rgb[3 * pixel + 1]! + rgb[3 * pixel + 2]!;
+
+interface Images {
+  view: DepthView;
+  rgb: Uint8Array;
+  hues: Int16Array;
+  noise: number;
+}
+
+/** One table, floor or shelf, and the rows of the image that it may reach. */
+interface Support {
+  plane: Plane;
+  hue: number;
+  /** The greatest brightness that it has. */
+  lit: number;
+  top: number;
+  bottom: number;
+}
+
+function fitSupport({ view, rgb, hues }: Images, members: Cell[], rows: number[]): Support {
+  const rough = fitPlane(members.flatMap((cell) => cell.point));
+  // Flat things that lie on it, and the cells along its edges, must not tilt it.
+  const typical = median(members.map((cell) => Math.abs(heightOver(rough, cell.point))));
+  const plane = fitPlane(
+    members.flatMap((cell) =>
+      Math.abs(heightOver(rough, cell.point)) <= 2 * typical + 1e-5 ? cell.point : [],
+    ),
+  );
+  return {
+    plane,
+    hue: median(members.map((cell) => hues[cell.pixel]!)),
+    lit: 1.25 * median(members.map((cell) => brightnessOf(rgb, cell.pixel))),
+    top: Math.max(0, (Math.min(...rows) - 3) * CELL_PIXELS),
+    bottom: Math.min(view.height, (Math.max(...rows) + 4) * CELL_PIXELS),
+  };
+}
+
+function markRow(images: Images, { plane, hue, lit }: Support, v: number, marks: Uint8Array): void {
+  const { view, rgb, hues, noise } = images;
+  const { width, depthMeters } = view;
+  const point = new Float32Array(3);
+  for (let u = 0, pixel = v * width; u < width; u++, pixel++) {
+    const depth = depthMeters[pixel]!;
+    if (marks[pixel] || !isMeasured(depth)) continue;
+    view.unproject(u, v, depth, point);
+    const above = heightOver(plane, point);
+    const tolerance = THIN_METERS + 2 * noise * depth * depth;
+    // Its own edge hangs below it.
+    if (!(above < tolerance && above > -0.06)) continue;
+    // Shadows only darken, so what is brighter or of another hue lies on it.
+    const standsOut =
+      above > -tolerance &&
+      (hueGap(hues[pixel]!, hue) > 20 ? hues[pixel]! >= 0 : brightnessOf(rgb, pixel) > lit);
+    if (!standsOut) marks[pixel] = 1;
+  }
+}
+
 /** One byte a pixel: 1 on tables, floors and shelves, and beyond the camera's range. */
 export function supportOf(
   view: DepthView,
@@ -87,53 +152,19 @@ export function supportOf(
   noise: number,
   robotMask: Uint8Array | undefined,
 ): Uint8Array {
-  const { width, height, depthMeters } = view;
-  const support = new Uint8Array(depthMeters.length);
-  for (let pixel = 0; pixel < support.length; pixel++)
-    if (depthMeters[pixel]! > MAX_RANGE_METERS) support[pixel] = 1;
+  const { width, depthMeters } = view;
+  const marks = new Uint8Array(depthMeters.length);
+  for (let pixel = 0; pixel < marks.length; pixel++)
+    if (depthMeters[pixel]! > MAX_RANGE_METERS) marks[pixel] = 1;
 
+  const images = { view, rgb, hues, noise };
   const cells = cellsOf(view, robotMask);
   const columns = Math.floor(width / CELL_PIXELS);
-  const scratch = new Float32Array(3);
-  const brightness = (pixel: number): number =>
-    rgb[3 * pixel]! + rgb[3 * pixel + 1]! + rgb[3 * pixel + 2]!;
   for (const level of levelsOf(cells, columns)) {
     const members = level.map((index) => cells[index]!);
-    const rough = fitPlane(members.flatMap((cell) => cell.point));
-    const heightOver = ({ point, normal }: typeof rough, at: ArrayLike<number>): number =>
-      (at[0]! - point[0]) * normal[0] +
-      (at[1]! - point[1]) * normal[1] +
-      (at[2]! - point[2]) * normal[2];
-    // Flat things that lie on it, and the cells along its edges, must not tilt it.
-    const typical = median(members.map((cell) => Math.abs(heightOver(rough, cell.point))));
-    const plane = fitPlane(
-      members.flatMap((cell) =>
-        Math.abs(heightOver(rough, cell.point)) <= 2 * typical + 1e-5 ? cell.point : [],
-      ),
-    );
-    const hue = median(members.map((cell) => hues[cell.pixel]!));
-    const lit = 1.25 * median(members.map((cell) => brightness(cell.pixel)));
-
     const rows = level.map((index) => Math.floor(index / columns));
-    const [top, bottom] = [
-      (Math.min(...rows) - 3) * CELL_PIXELS,
-      (Math.max(...rows) + 4) * CELL_PIXELS,
-    ];
-    for (let v = Math.max(0, top); v < Math.min(height, bottom); v++) {
-      for (let u = 0, pixel = v * width; u < width; u++, pixel++) {
-        const depth = depthMeters[pixel]!;
-        if (support[pixel] || !isMeasured(depth)) continue;
-        view.unproject(u, v, depth, scratch);
-        const above = heightOver(plane, scratch);
-        const tolerance = THIN_METERS + 2 * noise * depth * depth;
-        // Shadows only darken, so what is brighter or of another hue lies on it.
-        const standsOut =
-          above > -tolerance &&
-          (hueGap(hues[pixel]!, hue) > 20 ? hues[pixel]! >= 0 : brightness(pixel) > lit);
-        // Its own edge hangs below it.
-        if (above < tolerance && above > -0.06 && !standsOut) support[pixel] = 1;
-      }
-    }
+    const support = fitSupport(images, members, rows);
+    for (let v = support.top; v < support.bottom; v++) markRow(images, support, v, marks);
   }
-  return support;
+  return marks;
 }
