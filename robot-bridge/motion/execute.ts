@@ -44,7 +44,7 @@ export class Execution {
     private readonly trajectory: Trajectory,
     private readonly guard: Guard,
   ) {
-    this.planned = trajectory.map((joints) => arm.chain.toolPose(joints));
+    this.planned = trajectory.map(arm.chain.toolPose, arm.chain);
     this.startSeconds = arm.target.timeSeconds;
     this.startForce = arm.state.force ?? [0, 0, 0];
     const goal = this.planned.at(-1)!;

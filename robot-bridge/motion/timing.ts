@@ -71,21 +71,22 @@ function pointAt({ knots, points, slopes }: Curve, segment: number, progress: nu
 function paceOf(chain: Mechanism, curve: Curve): { rates: number[]; accelerations: number[] } {
   const { knots, slopes, toolMeters } = curve;
   const rates = knots.map((): number => 1);
-  const accelerations = toolMeters.map((meters, segment) => {
+  const accelerations: number[] = [];
+  for (let segment = 0; segment < toolMeters.length; segment++) {
     const span = knots[segment + 1]! - knots[segment]!;
-    let acceleration = (TOOL_ACCELERATION * span) / meters;
-    chain.joints.forEach(({ maxAcceleration }, joint) => {
-      const [from, to] = [slopes[segment]![joint]!, slopes[segment + 1]![joint]!];
+    let acceleration = (TOOL_ACCELERATION * span) / toolMeters[segment]!;
+    for (let joint = 0; joint < chain.joints.length; joint++) {
       // Half of each joint's acceleration is for speeding up, and half for bends.
-      acceleration = Math.min(
-        acceleration,
-        maxAcceleration / 2 / Math.max(Math.abs(from), Math.abs(to)),
-      );
-      const inBend = Math.sqrt(((maxAcceleration / 2) * span) / Math.abs(to - from));
-      for (const knot of [segment, segment + 1]) rates[knot] = Math.min(rates[knot]!, inBend);
-    });
-    return acceleration;
-  });
+      const half = chain.joints[joint]!.maxAcceleration / 2;
+      const from = slopes[segment]![joint]!;
+      const to = slopes[segment + 1]![joint]!;
+      acceleration = Math.min(acceleration, half / Math.max(Math.abs(from), Math.abs(to)));
+      const inBend = Math.sqrt((half * span) / Math.abs(to - from));
+      rates[segment] = Math.min(rates[segment]!, inBend);
+      rates[segment + 1] = Math.min(rates[segment + 1]!, inBend);
+    }
+    accelerations.push(acceleration);
+  }
   rates[rates.length - 1] = 0;
   for (let knot = rates.length - 2; knot >= 0; knot--) {
     const gain = 2 * accelerations[knot]! * (knots[knot + 1]! - knots[knot]!);
@@ -113,12 +114,14 @@ function progressOverTime(chain: Mechanism, curve: Curve, stretch: number): numb
       progress = Math.min(end, progress + rate * seconds);
     }
   }
-  return Array.from({ length: raw.length + SMOOTHING_PERIODS - 1 }, (_, row) => {
+  const smoothed: number[] = [];
+  for (let row = 0; row < raw.length + SMOOTHING_PERIODS - 1; row++) {
     let sum = 0;
     for (let back = 0; back < SMOOTHING_PERIODS; back++)
       sum += raw[Math.min(raw.length - 1, Math.max(0, row - back))]!;
-    return Math.min(end, sum / SMOOTHING_PERIODS);
-  });
+    smoothed.push(Math.min(end, sum / SMOOTHING_PERIODS));
+  }
+  return smoothed;
 }
 
 /** How many times slower a trajectory must run to keep every joint's limits. */
@@ -144,10 +147,11 @@ function timeMechanism(chain: Mechanism, path: JointPath, toolSpeed: number): Tr
   if (curve.knots.length < 2) return [path[0]!, path.at(-1)!];
   for (let stretch = 1; ;) {
     let segment = 0;
-    const trajectory = progressOverTime(chain, curve, stretch).map((progress) => {
+    const trajectory: Trajectory = [];
+    for (const progress of progressOverTime(chain, curve, stretch)) {
       while (curve.knots[segment + 1]! < progress) segment++;
-      return pointAt(curve, segment, progress);
-    });
+      trajectory.push(pointAt(curve, segment, progress));
+    }
     const overspeed = overspeedOf(chain, trajectory);
     if (!(overspeed > 1)) return trajectory;
     stretch *= overspeed * 1.02;

@@ -181,25 +181,33 @@ const rimGrip = (askewRadians: number, depthMeters: number): number =>
 /** 1 for a face square to the pad, and nothing beyond 45°, the edge of a generous friction cone. */
 const squareness = (cosine: number): number => Math.max(0, (cosine - 0.7) / 0.3) ** 2;
 
-/** Divides each pad into cells, and credits a cell for surface that touches it squarely. */
-function gripOf(
+const PAD = { columns: 4, rows: 5, rowMeters: 0.0045, touchMeters: 0.0035 };
+
+type Strip = ReturnType<typeof slice>;
+
+/** Divides one pad into cells, and credits a cell for surface that touches it squarely. */
+function padGrip(
   { fingerWidth }: GripperShape,
-  { points, facing }: ReturnType<typeof slice>,
+  { points, facing }: Strip,
   { y, tipZ }: Placement,
   width: number,
+  side: 1 | -1,
 ): number {
-  const [COLUMNS, ROWS, ROW_METERS, TOUCH_METERS] = [4, 5, 0.0045, 0.0035];
-  const [left, right] = [1, -1].map((side) => {
-    const cells = new Array<number>(COLUMNS * ROWS).fill(0);
-    for (let at = 0; at < points.length; at += 3) {
-      const row = Math.floor((tipZ - points[at + 2]!) / ROW_METERS);
-      const inset = width / 2 - side * (points[at + 1]! - y);
-      if (row < 0 || row >= ROWS || inset < -1e-6 || inset > TOUCH_METERS) continue;
-      const column = clamp(Math.floor((points[at]! / fingerWidth + 0.5) * COLUMNS), 0, COLUMNS - 1);
-      const cell = row * COLUMNS + column;
-      cells[cell] = Math.max(cells[cell]!, squareness(facing[at / 3]!));
-    }
-    return cells.reduce((sum, cell) => sum + cell) / cells.length;
-  }) as [number, number];
+  const { columns, rows, rowMeters, touchMeters } = PAD;
+  const cells = new Array<number>(columns * rows).fill(0);
+  for (let at = 0; at < points.length; at += 3) {
+    const row = Math.floor((tipZ - points[at + 2]!) / rowMeters);
+    const inset = width / 2 - side * (points[at + 1]! - y);
+    if (row < 0 || row >= rows || inset < -1e-6 || inset > touchMeters) continue;
+    const column = clamp(Math.floor((points[at]! / fingerWidth + 0.5) * columns), 0, columns - 1);
+    const cell = row * columns + column;
+    cells[cell] = Math.max(cells[cell]!, squareness(facing[at / 3]!));
+  }
+  return cells.reduce((sum, cell) => sum + cell) / cells.length;
+}
+
+function gripOf(gripper: GripperShape, strip: Strip, placement: Placement, width: number): number {
+  const left = padGrip(gripper, strip, placement, width, 1);
+  const right = padGrip(gripper, strip, placement, width, -1);
   return Math.min(1, (2 * left * right) / (left + right || 1));
 }

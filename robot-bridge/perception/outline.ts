@@ -10,28 +10,31 @@ const turn = (a: Vec2, b: Vec2, c: Vec2) =>
   (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]);
 const gap = (a: Vec2, b: Vec2) => Math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2);
 
+/** Only the lowest and highest point of each thin column matter to a hull, which saves sorting. */
+const COLUMNS = 256;
+
+/** The lower side of a hull for a `sign` of 1, and the upper for -1. */
+function chainOf(xs: ArrayLike<number>, ys: ArrayLike<number>, sign: number): Vec2[] {
+  const [left, right] = extent(xs);
+  const outermost = new Int32Array(COLUMNS + 1).fill(-1);
+  for (let at = 0; at < xs.length; at++) {
+    const column = Math.floor(((xs[at]! - left) / (right - left || 1)) * COLUMNS);
+    const held = outermost[column]!;
+    if (held < 0 || sign * ys[at]! < sign * ys[held]!) outermost[column] = at;
+  }
+  const chain: Vec2[] = [];
+  for (const at of sign > 0 ? outermost : outermost.reverse()) {
+    if (at < 0) continue;
+    const point: Vec2 = [xs[at]!, ys[at]!];
+    while (chain.length > 1 && turn(chain.at(-2)!, chain.at(-1)!, point) <= 0) chain.pop();
+    chain.push(point);
+  }
+  return chain;
+}
+
 /** Anticlockwise; exact to within 1/256 of the points' extent in x. */
 export function convexHull(xs: ArrayLike<number>, ys: ArrayLike<number>): Vec2[] {
-  // Only the lowest and highest point of each thin column matter, which saves sorting.
-  const COLUMNS = 256;
-  const [left, right] = extent(xs);
-  const chainOf = (sign: number): Vec2[] => {
-    const outermost = new Int32Array(COLUMNS + 1).fill(-1);
-    for (let at = 0; at < xs.length; at++) {
-      const column = Math.floor(((xs[at]! - left) / (right - left || 1)) * COLUMNS);
-      const held = outermost[column]!;
-      if (held < 0 || sign * ys[at]! < sign * ys[held]!) outermost[column] = at;
-    }
-    const chain: Vec2[] = [];
-    for (const at of sign > 0 ? outermost : outermost.reverse()) {
-      if (at < 0) continue;
-      const point: Vec2 = [xs[at]!, ys[at]!];
-      while (chain.length > 1 && turn(chain.at(-2)!, chain.at(-1)!, point) <= 0) chain.pop();
-      chain.push(point);
-    }
-    return chain;
-  };
-  return [...chainOf(1), ...chainOf(-1)];
+  return [...chainOf(xs, ys, 1), ...chainOf(xs, ys, -1)];
 }
 
 export const areaOf = (hull: Vec2[]): number =>
@@ -44,15 +47,37 @@ function resample(polygon: Vec2[], count: number): Vec2[] {
   if (step === 0) return polygon;
   const samples: Vec2[] = [];
   let ahead = 0;
-  polygon.forEach(([x, y], at) => {
-    const [toX, toY] = after(at);
-    const length = gap([x, y], [toX, toY]);
+  for (let at = 0; at < polygon.length; at++) {
+    const { 0: x, 1: y } = polygon[at]!;
+    const { 0: toX, 1: toY } = after(at);
+    const length = gap(polygon[at]!, after(at));
     for (; ahead < length; ahead += step) {
       samples.push([x + ((toX - x) * ahead) / length, y + ((toY - y) * ahead) / length]);
     }
     ahead -= length;
-  });
+  }
   return samples;
+}
+
+/** The rectangle around a hull at one yaw. `slack` sums how far the samples lie within it. */
+function rectangleAt(hull: Vec2[], samples: Vec2[], yaw: number) {
+  const cos = Math.cos(yaw);
+  const sin = Math.sin(yaw);
+  const us: number[] = [];
+  const vs: number[] = [];
+  for (const point of hull) {
+    us.push(point[0] * cos + point[1] * sin);
+    vs.push(point[1] * cos - point[0] * sin);
+  }
+  const [left, right] = extent(us);
+  const [near, far] = extent(vs);
+  let slack = 0;
+  for (const point of samples) {
+    const u = point[0] * cos + point[1] * sin;
+    const v = point[1] * cos - point[0] * sin;
+    slack += Math.min(u - left, right - u, v - near, far - v, 0.004);
+  }
+  return { yaw, area: (right - left) * (far - near), slack };
 }
 
 /**
@@ -61,21 +86,9 @@ function resample(polygon: Vec2[], count: number): Vec2[] {
  */
 export function rectangleYaw(hull: Vec2[]): number {
   const samples = resample(hull, 48);
-  const rectangleAt = (yaw: number) => {
-    const [cos, sin] = [Math.cos(yaw), Math.sin(yaw)];
-    const [left, right] = extent(hull.map((point) => point[0] * cos + point[1] * sin));
-    const [near, far] = extent(hull.map((point) => point[1] * cos - point[0] * sin));
-    let slack = 0;
-    for (const point of samples) {
-      const u = point[0] * cos + point[1] * sin;
-      const v = point[1] * cos - point[0] * sin;
-      slack += Math.min(u - left, right - u, v - near, far - v, 0.004);
-    }
-    return { yaw, area: (right - left) * (far - near), slack };
-  };
   const rectangles = hull.map(([x, y], at) => {
     const [toX, toY] = hull[(at + 1) % hull.length]!;
-    return rectangleAt(Math.atan2(toY - y, toX - x));
+    return rectangleAt(hull, samples, Math.atan2(toY - y, toX - x));
   });
   const least = Math.min(...rectangles.map(({ area }) => area));
   const snuggest = rectangles
@@ -93,7 +106,7 @@ export function rectangleYaw(hull: Vec2[]): number {
     shear += 2 * (x - meanX) * (y - meanY);
     spread += (x - meanX) ** 2 + (y - meanY) ** 2;
   }
-  const principal = rectangleAt(Math.atan2(shear, stretch) / 2);
+  const principal = rectangleAt(hull, samples, Math.atan2(shear, stretch) / 2);
   const isLong = Math.hypot(stretch, shear) > 0.08 * spread;
   const filled = areaOf(hull);
   const isCurved = filled > 0.6 * least && filled < 0.9 * least;

@@ -41,11 +41,13 @@ export function findSupport(
   // A neighbour's top or side bears nothing, unless that side carries on from the thing's own.
   const showsSides = top - lowest > 4 * slack;
   const ceiling = top - floor > 4 * slack ? top - 2 * slack : Infinity;
-  const bearers = below.flatMap(({ point: [x, y, z], isLevel }) => {
-    const distance = footprint.distanceTo(x, y);
+  const bearers: { z: number; distance: number }[] = [];
+  for (const { point, isLevel } of below) {
+    const z = point[2];
+    const distance = footprint.distanceTo(point[0], point[1]);
     const isUnderEdge = showsSides && distance < 0.015 && z > lowest - 6 * slack;
-    return z < ceiling && (isLevel || isUnderEdge) ? [{ z, distance }] : [];
-  });
+    if (z < ceiling && (isLevel || isUnderEdge)) bearers.push({ z, distance });
+  }
   const nearby =
     quantile(
       bearers.map(({ distance }) => distance),

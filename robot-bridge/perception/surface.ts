@@ -73,13 +73,6 @@ export class Surface {
   surroundings(): { point: Vec3; isLevel: boolean }[] {
     const { grid, view, spacingMeters, noiseMeters } = this;
     const { inside, columns, stride } = grid;
-    const scratch = new Float32Array(3);
-    const pointAt = (u: number, v: number): Vec3 | undefined => {
-      const depth = view.depthMeters[v * view.width + u] ?? 0;
-      if (u < 0 || u >= view.width || !isMeasured(depth)) return undefined;
-      view.unproject(u, v, depth, scratch);
-      return vecAt(scratch, 0);
-    };
     const sides: Vec2[] = [
       [1, 0],
       [-1, 0],
@@ -100,14 +93,16 @@ export class Surface {
         const away = cell % 3 === 0 && !inside[cell + 9 * step] ? 9 : 3;
         const u = columnOf(grid, cell) + side[0] * away * stride;
         const v = rowOf(grid, cell) + side[1] * away * stride;
-        const point = pointAt(u, v);
+        const point = view.pointAt(u, v);
         const inFront = grid.depth[cell]! - view.depthMeters[v * view.width + u]!;
         if (!point || inFront > (2 * away + 1) * spacingMeters + 3 * noiseMeters) continue;
-        const isLevelTo = (du: number, dv: number) =>
-          Math.abs((pointAt(u + du * reach, v + dv * reach)?.[2] ?? NaN) - point[2]) <
-          0.3 * reach * view.pixelMeters(grid.depth[cell]!) + noiseMeters;
+        const riseMeters = 0.3 * reach * view.pixelMeters(grid.depth[cell]!) + noiseMeters;
+        const z = point[2];
         const isLevel =
-          (isLevelTo(1, 0) || isLevelTo(-1, 0)) && (isLevelTo(0, 1) || isLevelTo(0, -1));
+          (isAtHeight(view, u + reach, v, z, riseMeters) ||
+            isAtHeight(view, u - reach, v, z, riseMeters)) &&
+          (isAtHeight(view, u, v + reach, z, riseMeters) ||
+            isAtHeight(view, u, v - reach, z, riseMeters));
         found.push({ point, isLevel });
       }
     }
@@ -127,6 +122,9 @@ export class Surface {
     return from === to ? undefined : sub(vecAt(this.points, 3 * to), vecAt(this.points, 3 * from));
   }
 }
+
+const isAtHeight = (view: DepthView, u: number, v: number, z: number, withinMeters: number) =>
+  Math.abs((view.pointAt(u, v)?.[2] ?? NaN) - z) < withinMeters;
 
 interface Grid {
   left: number;

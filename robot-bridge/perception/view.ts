@@ -1,11 +1,13 @@
 import { axesOf } from "../math/rotation";
-import { dot } from "../math/vec";
+import { dot, vecAt } from "../math/vec";
 import type { Vec3 } from "../protocol/geometry";
 import type { Frame } from "../protocol/image";
 
 /** False for the 0, NaN and Infinity that cameras report where they measured nothing. */
 export const isMeasured = (depthMeters: number): boolean =>
   depthMeters > 0 && depthMeters < Infinity;
+
+const scratch = new Float32Array(3);
 
 /** A frame's depth image, seen from the world frame. Made for loops over many pixels. */
 export class DepthView {
@@ -39,6 +41,14 @@ export class DepthView {
     out[offset] = eye[0] + right[0] * x + down[0] * y + ahead[0] * depth;
     out[offset + 1] = eye[1] + right[1] * x + down[1] * y + ahead[1] * depth;
     out[offset + 2] = eye[2] + right[2] * x + down[2] * y + ahead[2] * depth;
+  }
+
+  /** The world point behind a pixel, unless that is outside the image or has no depth. */
+  pointAt(u: number, v: number): Vec3 | undefined {
+    const depth = this.depthMeters[v * this.width + u] ?? 0;
+    if (u < 0 || u >= this.width || !isMeasured(depth)) return undefined;
+    this.unproject(u, v, depth, scratch);
+    return vecAt(scratch, 0);
   }
 
   /** The world height behind pixel (u, v) is the eye's plus depth × (`start` + `slope` × u). */

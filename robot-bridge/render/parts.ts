@@ -82,10 +82,13 @@ export class Part {
     this.center = transformPoint(worldFromShape, this.prepared.center);
   }
 
-  /** Whether the whole part lies where this function of world points is negative. */
-  isOutside(plane: Row): boolean {
-    const reach = this.prepared.radius * Math.hypot(plane[0], plane[1], plane[2]);
-    return applyRow(plane, this.center) < -reach;
+  /** Whether the whole part lies where one of these functions of world points is negative. */
+  isOutside(planes: Row[]): boolean {
+    for (const plane of planes) {
+      const reach = this.prepared.radius * Math.hypot(plane[0], plane[1], plane[2]);
+      if (applyRow(plane, this.center) < -reach) return true;
+    }
+    return false;
   }
 
   /** Fills `vertices`, given a projection of world points. */

@@ -48,7 +48,7 @@ export function projected(parts: Part[], { intrinsics, worldFromCamera }: View):
   const { x, y, w } = projection;
   const before = (limit: number, row: Row) => row.map((value, i) => limit * w[i]! - value) as Row;
   const frustum = [x, y, w, before(intrinsics.width, x), before(intrinsics.height, y)];
-  const inView = parts.filter((part) => !frustum.some((plane) => part.isOutside(plane)));
+  const inView = parts.filter((part) => !part.isOutside(frustum));
   for (const part of inView) part.project(projection);
   return inView;
 }

@@ -64,14 +64,12 @@ export function calibrationMessage(
 
 /** Where the cameras, and all bodies that can move, are at one time. */
 export function transformsMessage(scene: Scene, poses: Float32Array, seconds: number) {
-  const transforms = [
-    ...scene.bodies.flatMap((body, index) =>
-      body.kind === "world" ? [] : transformOf(bodyFrame(body), bodyPoseAt(poses, index), seconds),
-    ),
-    ...scene.cameras.map((camera) =>
-      transformOf(cameraFrame(camera.name), cameraPose(camera, poses), seconds),
-    ),
-  ];
+  const transforms = [];
+  for (const [index, body] of scene.bodies.entries())
+    if (body.kind !== "world")
+      transforms.push(transformOf(bodyFrame(body), bodyPoseAt(poses, index), seconds));
+  for (const camera of scene.cameras)
+    transforms.push(transformOf(cameraFrame(camera.name), cameraPose(camera, poses), seconds));
   return messageAt(seconds, TOPICS.transforms, MESSAGE_TYPES.transforms, { transforms });
 }
 

@@ -95,16 +95,12 @@ export class Clearance {
     this.buckets = bucketsOf(points);
 
     const { pieces } = this.figure;
-    const pair = (mine: number, other: number, kind: ObstacleKind): void =>
-      void this.pairs.push({ mine, other, kind, floor: Infinity });
-    const kindOf = (piece: number): ObstacleKind =>
-      (pieces[piece]!.arm ?? arm.name) === arm.name ? "self" : "arm";
     pieces.forEach(({ arm: mover, isFinger }, at) => {
       if (mover === arm.name) this.parts.set(at, isFinger ? "fingers" : "arm");
     });
     for (const [a, b] of this.figure.pairs) {
-      if (this.parts.has(a)) pair(a, b, kindOf(b));
-      else if (this.parts.has(b)) pair(b, a, kindOf(a));
+      if (this.parts.has(a)) this.pair(a, b);
+      else if (this.parts.has(b)) this.pair(b, a);
     }
 
     const holders = this.loads.flatMap(({ arm: holder, solids }) => solids.map(() => holder));
@@ -113,8 +109,7 @@ export class Clearance {
       if (holder !== arm) return;
       this.parts.set(pieces.length + at, "load");
       pieces.forEach((piece, other) => {
-        if (piece.arm !== arm.name || piece.rank < wrist)
-          pair(pieces.length + at, other, kindOf(other));
+        if (piece.arm !== arm.name || piece.rank < wrist) this.pair(pieces.length + at, other);
       });
     });
     const kinds = [
@@ -123,7 +118,14 @@ export class Clearance {
       ...sweep.map(() => "sweep" as const),
     ];
     for (const mine of this.parts.keys())
-      kinds.forEach((kind, at) => kind && pair(mine, pieces.length + at, kind));
+      kinds.forEach((kind, at) => kind && this.pair(mine, pieces.length + at, kind));
+  }
+
+  /** Without a `kind`, the other is a piece of the robot. */
+  private pair(mine: number, other: number, kind?: ObstacleKind): void {
+    const { name } = this.arm;
+    kind ??= (this.figure.pieces[other]!.arm ?? name) === name ? "self" : "arm";
+    this.pairs.push({ mine, other, kind, floor: Infinity });
   }
 
   /** Every solid in the world frame. Arms that `others` leaves out stand where they are. */
@@ -178,26 +180,35 @@ export class Clearance {
 
   /** Asks `find` at postures closely spaced along a path, after its start, until it answers. */
   along<T>(path: JointPath, find: (posture: Solid[]) => T | undefined): T | undefined {
-    const between = (from: number[], start: Solid[], to: number[], end: Solid[]): T | undefined => {
-      let meters = 0;
-      for (const at of this.parts.keys())
-        meters = Math.max(meters, travelBetween(start[at]!, end[at]!));
-      if (meters < RESOLUTION_METERS && jointDistance(from, to) < MAX_UNCHECKED_RADIANS)
-        return undefined;
-      const joints = from.map((value, joint) => (value + to[joint]!) / 2);
-      const middle = this.posture(joints);
-      return (
-        find(middle) ?? between(from, start, joints, middle) ?? between(joints, middle, to, end)
-      );
-    };
     let start = this.posture(path[0]!);
     for (let at = 1; at < path.length; at++) {
       const end = this.posture(path[at]!);
-      const found = find(end) ?? between(path[at - 1]!, start, path[at]!, end);
+      const found = find(end) ?? this.between(path[at - 1]!, start, path[at]!, end, find);
       if (found) return found;
       start = end;
     }
     return undefined;
+  }
+
+  private between<T>(
+    from: number[],
+    start: Solid[],
+    to: number[],
+    end: Solid[],
+    find: (posture: Solid[]) => T | undefined,
+  ): T | undefined {
+    let meters = 0;
+    for (const at of this.parts.keys())
+      meters = Math.max(meters, travelBetween(start[at]!, end[at]!));
+    if (meters < RESOLUTION_METERS && jointDistance(from, to) < MAX_UNCHECKED_RADIANS)
+      return undefined;
+    const joints = from.map((value, joint) => (value + to[joint]!) / 2);
+    const middle = this.posture(joints);
+    return (
+      find(middle) ??
+      this.between(from, start, joints, middle, find) ??
+      this.between(joints, middle, to, end, find)
+    );
   }
 
   private intrusion(posture: Solid[], { meters: margin, wary }: Margin): Hit | undefined {

@@ -21,8 +21,23 @@ export interface Load {
   unsure: boolean;
 }
 
-export const isIn = (solids: Solid[], position: Vec3, meters = SKIN_METERS): boolean =>
-  solids.some((solid) => distanceTo(solid, position) < meters);
+export function isIn(solids: Solid[], position: Vec3, meters = SKIN_METERS): boolean {
+  for (const solid of solids) if (distanceTo(solid, position) < meters) return true;
+  return false;
+}
+
+/** The points that are, or are not, within a distance of any of the solids. */
+export function pointsThatAre(
+  side: "inside" | "outside",
+  points: MapPoint[],
+  solids: Solid[],
+  meters = SKIN_METERS,
+): MapPoint[] {
+  const chosen: MapPoint[] = [];
+  for (const point of points)
+    if (isIn(solids, point.position, meters) === (side === "inside")) chosen.push(point);
+  return chosen;
+}
 
 const volumeOf = ({ half }: Solid): number => half[0] * half[1] * half[2];
 
@@ -60,12 +75,11 @@ export function pickUp(
   const core =
     thing ?? solidAround([tool.position], axesOf(tool.wxyz), widthMeters / 2, SKIN_METERS);
   const apart = others.filter((other) => !isIn([other], tool.position));
-  const near = map.points.filter(
-    ({ position }) => distanceTo(core, position) < MAX_REACH_METERS && !isIn(apart, position),
-  );
+  const inReach = pointsThatAre("inside", map.points, [core], MAX_REACH_METERS);
+  const near = pointsThatAre("outside", inReach, apart);
   const cluster = connected(near, (position) => isIn([core], position, 2 * SKIN_METERS));
   if (thing) {
-    const joinsOn = cluster.some(({ position }) => !isIn([thing], position, 2 * SKIN_METERS));
+    const joinsOn = pointsThatAre("outside", cluster, [thing], 2 * SKIN_METERS).length > 0;
     return take(map, tool, [thing], joinsOn);
   }
   const isLoose = spreadOf(cluster, tool.position) < MAX_REACH_METERS / 2;

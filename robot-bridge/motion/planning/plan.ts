@@ -8,7 +8,7 @@ import { jointLine, toolLine, type JointPath } from "../paths";
 import { Clearance, type Hit, type Margin } from "./clearance";
 import { hiddenBehind } from "./depth-map";
 import { findDetour, randomPosture } from "./detours";
-import { isIn } from "./load";
+import { pointsThatAre } from "./load";
 import { isDeep, refusal } from "./refusals";
 import { boxSolid, travelBetween, type Solid } from "./solid";
 import type { Box, Surroundings } from "./surroundings";
@@ -63,9 +63,7 @@ class Attempt {
   ) {
     const { arm, direct, touch } = request;
     const touched = touch.map((box) => boxSolid(box));
-    const seen = surroundings.map.points.filter(
-      ({ position }) => !isIn(touched, position, TOUCH_SKIN_METERS),
-    );
+    const seen = pointsThatAre("outside", surroundings.map.points, touched, TOUCH_SKIN_METERS);
     this.clearance = new Clearance(arm, surroundings.arms, {
       cell: surroundings.cell,
       points: [...seen, ...hiddenBehind(seen)],

@@ -23,6 +23,8 @@ export type Box = Pose & { size: Vec3 };
 interface Sensing {
   arms: ArmControl[];
   senses: Senses;
+  /** Not in a WeakMap, which would keep all the frames of an episode until a full collection. */
+  surroundings?: Surroundings;
 }
 
 /** Whether a point is within the arms' reach, and is neither the robot nor what it carries. */
@@ -38,7 +40,6 @@ function isObstacle(
 
 /** What an episode has sensed of the space about the robot, and what the robot has done to it. */
 export class Surroundings {
-  private static readonly known = new WeakMap<Sensing, Surroundings>();
   readonly cell: Solid[];
   readonly arms: ArmControl[];
   /** The motions under way. */
@@ -56,8 +57,7 @@ export class Surroundings {
   private overview: { seconds: number; shoulder: Vec3 } | undefined;
 
   static of(world: Sensing): Surroundings {
-    if (!Surroundings.known.has(world)) Surroundings.known.set(world, new Surroundings(world));
-    return Surroundings.known.get(world)!;
+    return (world.surroundings ??= new Surroundings(world));
   }
 
   private constructor({ arms, senses }: Sensing) {
