@@ -40,9 +40,9 @@ test("Get Started leads from an empty window to a robot, and ticks what was done
   await page.locator(".part.statusbar").waitFor();
   await editor.command("Etude: Get Started");
   await press("project", "Create a Project");
+  await editor.pick("TypeScript");
   await page.locator(".quick-input-list .monaco-list-row", { hasText: ".." }).first().waitFor();
   await editor.answer("Where should the project go?", `${project}/`);
-  await editor.pick("TypeScript");
   await editor.pick("TypeScript");
   await page.waitForURL(/folder=/);
   await ticks("project");

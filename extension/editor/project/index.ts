@@ -45,11 +45,11 @@ export async function newProject(
   given?: unknown,
   { column, beforeOpening }: Presentation = {},
 ): Promise<void> {
-  const folder = given instanceof vscode.Uri ? given : await pickFolder();
-  if (!folder) return;
   // A caller that gives the folder is asked nothing.
-  const language = folder === given ? undefined : await pickLanguage();
-  if (folder !== given && !language) return;
+  const isGiven = given instanceof vscode.Uri;
+  const language = isGiven ? undefined : await pickLanguage();
+  const folder = isGiven ? given : language && (await pickFolder());
+  if (!folder) return;
   const { initProject } = await import("../../project/init");
   const { created, kept, policy } = initProject(folder.fsPath, language);
   if (!vscode.workspace.getWorkspaceFolder(folder)) {
