@@ -14,6 +14,8 @@ import { startModelServer } from "../support/model-server";
 
 const root = join(import.meta.dirname, "..", "..");
 const home = realpathSync(mkdtempSync(join(tmpdir(), "étude installée ")));
+/** conda-forge's code-server splits its arguments at spaces, so what it installs is moved. */
+const profile = mkdtempSync(join(tmpdir(), "etude-profile-"));
 const source = join(home, "source à jour");
 
 /** What `npm run` adds would lead npm and Node back to the checkout. */
@@ -70,10 +72,12 @@ const WAYS: Record<string, (name: string) => Promise<Installed>> = {
     const program = findCodeServer();
     if (!program)
       throw new Error("This needs code-server: put it on the PATH or set ETUDE_CODE_SERVER.");
-    const profile = folderAt(name, "profile");
     const vsix = join(profile, "etude.vsix");
     await packExtension(vsix);
-    const folder = installExtension(program, profile, vsix, codeServerConfig(profile));
+    const folder = folderAt(name, "extension");
+    const unpacked = installExtension(program, profile, vsix, codeServerConfig(profile));
+    cpSync(unpacked, folder, { recursive: true });
+    rmSync(unpacked, { recursive: true });
     return { command: [process.execPath, join(folder, "dist", "cli.js")], folder };
   },
 
@@ -102,7 +106,10 @@ beforeAll(async () => {
     await run(["git", ...args], source);
 });
 
-afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
+afterAll(() => {
+  for (const folder of [home, profile])
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+});
 
 const filesIn = (folder: string) =>
   readdirSync(folder, { recursive: true, encoding: "utf8" }).map((path) =>
