@@ -5,9 +5,6 @@ import type { FromThread, JobInput, JobName, JobOptions, JobOutput, ToThread } f
 /** How long a stopped job may take to close its trace before its thread is ended. */
 const STOP_GRACE_MS = 600;
 
-/** Room for an episode's garbage. With less its frames grow old, and force full collections. */
-const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 192 };
-
 export const cancelled = (): EtudeError => new EtudeError("CANCELLED", "It was stopped.");
 
 interface Job extends JobOptions {
@@ -22,11 +19,7 @@ export class Thread {
   private ended?: Promise<void>;
 
   constructor(script: string) {
-    this.worker = new Worker(script, {
-      stdout: true,
-      execArgv: [],
-      resourceLimits: RESOURCE_LIMITS,
-    });
+    this.worker = new Worker(script, { stdout: true, execArgv: [] });
     // Whatever a library prints must stay out of a command's JSON.
     this.worker.stdout.on("data", (chunk: Buffer) => process.stderr.write(chunk));
     this.worker.on("message", (message: FromThread) => this.receive(message));
