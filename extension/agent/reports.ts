@@ -8,6 +8,7 @@ import {
   calledAs,
   languageOf,
   LANGUAGES,
+  withSpelledKeys,
   type Language,
 } from "../../robot-bridge/protocol/languages";
 import type { ProgramSource, TypeProblem } from "../../robot-bridge/protocol/program";
@@ -222,13 +223,14 @@ function describeEvidence(evidence: Evidence): string[] {
 
 export function describeCall(call: CallRecord, program: ProgramSource): string {
   const [frame, ...callers] = call.stack;
+  const spelled = (value: unknown) => withSpelledKeys(value, LANGUAGES[program.language]);
   return [
     `Step ${call.index}, ${calledAs(call)} at ${quoted(program, frame)}: ${call.status}, ${call.summary}`,
     ...listed(callers, 4, (caller) => `Called from ${quoted(program, caller)}`),
-    `Arguments: ${brief(call.args, 500)}`,
+    `Arguments: ${brief(spelled(call.args), 500)}`,
     call.error
       ? `Threw: ${clip(formatError(call.error), 400)}`
-      : `Result: ${brief(call.result, 600)}`,
+      : `Result: ${brief(spelled(call.result), 600)}`,
     ...call.evidence.filter(({ source }) => source === "sensed").flatMap(describeEvidence),
     `Locals: ${brief(frame.locals, 800)}`,
   ].join("\n");

@@ -83,5 +83,17 @@ export const calledAs = ({
   stack: readonly { file: string }[];
 }): string => languageOf(stack[0]?.file ?? "").spell(call);
 
+/** A call's arguments or result, with options and fields named as that language has them. */
+export function withSpelledKeys(value: unknown, language: Language): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => withSpelledKeys(item, language));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [
+      language.spell(key),
+      withSpelledKeys(item, language),
+    ]),
+  );
+}
+
 /** Whether a file has the comment that keeps any program it is part of in the sandbox. */
 export const isConfined = (text: string): boolean => /^\uFEFF?[ \t]*#[ \t]*@confined\b/m.test(text);

@@ -1,6 +1,11 @@
 import { causesOf, type SeedAtLine } from "../../../robot-bridge/history/line-records";
 import type { Picture } from "../../../robot-bridge/protocol/image";
-import { calledAs, languageOf, type Language } from "../../../robot-bridge/protocol/languages";
+import {
+  calledAs,
+  languageOf,
+  withSpelledKeys,
+  type Language,
+} from "../../../robot-bridge/protocol/languages";
 import { plural } from "../../../robot-bridge/protocol/text";
 import type { CallRecord } from "../../../robot-bridge/protocol/trace";
 import { durationOf } from "../../annotations/lines";
@@ -23,13 +28,13 @@ const code = (label: string, value: string): string =>
 const sign = ({ status }: CallRecord): string => (status === "ok" ? "✓" : "✗");
 
 function callRows(call: CallRecord, language: Language): string[] {
+  const show = (value: unknown) => formatValue(withSpelledKeys(value, language), language);
   const rows = [
     `<b>${sign(call)} ${text(calledAs(call))}</b> ${text(`${call.summary} · ${durationOf(call)}`)}`,
   ];
-  if (call.args.length > 0)
-    rows.push(code("Arguments", call.args.map((value) => formatValue(value, language)).join(", ")));
+  if (call.args.length > 0) rows.push(code("Arguments", call.args.map(show).join(", ")));
   if (call.result !== undefined && call.result !== null)
-    rows.push(code("Result", formatValue(call.result, language)));
+    rows.push(code("Result", show(call.result)));
   return rows;
 }
 

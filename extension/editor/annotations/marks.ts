@@ -3,6 +3,7 @@ import {
   lineRecords,
   type LineRecord,
 } from "../../../robot-bridge/history/line-records";
+import { calledAs } from "../../../robot-bridge/protocol/languages";
 import { annotateLines, oneLine, type LineAnnotation } from "../../annotations/lines";
 import { shownRunOf, type Job } from "../runs/job";
 
@@ -31,7 +32,7 @@ export function marksOf(job: Job, file: string): Mark[] {
       const mark = at(frame.line);
       const pass = frame.loops.at(-1)?.iteration;
       mark.status = "running";
-      mark.text = `▸ ${call}…${pass === undefined ? "" : ` · pass ${pass}`}`;
+      mark.text = `▸ ${calledAs({ call, stack })}…${pass === undefined ? "" : ` · pass ${pass}`}`;
     }
   }
 

@@ -5,8 +5,8 @@ const ALLOW = "Run Without a Sandbox";
 
 const settings = () => vscode.workspace.getConfiguration("etude.python");
 
-/** The setting's scope is the machine, so no file of a workspace can give it. */
-export const allowsUnconfined = (): boolean => settings().get(SETTING) === true;
+/** The user's own value: no file of a workspace can give consent. */
+export const allowsUnconfined = (): boolean => settings().inspect(SETTING)?.globalValue === true;
 
 async function ask(why: string): Promise<boolean> {
   const detail = `${why}\n\nWithout one, the code can read and change your files and use the network, as you can. Your yes holds for every project on this machine, until you switch off the setting etude.python.${SETTING}.`;

@@ -38,6 +38,7 @@ function openWindow({ settings = {} as any, chosen = "", answer = "", isTrusted 
       getWorkspaceFolder: (uri) => (uri.fsPath === project ? { uri } : undefined),
       getConfiguration: () => ({
         get: (key, otherwise) => settings[key] ?? otherwise,
+        inspect: (key) => ({ globalValue: settings[key], workspaceValue: true }),
         update: async (key, value, target) => Object.assign(settings, { [key]: value, target }),
       }),
     },
