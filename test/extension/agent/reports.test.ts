@@ -3,7 +3,10 @@ import { messagesOf } from "../../../extension/agent/conversation";
 import { estimateTokens } from "../../../extension/agent/model/client";
 import { describeEvaluation, describeRun } from "../../../extension/agent/reports";
 
-const program: any = { files: [{ path: "p.ts", text: `${"long line ".repeat(50)}\n`.repeat(99) }] };
+const program: any = {
+  language: "typescript",
+  files: [{ path: "p.ts", text: `${"long line ".repeat(50)}\n`.repeat(99) }],
+};
 const diagnosis = {
   cause: "slipped while moving",
   file: "p.ts",
