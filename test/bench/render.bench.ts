@@ -13,7 +13,7 @@ import { StackBench } from "./stack";
 
 const NAME = "640×480 colour and depth against MuJoCo on OSMesa";
 const FRAMES = sized(40, 10);
-const WARM_UP_PASSES = 2;
+const WARM_UP_PASSES = 5;
 
 /** The very triangles that Etude draws, under its key light. Each body can be put anywhere. */
 function mjcfOf({ bodies }: Scene): string {
