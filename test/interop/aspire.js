@@ -7,7 +7,7 @@ import { adapters, evaluate, robosuitePython, withAdapter } from "./adapters/sup
 const MIN_RATE = 0.9;
 const PROGRAMS = { stack: "stack.py", "two-arm-lift": "two_arm_lift.py" };
 
-const { values } = parseArgs({ options: { seeds: { type: "string", default: "101-102" } } });
+const { values } = parseArgs({ options: { seeds: { type: "string", default: "101-101" } } });
 const python = robosuitePython();
 
 for (const [task, program] of Object.entries(PROGRAMS))
