@@ -7,6 +7,7 @@ import { serveDriver } from "../../../../robot-bridge/targets/remote/server";
 import { SimDriver } from "../../../../robot-bridge/targets/remote/sim-driver";
 import { loadTask } from "../../../../robot-bridge/tasks/load";
 import { startCli } from "../../../support/cli";
+import { control, withApi } from "../../../support/live";
 import { makeProject } from "../../../support/project";
 
 const bridge = new LocalBridge();
@@ -116,4 +117,46 @@ test("a wrong token, an old frame and joints of other names are each named", asy
   await expect(look(`${url}x`)).rejects.toThrow(/refused the token/);
   await expect(look(url)).rejects.toThrow(/a frame from 1.00 s before it was asked/);
   await expect(look("other")).rejects.toThrow(/joints: The target does not report a, b/);
+});
+
+test("a debugged run pauses on an outside target, and its console feels for the table", async () => {
+  const project = makeProject({
+    "p.ts": withApi("await moveTo([0.35, 0.3, 0.05]); await wait(0);"),
+  });
+  const run = control(bridge, "live", {
+    project,
+    policy: "p.ts",
+    task: "lift",
+    target: await serve(),
+  });
+  await run.next();
+  await run.next();
+  const { value } = await run.evaluate("await moveBy([0, 0, -0.06], { untilForce: 5 })");
+  expect(value.stopped).toBe(true);
+  expect(value.pose.position[2]).toBeCloseTo(0.01, 2);
+  const { steps } = await run.finish();
+  expect(steps.map(({ call }) => call)).toEqual(["moveTo", "moveBy", "wait"]);
+});
+
+test("a force in the tool's frame, of the other sign, is turned into the world's", async () => {
+  const url = await serve("lift", {}, (driver) => {
+    const listen = driver.listen.bind(driver);
+    driver.listen = (listener) =>
+      listen({
+        ...listener,
+        onState: (state) => listener.onState({ ...state, forces: [[1, 0, 2]] }),
+      });
+  });
+  const project = makeProject({
+    "p.ts": withApi("console.log(JSON.stringify((await robotState()).forceVector))"),
+    "targets/bench.yaml": `remote: { url: "${url}" }\narms: [{ wrench: { frame: tool, sign: -1 } }]`,
+  });
+  const { logs } = await bridge.request("run", {
+    project,
+    policy: "p.ts",
+    task: "lift",
+    target: "bench",
+  });
+  // The tool points down, with its x along the world's.
+  expect(JSON.parse(logs[0])).toEqual([-1, 0, 2].map((newtons) => expect.closeTo(newtons, 1)));
 });
