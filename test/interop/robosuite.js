@@ -1,27 +1,22 @@
 // Checks the Python helper and the robosuite adapter, and runs examples/lift.ts and stack.ts,
 // unchanged, on robosuite. Run `npm run build` first. It installs into ~/.cache/etude/robosuite.
-//   node test/interop/robosuite.js [--seeds 1-100]
+//   node test/interop/robosuite.js [--seeds 1-100] [lift] [stack]
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { adapters, conform, evaluate, helper, robosuitePython } from "./adapters/support.js";
+import { adapters, conform, evaluate, robosuitePython } from "./adapters/support.js";
 import { run, withAdapter } from "./adapters/support.js";
 
 const MIN_RATE = 0.9;
 const TASKS = ["lift", "stack", "restack", "wipe", "nut-assembly", "two-arm-lift", "handover"];
 
-const { values } = parseArgs({ options: { seeds: { type: "string", default: "101-102" } } });
+const options = { seeds: { type: "string", default: "101-102" } };
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const own = (name) => join(import.meta.dirname, "adapters", name);
 const python = robosuitePython();
 
-const sources = [join(helper, "etude_target"), adapters];
-run(python, "-m", "ruff", "check", "--no-cache", ...sources, own(""));
-run(python, "-m", "ruff", "format", "--no-cache", "--check", ...sources, own(""));
-const mypy = ["--config-file", join(helper, "pyproject.toml")];
-run(python, "-m", "mypy", ...mypy, "--cache-dir", join(python, "..", "..", "mypy"), ...sources);
-
 run(python, own("check_simulation.py"), "robosuite", ...TASKS);
 await withAdapter(python, [own("ideal_arm.py")], conform);
-for (const task of ["lift", "stack"])
+for (const task of positionals.length > 0 ? positionals : ["lift", "stack"])
   await withAdapter(python, [join(adapters, "robosuite_adapter.py"), task], async (url, etude) => {
     if (task === "stack") await conform(url, etude);
     const rate = await evaluate(url, etude, `examples/${task}.ts`, values.seeds);

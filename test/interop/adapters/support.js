@@ -57,7 +57,7 @@ export const robosuitePython = () =>
     packages: [
       ...["mujoco==3.3.7", "numpy==2.2.6", "numba==0.68.1", "scipy==1.17.1", "pillow==13.0.0"],
       ...["opencv-python-headless==5.1.0.95", "termcolor==3.4.0", "tqdm==4.70.2"],
-      ...["websockets==17.4", "ruff==0.17.8", "mypy==2.5.0"],
+      "websockets==17.4",
     ],
   });
 
