@@ -41,7 +41,7 @@ export function writeSettings(settings: Record<string, unknown> = {}) {
 export async function openPage(viewport = { width: 1400, height: 900 }, deviceScaleFactor = 1) {
   const executablePath =
     process.env.ETUDE_CHROMIUM ??
-    ["chromium", "chromium-browser", "google-chrome"]
+    ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
       .map((name) => findProgram(name))
       .find(Boolean);
   if (!executablePath)
