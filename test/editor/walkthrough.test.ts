@@ -43,7 +43,6 @@ test("Get Started leads from an empty window to a robot, and ticks what was done
   await editor.pick("TypeScript");
   await page.locator(".quick-input-list .monaco-list-row", { hasText: ".." }).first().waitFor();
   await editor.answer("Where should the project go?", `${project}/`);
-  await editor.pick("TypeScript");
   await page.waitForURL(/folder=/);
   await ticks("project");
 
