@@ -24,7 +24,8 @@ const node = { ...common, outdir: "dist", platform: "node", target: "node20" };
 const commonJs = {
   ...node,
   outExtension: { ".js": ".cjs" },
-  define: { "import.meta.dirname": "__dirname" },
+  // The extension host logs an error when a library so much as looks for `navigator`.
+  define: { "import.meta.dirname": "__dirname", navigator: "undefined" },
 };
 
 // Bundled CommonJS libraries expect these three.

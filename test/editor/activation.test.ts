@@ -15,7 +15,7 @@ test("an unrelated project sees nothing of Etude, and one command starts it for 
   await editor.openFile("tasks/main.yaml");
   await editor.openFile("lift.ts");
   expect(editor.hostLog()).toContain("vscode.typescript-language-features");
-  expect(editor.hostLog()).not.toContain("etude.etude-robotics");
+  expect(editor.hostLog()).not.toContain("_doActivateExtension etude.etude-robotics");
   expect(await activityIcon(editor).count()).toBe(0);
   expect(await editor.status()).toBe("");
 
@@ -25,5 +25,5 @@ test("an unrelated project sees nothing of Etude, and one command starts it for 
 
   // The run left .etude/, which marks the folder from now on.
   await editor.page.reload();
-  await expect.poll(editor.hostLog).toMatch(/etude-robotics.*workspaceContains/);
+  await expect.poll(editor.hostLog).toMatch(/etude-robotics.*activationEvent: .workspaceContains/);
 });

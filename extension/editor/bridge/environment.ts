@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { secretName, text } from "../models/settings";
 
 const usesModel = (): boolean =>
-  vscode.workspace.getConfiguration("etude").get("perception", "").startsWith("vlm");
+  vscode.workspace.getConfiguration("etude", null).get("perception", "").startsWith("vlm");
 
 /** Where the bridge finds the perception servers. It gets the model's key only to use it. */
 export async function perceptionEnvironment(
