@@ -73,7 +73,8 @@ test("a Python policy is run, debugged, mended and evaluated on save", async () 
 
   await (await editor.hover(8)).getByText("51", { exact: true }).click();
   const viewer = editor.webview();
-  await viewer.getByRole("tab", { name: "Source" }).click();
+  // The hover may still cover the tab.
+  await viewer.getByRole("tab", { name: "Source" }).dispatchEvent("click");
   await viewer.locator(".code .comment", { hasText: "# As planned." }).waitFor();
   await editor.screenshot("python trace");
 });
