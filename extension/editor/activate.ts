@@ -63,8 +63,8 @@ export function activate(context: vscode.ExtensionContext): EditorServices {
   const runs = new RunStore(createBridge({ context, log }));
   context.subscriptions.push(runs, log);
   const services = { context, log, runs, bridge: runs.bridge, projectOf };
-  for (const register of FEATURES) register(services);
   // The views, the debugger and the MCP server wait for this, to stay out of other projects.
   void vscode.commands.executeCommand("setContext", "etude.active", true);
+  for (const register of FEATURES) register(services);
   return services;
 }

@@ -4,11 +4,13 @@ import { once } from "../once";
 import type { EditorServices } from "../services";
 import { registerCorrections } from "./corrections";
 
+const WAS_SHOWING = "chat.wasShowing";
+
 const isReviewTab = ({ input }: vscode.Tab) =>
   input instanceof vscode.TabInputTextDiff && input.modified.scheme.startsWith("etude-");
 
 export function registerChat(services: EditorServices): void {
-  const { secrets, subscriptions } = services.context;
+  const { secrets, subscriptions, workspaceState } = services.context;
   const chat = once(async () => {
     const made = new (await import("./chat")).Chat(services);
     subscriptions.push(made);
@@ -18,10 +20,17 @@ export function registerChat(services: EditorServices): void {
   if (vscode.window.tabGroups.all.some(({ tabs }) => tabs.some(isReviewTab))) void chat();
   subscriptions.push(
     vscode.window.registerWebviewViewProvider("etude.chat", {
-      resolveWebviewView: async (view) =>
-        (await import("./view")).showChat(services, await chat(), view),
+      async resolveWebviewView(view) {
+        const remember = () => void workspaceState.update(WAS_SHOWING, view.visible);
+        remember();
+        subscriptions.push(view.onDidChangeVisibility(remember));
+        (await import("./view")).showChat(services, await chat(), view);
+      },
     }),
   );
+  // The view is hidden until Etude starts, which is too late for the editor to restore it.
+  if (workspaceState.get(WAS_SHOWING))
+    void vscode.commands.executeCommand("etude.chat.focus", { preserveFocus: true });
   registerCommands(services, {
     "etude.newChat": async () => (await chat()).reset(),
     "etude.stopAgent": async () => (await chat()).stop(),
