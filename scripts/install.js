@@ -5,4 +5,7 @@ import { join } from "node:path";
 
 const root = join(import.meta.dirname, "..");
 if (!existsSync(join(root, "node_modules", ".package-lock.json")))
-  execSync("npm ci --global=false --include=dev --no-audit --no-fund", { cwd: root, stdio: "inherit" });
+  execSync("npm ci --global=false --include=dev --no-audit --no-fund", {
+    cwd: root,
+    stdio: "inherit",
+  });

@@ -6,7 +6,8 @@ import type { EditorServices } from "../services";
 
 /** Above the first `param`, where the numbers are. */
 async function tuneLens(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
-  if (!vscode.workspace.isTrusted || !isPolicy(document) || !/\bparam\b/.test(document.getText())) return [];
+  if (!vscode.workspace.isTrusted || !isPolicy(document) || !/\bparam\b/.test(document.getText()))
+    return [];
   const { syntaxOf } = await import("../../syntax");
   const [call] = syntaxOf(document.uri.fsPath).paramCalls(document.getText());
   if (!call) return [];

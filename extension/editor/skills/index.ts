@@ -6,7 +6,9 @@ import type { Subject } from "./content";
 
 export function registerSkills(services: EditorServices): void {
   const changes = new vscode.EventEmitter<void>();
-  const shelf = once(async () => (await import("./shelf")).openShelf(services, () => changes.fire()));
+  const shelf = once(async () =>
+    (await import("./shelf")).openShelf(services, () => changes.fire()),
+  );
   services.context.subscriptions.push(
     changes,
     vscode.window.registerTreeDataProvider<vscode.TreeItem>("etude.skills", {
