@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
+import { isNode, parseDocument } from "yaml";
 import { formatError } from "../../../robot-bridge/protocol/errors";
 import { FromRobotPage, type ToRobotPage } from "../../protocol/robot";
 import { openPage } from "../pages/page";
@@ -9,7 +10,6 @@ import type { RobotWatcher } from "./watcher";
 
 /** Edits the robot file as a person would, so that it can be undone and is theirs to save. */
 async function writeHome(file: string, joints: number[]): Promise<void> {
-  const { isNode, parseDocument } = await import("yaml");
   const document = await vscode.workspace.openTextDocument(file);
   const text = document.getText();
   const node = parseDocument(text).get("home", true);
