@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
+import { keepFileThreadsAwake } from "../../robot-bridge/file-threads";
 import { ETUDE_VERSION } from "../../robot-bridge/installation";
 import { errorInfoOf, type ErrorInfo } from "../../robot-bridge/protocol/errors";
 import { registerCalibrate } from "./calibrate";
@@ -70,6 +71,7 @@ function describe(error: unknown): ErrorInfo {
 
 // A reader such as `head` may leave early; the exit code still tells how the work went.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+keepFileThreadsAwake();
 
 try {
   await program.parseAsync();

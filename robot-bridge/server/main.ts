@@ -1,8 +1,10 @@
 // The bridge process. It tells its parent the port and the token on stdout, and ends with stdin.
+import { keepFileThreadsAwake } from "../file-threads";
 import { LocalBridge } from "../service/local-bridge";
 import { serveBridge } from "./server";
 import { WIRE_VERSION, type Ready } from "./wire";
 
+keepFileThreadsAwake();
 const bridge = new LocalBridge();
 const server = await serveBridge(bridge);
 
