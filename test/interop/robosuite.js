@@ -14,9 +14,11 @@ const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const own = (name) => join(import.meta.dirname, "adapters", name);
 const python = robosuitePython();
 
-run(python, own("check_simulation.py"), "robosuite", ...TASKS);
+const only = (tasks) => (positionals.length > 0 ? positionals : tasks);
+
+run(python, own("check_simulation.py"), "robosuite", ...only(TASKS));
 await withAdapter(python, [own("ideal_arm.py")], conform);
-for (const task of positionals.length > 0 ? positionals : ["lift", "stack"])
+for (const task of only(["lift", "stack"]))
   await withAdapter(python, [join(adapters, "robosuite_adapter.py"), task], async (url, etude) => {
     if (task === "stack") await conform(url, etude);
     const rate = await evaluate(url, etude, `examples/${task}.ts`, values.seeds);
