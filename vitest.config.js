@@ -1,9 +1,22 @@
 import { defineConfig } from "vitest/config";
 
+/** These need only Node, but would take `npm test` past five minutes. `test:system` runs them. */
+export const LONG_TESTS = [
+  "extension/agent/campaign/campaign",
+  "extension/agent/search/search",
+  "extension/cli/commands",
+  "robot-bridge/calibration/guided",
+  "robot-bridge/targets/physics",
+  "robot-bridge/targets/ros2/runs",
+  "skills/agent",
+  "skills/starters",
+  "robot-bridge/tasks/check",
+].map((name) => `test/${name}.test.ts`);
+
 export default defineConfig({
   test: {
     include: ["test/**/*.test.{ts,tsx}"],
-    exclude: ["test/editor/**", "test/system/**", "test/fixtures/**"],
+    exclude: ["test/editor/**", "test/system/**", "test/fixtures/**", ...LONG_TESTS],
     // Workers and the command run from dist/, so the tests build it first.
     globalSetup: "test/support/build.ts",
     // Loading the compiler and MuJoCo, and warming the JIT, cost more than most test files do.

@@ -1,9 +1,14 @@
-// Tests that need a program besides Node: Python, bubblewrap, Redis or git.
+// Tests that need a program besides Node: Python, bubblewrap, Redis or Git; and the longest others.
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
-import base from "../../vitest.config.js";
+import base, { LONG_TESTS } from "../../vitest.config.js";
 
 export default defineConfig({
   root: join(import.meta.dirname, "..", ".."),
-  test: { ...base.test, include: ["test/system/**/*.test.ts"], exclude: [], testTimeout: 120_000 },
+  test: {
+    ...base.test,
+    include: ["test/system/**/*.test.ts", ...LONG_TESTS],
+    exclude: [],
+    testTimeout: 120_000,
+  },
 });

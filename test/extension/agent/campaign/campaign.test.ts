@@ -199,7 +199,7 @@ test("the switches withhold traces, skills and search, and a spent budget keeps 
     },
     ({ turn }) => ({
       calls: [
-        [write(`import "../../../skills/aid/helper";`), write(BAD), ["run"]],
+        [write(`import "../../../../skills/aid/helper";`), write(BAD), ["run"]],
         [write(GOOD), ["evaluate"], write("console.log(1);")],
       ][turn] as Turn["calls"],
     }),
