@@ -4,8 +4,10 @@ import { defineConfig } from "vitest/config";
 export const LONG_TESTS = [
   "extension/agent/campaign/campaign",
   "extension/agent/search/search",
+  "extension/agent/sessions",
   "extension/cli/commands",
   "robot-bridge/calibration/guided",
+  "robot-bridge/targets/outside/remote",
   "robot-bridge/targets/physics",
   "robot-bridge/targets/ros2/runs",
   "skills/agent",
