@@ -18,7 +18,7 @@ const ROW = /\| etude\.etude-robotics *\| \w+ *\| (\d+) *\| (\d+) *\| (\d+)/;
 /** From the editor's own report, "Developer: Startup Performance". */
 async function timesMsIn(page: Page): Promise<number[]> {
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
-  await page.locator(".codelens-decoration a", { hasText: "Evaluate" }).waitFor();
+  await page.locator(".codelens-decoration a", { hasText: "Evaluate" }).first().waitFor();
   await page.keyboard.press("F1");
   await page.locator(".quick-input-box input").fill(">Developer: Startup Performance");
   await page.locator(".quick-input-list").getByText("Developer: Startup Performance").click();
