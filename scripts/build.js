@@ -1,9 +1,10 @@
 // Bundles everything into dist/, which then runs without node_modules.
-import { build, transform } from "esbuild";
+import { build } from "esbuild";
 import { copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { extension, others, wasmFiles } from "./bundles.js";
+import { bundleExtension } from "./bundle-extension.js";
+import { others, wasmFiles } from "./bundles.js";
 import "./manifest.js";
 import { noticesFor } from "./notices.js";
 
@@ -11,23 +12,9 @@ const root = join(import.meta.dirname, "..");
 process.chdir(root);
 const bundle = (options) => build({ ...options, absWorkingDir: root });
 
-/** As CommonJS, which every editor that runs VS Code's extensions can load. */
-async function bundleExtension() {
-  const result = await bundle(extension);
-  const { platform, target } = extension;
-  const options = { platform, target, format: "cjs", supported: { "dynamic-import": false } };
-  const convert = async ({ path, text }) => {
-    const { code } = await transform(text, { ...options, minifyWhitespace: true });
-    // Each `import * as vscode` would copy the whole API, which was a third of the time to load.
-    writeFileSync(path, code.replaceAll('__toESM(require("vscode"))', 'require("vscode")'));
-  };
-  await Promise.all(result.outputFiles.map(convert));
-  return result;
-}
-
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
-const results = await Promise.all([bundleExtension(), ...others.map(bundle)]);
+const results = await Promise.all([bundleExtension(root), ...others.map(bundle)]);
 for (const file of wasmFiles) copyFileSync(file, join("dist", basename(file)));
 
 const bundled = results

@@ -1,5 +1,5 @@
 // What esbuild makes, and the WebAssembly files that go beside it.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** zod's index pulls in its messages in every language, which is half of its code. */
@@ -12,13 +12,26 @@ const englishZod = {
   },
 };
 
+/** The source reads only versions from package.json, most of which is the editor's menus. */
+const manifestVersions = {
+  name: "manifest-versions",
+  setup(build) {
+    const manifest = join(import.meta.dirname, "..", "package.json");
+    build.onLoad({ filter: /package\.json$/ }, ({ path }) => {
+      if (path !== manifest) return undefined;
+      const { version, engines, devDependencies } = JSON.parse(readFileSync(path, "utf8"));
+      return { contents: JSON.stringify({ version, engines, devDependencies }), loader: "json" };
+    });
+  },
+};
+
 const common = {
   bundle: true,
   minifyWhitespace: true,
   minifySyntax: true,
   metafile: true,
   logLevel: "warning",
-  plugins: [englishZod],
+  plugins: [englishZod, manifestVersions],
 };
 const node = { ...common, outdir: "dist", platform: "node", target: "node20" };
 const commonJs = {
@@ -54,7 +67,7 @@ const programs = {
   },
 };
 
-/** Split at each `import()`, which esbuild does only for ES modules. The build then converts them. */
+/** Split at each `import()`, which esbuild does only for ES modules. See bundle-extension.js. */
 export const extension = {
   ...commonJs,
   entryPoints: { extension: "extension/editor/activate.ts" },

@@ -9,15 +9,12 @@ import { makeProject } from "./support/project";
 const { contributes } = manifest;
 const read = (path: string) => readFileSync(path, "utf8");
 
-test("activation reads no parser, model client or compiler", () => {
+test("activation reads one small file, with no schemas, parser or model client", () => {
+  const entry = read(join("dist", "extension.cjs"));
   // A lazy import() has become `then(()=>__toESM(require(…)))`.
-  const eager = new Set(["extension.cjs"]);
-  for (const file of eager)
-    for (const [, name] of read(join("dist", file)).matchAll(/(?<!=>\w+\()require\("\.\/(.+?)"\)/g))
-      eager.add(name);
-  expect(eager.size).toBeGreaterThan(1);
-  const bytes = [...eager].reduce((sum, file) => sum + read(join("dist", file)).length, 0);
-  expect(bytes, "Move the new import behind `await import()`").toBeLessThan(750_000);
+  expect(entry.match(/(?<!=>\w+\()require\("\.\/.+?"\)/g)).toBeNull();
+  expect(entry.match(/require\("vscode"\)/g)).toHaveLength(1);
+  expect(entry.length, "Move the new import behind `await import()`").toBeLessThan(200_000);
 });
 
 test("nothing shows or activates in a project that does not use Etude", () => {

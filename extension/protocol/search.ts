@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ErrorInfo } from "../../robot-bridge/protocol/errors";
+import { ErrorInfo } from "../../robot-bridge/protocol/error-schema";
 import { Budget, Score } from "./session";
 
 export const SEARCH_FORMAT_VERSION = 1;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ErrorInfo } from "../../robot-bridge/protocol/errors";
+import { ErrorInfo } from "../../robot-bridge/protocol/error-schema";
 import { Picture } from "../../robot-bridge/protocol/image";
 import { Outcome } from "../../robot-bridge/protocol/trace";
 

@@ -1,16 +1,19 @@
 import { rmSync } from "node:fs";
-import { z } from "zod";
 import { errorInfoOf, EtudeError, formatError } from "../protocol/errors";
 import { etudePath, readJsonUpTo, writeJson } from "./layout";
 
 export const CAP_VARIABLE = "ETUDE_MAX_STORAGE_MB";
 export const DEFAULT_CAP_MEGABYTES = 2000;
 
-const Saved = z.object({ formatVersion: z.literal(1), maxMegabytes: z.number().nonnegative() });
-
 const capFile = (project: string) => etudePath(project, "storage.json");
-const savedCap = (project: string) =>
-  Saved.safeParse(readJsonUpTo(1, capFile(project))).data?.maxMegabytes;
+
+/** Checked without zod, because the editor reads it as it starts. */
+function savedCap(project: string): number | undefined {
+  const saved = readJsonUpTo(1, capFile(project)) ?? {};
+  const { formatVersion, maxMegabytes } = saved as Record<string, unknown>;
+  const isValid = formatVersion === 1 && typeof maxMegabytes === "number" && maxMegabytes >= 0;
+  return isValid ? maxMegabytes : undefined;
+}
 
 /** Leaves the editor's setting where every process finds it. `.etude/` must exist. */
 export function saveCap(project: string, maxMegabytes: number | undefined): void {

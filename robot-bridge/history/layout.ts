@@ -16,6 +16,9 @@ const NAME = /^(\d{4}-\d\d-\d\d)_(\d\d)-(\d\d)-(\d\d\.\d{3})_[^./\\]*$/;
 export const etudePath = (project: string, ...parts: string[]): string =>
   resolve(project, ".etude", ...parts);
 
+export const pinsFile = (project: string): string => etudePath(project, "pins.json");
+export const writingFolder = (project: string): string => etudePath(project, "writing");
+
 export const seedFile = (seed: number): string => `seed-${String(seed).padStart(4, "0")}.mcap`;
 
 /** Whether `runName` made it. Other files are someone's own, and are left alone. */

@@ -1,12 +1,10 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import { EtudeError } from "../protocol/errors";
-import { etudePath, readJson, writeJson } from "./layout";
+import { pinsFile, readJson, writeJson } from "./layout";
 import { withStorageLock } from "./lock";
 
 const Pins = z.object({ formatVersion: z.literal(1), pinned: z.array(z.string()) });
-
-export const pinsFile = (project: string): string => etudePath(project, "pins.json");
 
 /** Names of runs and evaluations. Throws if it cannot tell, and then nothing is evicted. */
 export function readPins(project: string): Set<string> {

@@ -2,14 +2,12 @@ import { rmSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { z } from "zod";
 import { etudePath, isRunName, isRunning, listFolder, readJson } from "./layout";
-import { unlessMissing, writeJson } from "./layout";
+import { unlessMissing, writeJson, writingFolder } from "./layout";
 
 const Marker = z.object({ formatVersion: z.literal(1), host: z.string(), pid: z.int().positive() });
 
 /** How long a writer is believed when it cannot be asked after: on another machine, say. */
 const TRUST_MS = 7 * 24 * 3600_000;
-
-export const writingFolder = (project: string): string => etudePath(project, "writing");
 
 /** Tells all processes that this one writes a run. Returns the function that takes it back. */
 export function markWriting(project: string, name: string): () => void {

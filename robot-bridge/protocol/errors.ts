@@ -1,4 +1,6 @@
-import { z } from "zod";
+import type { ErrorCode, ErrorInfo } from "./error-schema";
+
+export type { ErrorCode, ErrorInfo };
 
 /** Thrown into a policy by a failed call; the policy may catch these. */
 export const CALL_ERROR_CODES = [
@@ -54,34 +56,6 @@ export const FAULT_CODES = [
   "TARGET_FAULT",
   "QUEUE_FAULT",
 ] as const;
-
-export const ErrorCode = z.enum([
-  ...CALL_ERROR_CODES,
-  ...POLICY_ERROR_CODES,
-  ...INPUT_ERROR_CODES,
-  ...FAULT_CODES,
-]);
-export type ErrorCode = z.infer<typeof ErrorCode>;
-
-export const ErrorInfo = z.object({
-  code: ErrorCode,
-  /** The cause, without the place: that is in `file` and `line`. */
-  message: z.string(),
-  /** What to try next. */
-  hint: z.string().optional(),
-  /** The offending value. */
-  value: z.unknown().optional(),
-  /** Whether the arm moved before the call failed. */
-  moved: z.boolean().optional(),
-  /** With AMBIGUOUS: the things that matched. */
-  candidates: z.array(z.unknown()).optional(),
-  file: z.string().optional(),
-  line: z.int().optional(),
-  column: z.int().optional(),
-  /** The index of the call that raised it. */
-  step: z.int().optional(),
-});
-export type ErrorInfo = z.infer<typeof ErrorInfo>;
 
 export class EtudeError extends Error {
   readonly info: ErrorInfo;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ErrorInfo } from "./errors";
+import { ErrorInfo } from "./error-schema";
 import { StackFrame } from "./program";
 import { CallRecord, CallStart, Divergence, LogRecord, PauseReason, TraceHeader } from "./trace";
 

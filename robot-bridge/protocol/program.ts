@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ErrorInfo } from "./errors";
+import { ErrorInfo } from "./error-schema";
 import { LANGUAGE_IDS } from "./languages";
 
 export const SourceFile = z.object({

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ErrorInfo } from "./errors";
+import { ErrorInfo } from "./error-schema";
 import { Evidence } from "./evidence";
 import { Pose } from "./geometry";
 import { MaskRuns } from "./image";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ENGINES } from "../installation";
 import { LineVisit } from "../protocol/areas/history";
-import { ErrorInfo } from "../protocol/errors";
+import { ErrorInfo } from "../protocol/error-schema";
 import { RunReport } from "../protocol/reports";
 import { Hash, TraceTicket } from "./stub";
 

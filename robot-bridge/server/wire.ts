@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { ErrorInfo, EtudeError } from "../protocol/errors";
+import { ErrorInfo } from "../protocol/error-schema";
+import { EtudeError } from "../protocol/errors";
 
 /** Raised when either side could misread the other's messages. */
 export const WIRE_VERSION = 1;

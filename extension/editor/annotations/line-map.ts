@@ -1,4 +1,4 @@
-import { diffArrays } from "diff";
+import { diffArrays } from "diff/lib/diff/array.js";
 import { distance } from "fastest-levenshtein";
 
 /** Where a line that ran is now. Lines count from 1. */

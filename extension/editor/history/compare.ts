@@ -4,7 +4,7 @@ import { registerCommands } from "../commands";
 import type { EditorServices } from "../services";
 import { withoutIcons } from "../text";
 import type { DiskRuns } from "./disk";
-import { hasReport, rowOf, seedRowsOf, type Row } from "./rows";
+import { hasReport, rowOf, type Row } from "./rows";
 import { iconOf, type Node } from "./tree";
 
 const panels = () => import("./compare-panel");
@@ -54,7 +54,8 @@ const rowsAmong = (clicked?: unknown, selected?: unknown): Row[] =>
   );
 
 export function registerCompare(services: EditorServices, disk: DiskRuns): void {
-  const runChoices = (given: Row[]): Row[] => {
+  const runChoices = async (given: Row[]): Promise<Row[]> => {
+    const { seedRowsOf } = await import("./seed-rows");
     const recent = disk.entries.filter(hasReport).slice(0, RECENT_EVALUATIONS);
     const opened = new Set([...recent, ...given.map(({ entry }) => entry)].map(({ name }) => name));
     const seedsOf = (entry: Row["entry"]) => {
@@ -76,7 +77,7 @@ export function registerCompare(services: EditorServices, disk: DiskRuns): void 
         return (await panels()).showRunComparison(services, first, second);
       await disk.refresh();
       const given = rowsAmong(first, second).filter(({ trace }) => trace !== undefined);
-      const pair = await pickTwo("run", given, runChoices(given));
+      const pair = await pickTwo("run", given, await runChoices(given));
       if (pair) await (await panels()).showRunComparison(services, pair[0].trace!, pair[1].trace!);
     },
     "etude.compareVersions": async (clicked?: unknown, selected?: unknown) => {

@@ -1,9 +1,8 @@
-import { unwatchFile, watchFile } from "node:fs";
+import { unwatchFile, watchFile, type Stats } from "node:fs";
 import * as vscode from "vscode";
-import { Catalog, type Entry } from "../../../robot-bridge/history/catalog";
-import { etudePath, STORES } from "../../../robot-bridge/history/layout";
-import { pinsFile, readPins } from "../../../robot-bridge/history/pins";
-import { writingFolder } from "../../../robot-bridge/history/writing";
+import type { Catalog, Entry } from "../../../robot-bridge/history/catalog";
+import { etudePath, listFolder, pinsFile } from "../../../robot-bridge/history/layout";
+import { STORES, writingFolder } from "../../../robot-bridge/history/layout";
 import { errorInfoOf, formatError } from "../../../robot-bridge/protocol/errors";
 import type { EditorServices } from "../services";
 
@@ -20,28 +19,42 @@ const watchedIn = (project: string): string[] => [
   pinsFile(project),
 ];
 
-/** The runs and evaluations on disk, whoever made them. It needs no bridge. */
+function isBeingWritten(project: string): boolean {
+  try {
+    return listFolder(writingFolder(project)).length > 0;
+  } catch {
+    return false; // The first reading says what is wrong.
+  }
+}
+
+/** The runs and evaluations on disk, whoever made them. Read on first need, with no bridge. */
 export class DiskRuns implements vscode.Disposable {
   /** Newest first. */
   entries: Listed[] = [];
   /** Why the list or its pins may be incomplete. */
   problem: string | undefined;
 
-  readonly #catalogs = new Map<string, Catalog>();
+  readonly #catalogs = new Map<string, Catalog | undefined>();
   readonly #changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.#changes.event;
   readonly #subscriptions: vscode.Disposable[];
-  readonly #onFileChange = () => void this.refresh();
-  #reading: Promise<void> = Promise.resolve();
+  // A path that does not exist is reported once, as if it had changed.
+  readonly #onFileChange = (now: Stats, before: Stats) => {
+    if (now.mtimeMs !== 0 || before.mtimeMs !== 0) void this.refresh();
+  };
+  #reading: Promise<void> | undefined;
   #isQueued = false;
 
   constructor({ runs }: EditorServices) {
     this.#watchFolders();
+    // What is under way now must be seen running, to be shown when it ends.
+    if (this.projects.some(isBeingWritten)) void this.refresh();
     this.#subscriptions = [
       this.#changes,
       vscode.workspace.onDidChangeWorkspaceFolders(({ removed }) => {
         for (const { uri } of removed) this.#unwatch(uri.fsPath);
         this.#watchFolders();
+        void this.refresh();
       }),
       // A policy outside every folder has a project of its own.
       runs.onDidChange(({ job, type }) => type === "added" && this.#watch(job.project)),
@@ -52,11 +65,16 @@ export class DiskRuns implements vscode.Disposable {
     return [...this.#catalogs.keys()];
   }
 
+  /** Resolves once `entries` has been read at all. */
+  ready(): Promise<void> {
+    return this.#reading ?? this.refresh();
+  }
+
   /** Resolves once `entries` is as new as this call. */
   refresh(): Promise<void> {
-    if (this.#isQueued) return this.#reading;
+    if (this.#isQueued) return this.#reading!;
     this.#isQueued = true;
-    return (this.#reading = this.#reading.then(() => {
+    return (this.#reading = Promise.resolve(this.#reading).then(() => {
       this.#isQueued = false;
       return this.#read();
     }));
@@ -68,6 +86,8 @@ export class DiskRuns implements vscode.Disposable {
   }
 
   async #read(): Promise<void> {
+    const { Catalog } = await import("../../../robot-bridge/history/catalog");
+    const { readPins } = await import("../../../robot-bridge/history/pins");
     let problem: string | undefined;
     const orElse = async <T>(read: () => T | Promise<T>, fallback: T): Promise<T> => {
       try {
@@ -78,7 +98,9 @@ export class DiskRuns implements vscode.Disposable {
       }
     };
     const entries: Listed[] = [];
-    for (const [project, catalog] of this.#catalogs) {
+    for (const [project, known] of this.#catalogs) {
+      const catalog = known ?? new Catalog(project);
+      this.#catalogs.set(project, catalog);
       const pins = await orElse(() => readPins(project), new Set<string>());
       for (const entry of await orElse(() => catalog.list(), []))
         entries.push({ ...entry, pinned: pins.has(entry.name) });
@@ -90,12 +112,11 @@ export class DiskRuns implements vscode.Disposable {
 
   #watchFolders(): void {
     for (const { uri } of vscode.workspace.workspaceFolders ?? []) this.#watch(uri.fsPath);
-    void this.refresh();
   }
 
   #watch(project: string): void {
     if (this.#catalogs.has(project)) return;
-    this.#catalogs.set(project, new Catalog(project));
+    this.#catalogs.set(project, undefined);
     for (const path of watchedIn(project)) watchFile(path, POLL, this.#onFileChange);
   }
 

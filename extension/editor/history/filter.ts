@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { Outcome } from "../../../robot-bridge/protocol/trace";
+import type { Outcome } from "../../../robot-bridge/protocol/trace";
 import { withoutIcons } from "../text";
 import type { Listed } from "./disk";
 import { OUTCOME_WORDS, rowOf } from "./rows";
@@ -65,7 +65,8 @@ export async function askForChange(filter: Filter, entries: Listed[]): Promise<F
     "Outcome…": [
       outcome && OUTCOME_WORDS[outcome],
       async () => {
-        const picked = await pickOne("Outcome", Outcome.options, (value) => OUTCOME_WORDS[value]);
+        const outcomes = Object.keys(OUTCOME_WORDS) as Outcome[];
+        const picked = await pickOne("Outcome", outcomes, (value) => OUTCOME_WORDS[value]);
         return picked && { outcome: picked.value };
       },
     ],

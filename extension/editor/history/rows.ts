@@ -1,9 +1,7 @@
-import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { readEvaluation, tracesOf } from "../../../robot-bridge/history/catalog";
-import { SEED_FILE } from "../../../robot-bridge/history/layout";
 import type { Outcome } from "../../../robot-bridge/protocol/trace";
 import { oneLine } from "../../annotations/lines";
+import { once } from "../once";
 import type { Listed } from "./disk";
 
 /** A run, an evaluation or one of its seeds, in plain text. */
@@ -29,16 +27,19 @@ export const OUTCOME_WORDS: Record<Outcome, string> = {
   unjudged: "unjudged",
 };
 
-const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
-const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+// The first formatter of a process takes as long to make as the extension to load.
+const formatter = (options: Intl.DateTimeFormatOptions) =>
+  once(() => new Intl.DateTimeFormat(undefined, options));
+const time = formatter({ timeStyle: "medium" });
+const day = formatter({ dateStyle: "medium", timeStyle: "short" });
 
 export function timeOf({ startedAt }: Listed): string {
   const date = new Date(startedAt);
   if (Number.isNaN(date.getTime())) return startedAt;
-  return (date.toDateString() === new Date().toDateString() ? TIME : DATE).format(date);
+  return (date.toDateString() === new Date().toDateString() ? time() : day()).format(date);
 }
 
-const joined = (...parts: (string | false | undefined)[]) =>
+export const joined = (...parts: (string | false | undefined)[]) =>
   oneLine(parts.filter(Boolean).join(" · "));
 
 export function rowOf(entry: Listed): Row {
@@ -72,25 +73,3 @@ export function rowOf(entry: Listed): Row {
 
 export const hasReport = ({ summary }: Listed): boolean =>
   summary?.score !== undefined && summary.outcome !== "interrupted";
-
-/** Failures first. */
-export function seedRowsOf(entry: Listed): Row[] {
-  if (!hasReport(entry)) {
-    return tracesOf(entry).map((trace) => {
-      const seed = Number(SEED_FILE.exec(basename(trace))![1]);
-      return { entry, seed, label: `Seed ${seed}`, description: "", trace };
-    });
-  }
-  return readEvaluation(entry)
-    .report.results.toSorted((a, b) => +(a.outcome === "success") - +(b.outcome === "success"))
-    .map(({ seed, outcome, diagnosis, trace }) => {
-      const isKept = existsSync(trace);
-      const description = joined(
-        diagnosis?.cause ?? OUTCOME_WORDS[outcome],
-        diagnosis && `${basename(diagnosis.file)}:${diagnosis.line}`,
-        !isKept && "trace evicted",
-      );
-      const kept = isKept ? { trace, step: diagnosis?.step } : {};
-      return { entry, seed, label: `Seed ${seed}`, description, outcome, ...kept };
-    });
-}

@@ -1,6 +1,4 @@
 import * as vscode from "vscode";
-import { deleteStored } from "../../../robot-bridge/history/evict";
-import { setPinned } from "../../../robot-bridge/history/pins";
 import { plural } from "../../../robot-bridge/protocol/text";
 import { registerCommands } from "../commands";
 import { editorPath } from "../runs/paths";
@@ -37,6 +35,7 @@ async function confirmDeletion(rows: Row[]): Promise<boolean> {
 
 async function deleteRows(rows: Row[]): Promise<void> {
   if (rows.length === 0 || !(await confirmDeletion(rows))) return;
+  const { deleteStored } = await import("../../../robot-bridge/history/evict");
   const reasons: string[] = [];
   for (const [project, names] of namesByProject(rows))
     reasons.push(...(await deleteStored(project, names)).map(({ reason }) => reason));
@@ -77,6 +76,7 @@ export function registerRunsView(services: EditorServices, disk: DiskRuns): void
       (node): node is Row => typeof node === "object" && node.seed === undefined,
     );
   const pin = (pinned: boolean) => async (clicked?: Node, selected?: Node[]) => {
+    const { setPinned } = await import("../../../robot-bridge/history/pins");
     for (const [project, names] of namesByProject(chosen(clicked, selected)))
       await setPinned(project, names, pinned);
     await disk.refresh();
@@ -95,6 +95,7 @@ export function registerRunsView(services: EditorServices, disk: DiskRuns): void
     "etude.runs.showMore": () => tree.showMore(),
     "etude.runs.clearFilter": () => setFilter({}),
     "etude.runs.filter": async () => {
+      await disk.ready();
       const change = await askForChange(tree.filter, disk.entries);
       if (!change) return;
       setFilter({ ...tree.filter, ...change });

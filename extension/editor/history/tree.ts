@@ -3,7 +3,7 @@ import { OUTCOMES } from "../runs/summary";
 import type { DiskRuns } from "./disk";
 import { matches, type Filter } from "./filter";
 import { isShowable } from "./follow";
-import { hasReport, rowOf, seedRowsOf, type Row } from "./rows";
+import { hasReport, rowOf, type Row } from "./rows";
 
 /** Each refresh sends every row to the window, so long lists come in pages. */
 const PAGE_ROWS = 200;
@@ -73,8 +73,9 @@ export class RunsTree implements vscode.TreeDataProvider<Node> {
     this.changes.fire();
   }
 
-  getChildren(parent?: Node): Node[] {
-    if (typeof parent === "object") return seedRowsOf(parent.entry);
+  async getChildren(parent?: Node): Promise<Node[]> {
+    if (typeof parent === "object") return (await import("./seed-rows")).seedRowsOf(parent.entry);
+    await this.disk.ready();
     const { matching } = this;
     const rest = matching.length - this.#limit;
     return [...matching.slice(0, this.#limit).map(rowOf), ...(rest > 0 ? [rest] : [])];

@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import * as vscode from "vscode";
-import { Catalog, readEvaluation } from "../../../robot-bridge/history/catalog";
 import { errorInfoOf, formatError } from "../../../robot-bridge/protocol/errors";
 import type { Trial } from "../../../robot-bridge/protocol/reports";
 import { registerCommands } from "../commands";
@@ -29,6 +28,7 @@ function toggle(uri = vscode.window.activeTextEditor?.document.uri) {
 }
 
 async function lastTrialsOnDisk(project: string, policy: string): Promise<Trial[]> {
+  const { Catalog, readEvaluation } = await import("../../../robot-bridge/history/catalog");
   const last = (await new Catalog(project).list()).find(
     ({ summary, heldout }) =>
       summary?.score &&

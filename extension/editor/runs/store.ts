@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import { readEvaluation, type Entry } from "../../../robot-bridge/history/catalog";
+import type { Entry } from "../../../robot-bridge/history/catalog";
 import { nameOfTrace } from "../../../robot-bridge/history/layout";
 import { errorInfoOf } from "../../../robot-bridge/protocol/errors";
 import type { LiveEvent } from "../../../robot-bridge/protocol/events";
-import { reportOf, type EvalReport, type Trial } from "../../../robot-bridge/protocol/reports";
+import type { EvalReport, Trial } from "../../../robot-bridge/protocol/reports";
 import type {
   Bridge,
   Method,
@@ -101,6 +101,7 @@ export class RunStore implements vscode.Disposable {
     if (!summary) return;
     const common = { project, policy: editorPath(project, summary.policy), running: true };
     if (entry.kind === "evaluation") {
+      const { readEvaluation } = await import("../../../robot-bridge/history/catalog");
       const { report, program } = readEvaluation(entry);
       const job: Evaluation = {
         ...common,
@@ -118,6 +119,7 @@ export class RunStore implements vscode.Disposable {
       });
     } else if (trace !== undefined) {
       const record = await this.source.request("readTrace", { trace });
+      const { reportOf } = await import("../../../robot-bridge/protocol/reports");
       const end = record.end ?? reportOf(record, trace);
       const { program } = record.header;
       const run: Run = { ...common, ...record, kind: "run", trace, program, pending: [], end };

@@ -4,8 +4,7 @@ import { registerCommands } from "../commands";
 import { importsEtude } from "../language/imports";
 import type { EditorServices } from "../services";
 import { setChosenTarget } from "./choice";
-import { Connection } from "./connection";
-import { openHardwarePanel } from "./panel";
+import type { Connection } from "./connection";
 import { pickTarget } from "./pick";
 import { createStatusBar } from "./status-bar";
 
@@ -28,7 +27,8 @@ export function registerTargets(services: EditorServices): void {
     });
   }
 
-  function reveal(): void {
+  async function reveal(): Promise<void> {
+    const { openHardwarePanel } = await import("./panel");
     if (panel) return panel.reveal(undefined, true);
     panel = openHardwarePanel(services, connected());
     panel.onDidDispose(() => (panel = undefined));
@@ -42,6 +42,7 @@ export function registerTargets(services: EditorServices): void {
     refresh();
     await previous?.dispose();
     if (target !== "sim") {
+      const { Connection } = await import("./connection");
       const next = new Connection(bridge, project, target);
       await vscode.window.withProgress(
         { location: vscode.ProgressLocation.Window, title: "Connecting" },
@@ -51,11 +52,11 @@ export function registerTargets(services: EditorServices): void {
       setChosenTarget(target);
       next.onDidChange(({ status, prompt }) => {
         if (status) refresh();
-        if (prompt) reveal();
+        if (prompt) void reveal();
         if (prompt?.kind === "run") rehearsal = prompt.rehearsal?.trace;
       });
       refresh();
-      reveal();
+      await reveal();
     }
     await vscode.commands.executeCommand(
       "setContext",

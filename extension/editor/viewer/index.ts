@@ -58,8 +58,8 @@ function registerTelemetry({ context, runs }: EditorServices, pages: TracePages)
   };
   const started = new WeakSet<Job>();
   const provider: vscode.WebviewViewProvider = {
-    resolveWebviewView(view) {
-      const page = pages.add(view, "telemetry");
+    async resolveWebviewView(view) {
+      const page = await pages.add(view, "telemetry");
       show = (next) => page.show(next);
       view.onDidDispose(() => (show = undefined));
       choose(trace);
@@ -80,8 +80,8 @@ export function registerViewer(services: EditorServices): void {
   const pages = new TracePages(services);
   const viewer: vscode.CustomReadonlyEditorProvider = {
     openCustomDocument: (uri) => ({ uri, dispose() {} }),
-    resolveCustomEditor({ uri }, panel) {
-      const page = pages.add(panel, "trace");
+    async resolveCustomEditor({ uri }, panel) {
+      const page = await pages.add(panel, "trace");
       page.show(uri.fsPath);
       panel.onDidChangeViewState(() => panel.active && page.claimCursor());
     },

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { EditorServices } from "../services";
-import { TracePage } from "./trace-page";
+import type { TracePage } from "./trace-page";
 
 /** The viewers and the telemetry view that exist. */
 export class TracePages implements vscode.Disposable {
@@ -19,7 +19,8 @@ export class TracePages implements vscode.Disposable {
     return this.all.filter(({ view }) => view.visible);
   }
 
-  add(view: TracePage["view"], name: "trace" | "telemetry"): TracePage {
+  async add(view: TracePage["view"], name: "trace" | "telemetry"): Promise<TracePage> {
+    const { TracePage } = await import("./trace-page");
     const changed = () => this.#changes.fire();
     const page = new TracePage(this.services, view, name, changed);
     this.#pages.add(page);

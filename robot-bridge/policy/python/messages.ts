@@ -2,7 +2,7 @@
 // write to that line itself, so nothing that arrives is trusted.
 import { z } from "zod";
 import { layoutOf } from "../../primitives/shaped";
-import { ErrorInfo } from "../../protocol/errors";
+import { ErrorInfo } from "../../protocol/error-schema";
 import {
   SourceLocation,
   StackFrame,

@@ -1,5 +1,6 @@
 import { seededRandom } from "../../math/random";
-import { ErrorInfo, isCallError, messageOf } from "../../protocol/errors";
+import { ErrorInfo } from "../../protocol/error-schema";
+import { isCallError, messageOf } from "../../protocol/errors";
 import type { SourceLocation } from "../../protocol/program";
 import type { BlockValue, CallReply, CallRequest, PolicyLog, Turn, WatchReport } from "../runtime";
 import { decode, encode } from "../codec";

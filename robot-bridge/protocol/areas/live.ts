@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ErrorInfo } from "../errors";
+import { ErrorInfo } from "../error-schema";
 import { LiveEvent, Pause } from "../events";
 import { BlockParams, none, PolicyParams, SceneParams, seed } from "../params";
 import { SourceFile } from "../program";

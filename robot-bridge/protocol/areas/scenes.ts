@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ErrorInfo } from "../errors";
+import { ErrorInfo } from "../error-schema";
 import { none, PolicyParams, project } from "../params";
 import { ProgramSource } from "../program";
 

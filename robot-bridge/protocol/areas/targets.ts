@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ErrorInfo } from "../errors";
+import { ErrorInfo } from "../error-schema";
 import { Vec3 } from "../geometry";
 import { none, project } from "../params";
 import { Scene } from "../scene";
