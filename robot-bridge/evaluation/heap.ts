@@ -1,13 +1,17 @@
 import { setFlagsFromString } from "node:v8";
 
+/** Each full collection throws optimised code away, and both flags make those rarer. */
+const FLAGS = [
+  // V8 sizes a heap by how fast its objects grow, but counts images against that size too. This
+  // holds the growth at its own maximum, fourfold.
+  "--heap-growing-percent=300",
+  // A robot's poses last, so V8 would make all others from the same code in its old generation.
+  "--no-allocation-site-pretenuring",
+];
+
 let episodes = 0;
 
-/**
- * V8 sizes a heap by how fast its objects grow, but counts images against that size too. A thread
- * that runs many episodes then has a full collection in nearly every one, and each throws optimised
- * code away. This holds the growth at V8's own maximum, fourfold. It is not done for a single run,
- * because a changed flag makes new threads slower to start.
- */
+/** Nothing is set for a single run, because a changed flag makes new threads slower to start. */
 export function noteEpisode(): void {
-  if (++episodes === 3) setFlagsFromString("--heap-growing-percent=300");
+  if (++episodes === 3) for (const flag of FLAGS) setFlagsFromString(flag);
 }

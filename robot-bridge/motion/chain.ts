@@ -3,6 +3,7 @@ import { fromAxisAngle, multiply, rotate } from "../math/rotation";
 import { addScaled, clamp, cross, norm, sub } from "../math/vec";
 import type { Pose, Vec3 } from "../protocol/geometry";
 import type { Arm, Joint, Link, RobotModel } from "../protocol/robot";
+import { Linkage } from "./linkage";
 
 /** How the tool moves per unit of one joint's motion: linear, then angular, in the world frame. */
 export type Twist = [number, number, number, number, number, number];
@@ -31,24 +32,43 @@ export function gearsOf(
 /** Where a joint that nothing commands is held. */
 export const restOf = ({ range }: Joint): number => clamp(0, ...range);
 
-/** The world pose of each of `robot.links`. Joints left out are at rest; followers are worked out. */
-export function linkPoses(robot: RobotModel, jointsByName: Record<string, number>): Pose[] {
-  const poses = new Map<string | undefined, Pose>();
-  const inOrder: Pose[] = [];
-  for (const { name, parent, parentFromLink, joint } of robot.links) {
-    let pose = compose(poses.get(parent) ?? IDENTITY, parentFromLink);
-    if (joint) {
-      const { leader, ratio, offset } = gearsOf(robot, joint);
-      const value = Object.hasOwn(jointsByName, leader.name)
-        ? jointsByName[leader.name]!
-        : restOf(leader);
-      pose = moveJoint(pose, joint, offset + ratio * value);
-    }
-    poses.set(name, pose);
-    inOrder.push(pose);
+/** The kinematics of all of a robot's links. */
+export class Skeleton {
+  private readonly linkage: Linkage;
+  private readonly gears: (ReturnType<typeof gearsOf> | undefined)[];
+
+  constructor(robot: RobotModel) {
+    const names = robot.links.map(({ name }) => name);
+    this.linkage = new Linkage(
+      robot.links.map(({ parent, parentFromLink, joint }, link) => ({
+        parent: parent === undefined ? -1 : names.slice(0, link).lastIndexOf(parent),
+        origin: parentFromLink,
+        joint,
+      })),
+    );
+    this.gears = robot.links.map(({ joint }) => joint && gearsOf(robot, joint));
   }
-  return inOrder;
+
+  /** The world pose of each link. Joints left out are at rest; followers are worked out. */
+  poses(jointsByName: Record<string, number>): Pose[] {
+    const { linkage, gears } = this;
+    for (let link = 0; link < gears.length; link++) {
+      if (!gears[link]) continue;
+      const { leader, ratio, offset } = gears[link]!;
+      const isGiven = Object.hasOwn(jointsByName, leader.name);
+      linkage.values[link] =
+        offset + ratio * (isGiven ? jointsByName[leader.name]! : restOf(leader));
+    }
+    linkage.place();
+    const poses: Pose[] = [];
+    for (let link = 0; link < gears.length; link++) poses.push(linkage.poseOf(link));
+    return poses;
+  }
 }
+
+/** `Skeleton.poses`, for a robot that is posed only once. */
+export const linkPoses = (robot: RobotModel, jointsByName: Record<string, number>): Pose[] =>
+  new Skeleton(robot).poses(jointsByName);
 
 /** A moving joint on the way to the tool, at `offset` + `ratio` × the arm's joint `driver`. */
 interface Stage {
@@ -71,6 +91,8 @@ export class Chain {
   readonly home: number[];
   private readonly stages: Stage[] = [];
   private readonly lastFromTool: Pose;
+  /** The stages, then the tool. */
+  private readonly linkage: Linkage;
 
   /** `worldFromBase` tells where a mobile base stands now. */
   constructor(
@@ -92,6 +114,10 @@ export class Chain {
     }
     this.lastFromTool = compose(pending, arm.linkFromTool);
     this.home = arm.home;
+    this.linkage = new Linkage([
+      ...this.stages.map(({ origin, joint }, stage) => ({ parent: stage - 1, origin, joint })),
+      { parent: this.stages.length - 1, origin: this.lastFromTool, joint: undefined },
+    ]);
   }
 
   /** The first joint's position, and an upper bound on the tool's distance from it. */
@@ -107,28 +133,24 @@ export class Chain {
     };
   }
 
-  private frames(joints: readonly number[]): Pose[] {
-    const frames: Pose[] = [];
-    let pose = this.worldFromBase();
-    for (const { joint, origin, driver, ratio, offset } of this.stages) {
-      pose = moveJoint(compose(pose, origin), joint, offset + ratio * joints[driver]!);
-      frames.push(pose);
-    }
-    return frames;
-  }
-
   toolPose(joints: readonly number[]): Pose {
-    return compose(this.frames(joints).at(-1)!, this.lastFromTool);
+    const { linkage, stages } = this;
+    for (let stage = 0; stage < stages.length; stage++) {
+      const { driver, ratio, offset } = stages[stage]!;
+      linkage.values[stage] = offset + ratio * joints[driver]!;
+    }
+    linkage.place(this.worldFromBase());
+    return linkage.poseOf(stages.length);
   }
 
   /** The tool's pose and the Jacobian's columns. */
   linearize(joints: readonly number[]): { tool: Pose; columns: Twist[] } {
-    const frames = this.frames(joints);
-    const tool = compose(frames.at(-1)!, this.lastFromTool);
-    const columns = this.joints.map((): Twist => [0, 0, 0, 0, 0, 0]);
-    for (let stage = 0; stage < frames.length; stage++) {
+    const tool = this.toolPose(joints);
+    const columns: Twist[] = [];
+    while (columns.length < this.joints.length) columns.push([0, 0, 0, 0, 0, 0]);
+    for (let stage = 0; stage < this.stages.length; stage++) {
       const { joint, driver, ratio } = this.stages[stage]!;
-      const { position, wxyz } = frames[stage]!;
+      const { position, wxyz } = this.linkage.poseOf(stage);
       const axis = rotate(wxyz, joint.axis);
       const turns = joint.type === "hinge";
       const linear = turns ? cross(axis, sub(tool.position, position)) : axis;

@@ -53,6 +53,18 @@ for (const [fullName, fields] of Object.entries<Fields>(MESSAGES)) {
   root.define(parts).add(message);
 }
 
+/** A new writer would copy an image three times as it grows. */
+let spareWriter: protobuf.Writer | undefined;
+
+function encoded(type: protobuf.Type, value: object): Uint8Array {
+  const writer = spareWriter ?? protobuf.Writer.create();
+  // If encoding throws, the writer is left in mid-message.
+  spareWriter = undefined;
+  const bytes = type.encode(value, writer).finish();
+  spareWriter = writer.reset();
+  return bytes;
+}
+
 export function protobufType<Value extends object>(name: MessageName): ProtobufType<Value> {
   const type = root.lookupType(name);
   let schema: Uint8Array | undefined;
@@ -61,7 +73,7 @@ export function protobufType<Value extends object>(name: MessageName): ProtobufT
     messageEncoding: "protobuf",
     schemaEncoding: "protobuf",
     schema: () => (schema ??= descriptorSetOf(name)),
-    encode: (value) => type.encode(value).finish(),
+    encode: (value) => encoded(type, value),
     decode: (bytes) => type.decode(bytes) as unknown as Value,
   };
 }

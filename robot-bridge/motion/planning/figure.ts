@@ -1,5 +1,5 @@
 import type { RobotModel } from "../../protocol/robot";
-import { linkPoses } from "../chain";
+import { Skeleton } from "../chain";
 import { colliderSolid, gapBetween, placed, type Solid } from "./solid";
 
 /** One collider of a robot. */
@@ -16,6 +16,7 @@ export interface Piece {
 /** A robot's colliders as solids, and which of them could meet. */
 export class Figure {
   private static readonly known = new WeakMap<RobotModel, Figure>();
+  private readonly skeleton: Skeleton;
   readonly pieces: Piece[];
   /** Indexes into `pieces`, of which at least one is moved by an arm. */
   readonly pairs: [number, number][] = [];
@@ -25,7 +26,8 @@ export class Figure {
     return Figure.known.get(robot)!;
   }
 
-  private constructor(private readonly robot: RobotModel) {
+  private constructor(robot: RobotModel) {
+    this.skeleton = new Skeleton(robot);
     const places = new Map<string | undefined, { arm?: string; rank: number }>();
     const fingers = robot.arms.flatMap(({ gripper }) => gripper.fingers.flat());
     this.pieces = robot.links.flatMap(({ name, parent, joint, colliders }, link) => {
@@ -59,7 +61,7 @@ export class Figure {
 
   /** Every piece, in the world frame. */
   solids(jointsByName: Record<string, number>): Solid[] {
-    const poses = linkPoses(this.robot, jointsByName);
+    const poses = this.skeleton.poses(jointsByName);
     const solids: Solid[] = [];
     for (const { link, solid } of this.pieces) solids.push(placed(poses[link]!, solid));
     return solids;

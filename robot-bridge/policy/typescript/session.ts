@@ -103,7 +103,8 @@ export class Session implements PolicySession, ConsoleSession {
     const job = { entry: source.entry, modules, api, seed, ...extras };
     if (this.thread) return this.exchange(this.thread, { type: "nextBlock", job });
     this.thread = this.lender.take();
-    this.thread.listener = (message) => this.receive(message);
+    // V8 makes an arrow here in its old generation, where it would keep the whole episode alive.
+    this.thread.listener = this.receive.bind(this);
     return this.exchange(this.thread, { type: "start", job });
   }
 
