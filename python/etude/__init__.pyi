@@ -341,7 +341,7 @@ def close_gripper(*, force: float | None = None, arm: str | None = None) -> Grip
     """
 
 def move_to(goal: Goal, *, arm: str | None = None, speed: float | None = None, until_force: float | None = None, compliant: bool | None = None, touch: Touchable | Iterable[Touchable] | None = None, max_force: float | None = None, approach: float | None = None) -> MoveResult:
-    """Moves the tool to a pose, round any obstacle that the cameras or the declared cell show.
+    """Moves the tool to a pose, round the table, fixtures and any obstacle that the cameras show.
 
     It goes straight where it can. It raises UNREACHABLE, or COLLISION if there is no way, before moving; and like every move, COLLISION or BLOCKED on the way. `until_force` and `compliant` apply to the approach; without one, they apply throughout and the move makes no detour.
 

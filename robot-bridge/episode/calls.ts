@@ -163,8 +163,8 @@ export class Calls {
   }
 
   private argumentsOf(primitive: Primitive, args: unknown[]): Record<string, unknown> {
-    const parsed = parseArguments(primitive, args);
-    const { params = {} } = this.options;
+    const { params = {}, language } = this.options;
+    const parsed = parseArguments(primitive, args, language);
     const name = parsed.name as string;
     const isOverridden = primitive.name === "param" && Object.hasOwn(params, name);
     return isOverridden ? { ...parsed, value: params[name] } : parsed;
@@ -177,7 +177,7 @@ export class Calls {
       const context = new CallContext(this.stage.world, noWaiting);
       caller.replies.push({
         id,
-        result: await primitive.run(parseArguments(primitive, args), context),
+        result: await primitive.run(parseArguments(primitive, args, language), context),
       });
     } catch (error) {
       const info = callErrorOf(error, language);

@@ -5,6 +5,7 @@ import type { Primitive } from "../primitives/define";
 import { POSE_MATHS } from "../primitives/pose-maths";
 import type { Evaluation } from "../protocol/areas/live";
 import { errorInfoOf, type ErrorInfo } from "../protocol/errors";
+import type { LanguageId } from "../protocol/languages";
 import type { Params } from "../protocol/requests";
 import { compilerOf } from "./languages";
 import { reviveLocals } from "./locals";
@@ -19,10 +20,17 @@ function failed({ code, message, hint }: ErrorInfo): Evaluation {
   return { text: "", truthy: false, error: { code, message, hint } };
 }
 
-async function calculate(primitive: Primitive, { id, args }: CallRequest): Promise<CallReply> {
+async function calculate(
+  primitive: Primitive,
+  { id, args }: CallRequest,
+  language: LanguageId,
+): Promise<CallReply> {
   try {
     // Pose maths reads nothing of the world.
-    return { id, result: await primitive.run(parseArguments(primitive, args), {} as CallContext) };
+    return {
+      id,
+      result: await primitive.run(parseArguments(primitive, args, language), {} as CallContext),
+    };
   } catch (error) {
     return { id, error: errorInfoOf(error) };
   }
@@ -56,7 +64,7 @@ export async function evaluateExpression(
           hint: "Call it from the console of a paused run.",
         });
       }
-      turn = await session.resume([await calculate(primitive, request)]);
+      turn = await session.resume([await calculate(primitive, request, language)]);
     }
   } finally {
     signal?.removeEventListener("abort", stop);

@@ -1,9 +1,13 @@
 import { z } from "zod";
 import { EtudeError } from "../protocol/errors";
+import type { LanguageId } from "../protocol/languages";
 import { plural, suggest } from "../protocol/text";
 import type { Primitive } from "./define";
+import { misshapen, valueAt } from "./misshapen";
 
 type Issue = z.core.$ZodIssue;
+
+const SEE_SIGNATURE = "See the function's signature.";
 
 /** Of a union's branches, the one that the value came closest to. */
 function likeliest(issue: Issue): Issue {
@@ -25,10 +29,17 @@ function keysOf(schema: z.ZodType): string[] {
   return schema instanceof z.ZodObject ? Object.keys(schema.shape) : [];
 }
 
-function explain(name: string, schema: z.ZodType, argument: unknown, issue: Issue): EtudeError {
-  const place =
-    name +
-    issue.path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
+const placeOf = (name: string, path: PropertyKey[]): string =>
+  name + path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
+
+function explain(
+  name: string,
+  schema: z.ZodType,
+  argument: unknown,
+  issue: Issue,
+  language: LanguageId,
+): EtudeError {
+  const place = placeOf(name, issue.path);
   if (issue.code === "unrecognized_keys") {
     const key = issue.keys[0]!;
     const hint = issue.path.length === 0 ? suggest(key, keysOf(schema)) : undefined;
@@ -38,11 +49,14 @@ function explain(name: string, schema: z.ZodType, argument: unknown, issue: Issu
       hint,
     });
   }
-  const value = issue.path.reduce<unknown>(
-    (parent, key) => (parent as Record<PropertyKey, unknown> | undefined)?.[key],
-    argument,
-  );
+  const value = valueAt(argument, issue.path);
   const notFinite = typeof value === "number" && !Number.isFinite(value);
+  const wrong = notFinite ? undefined : misshapen(schema, argument, issue.path, language);
+  if (wrong) {
+    const { path, found = `is ${show(wrong.value)}`, expected, hint = SEE_SIGNATURE } = wrong;
+    const message = `${placeOf(name, path)} ${found}: expected ${expected}.`;
+    return new EtudeError("BAD_ARGUMENT", message, { value, moved: false, hint });
+  }
   const reason = notFinite
     ? "expected a finite number"
     : issue.message
@@ -53,12 +67,16 @@ function explain(name: string, schema: z.ZodType, argument: unknown, issue: Issu
     moved: false,
     hint: notFinite
       ? "Look for a missing value or a division by zero where it is computed."
-      : "See the function's signature.",
+      : SEE_SIGNATURE,
   });
 }
 
 /** A call's positional arguments by name, or BAD_ARGUMENT. */
-export function parseArguments(primitive: Primitive, args: unknown[]): Record<string, unknown> {
+export function parseArguments(
+  primitive: Primitive,
+  args: unknown[],
+  language: LanguageId,
+): Record<string, unknown> {
   const parameters = Object.entries(primitive.parameters);
   if (
     args.slice(parameters.length).some((extra) => extra !== undefined) &&
@@ -67,14 +85,14 @@ export function parseArguments(primitive: Primitive, args: unknown[]): Record<st
     throw new EtudeError(
       "BAD_ARGUMENT",
       `${primitive.name} takes at most ${plural(parameters.length, "argument")}, not ${args.length}.`,
-      { value: args, moved: false, hint: "See the function's signature." },
+      { value: args, moved: false, hint: SEE_SIGNATURE },
     );
   }
   return Object.fromEntries(
     parameters.map(([name, schema], index) => {
       const parsed = schema.safeParse(args[index]);
       if (parsed.success) return [name, parsed.data];
-      throw explain(name, schema, args[index], likeliest(parsed.error.issues[0]!));
+      throw explain(name, schema, args[index], likeliest(parsed.error.issues[0]!), language);
     }),
   );
 }

@@ -3,7 +3,7 @@ import { EMPTY_GRIP_METERS, type ArmControl } from "../motion/arm-control";
 import { Surroundings } from "../motion/planning/surroundings";
 import { EtudeError } from "../protocol/errors";
 import type { GripEvidence } from "../protocol/evidence";
-import { fixed } from "../protocol/text";
+import { fixed, millimetres } from "../protocol/text";
 import { CONTROL_PERIOD_SECONDS } from "../targets/target";
 import type { CallContext } from "./context";
 import { definePrimitive } from "./define";
@@ -54,7 +54,7 @@ export function noticeSlip(context: CallContext, arm: ArmControl): void {
   if (arm.heldWidth === undefined || arm.holding) return;
   recordGrip(context, arm, "slipped", arm.heldWidth);
   context.failed = true;
-  context.summary = `slipped · width ${fixed(arm.heldWidth, 3)} → ${fixed(arm.state.gripperWidth, 3)}`;
+  context.summary = `slipped · width ${millimetres(arm.heldWidth)} → ${millimetres(arm.state.gripperWidth)}`;
   arm.heldWidth = undefined;
 }
 
@@ -128,7 +128,7 @@ export const openGripper = definePrimitive({
         },
       );
     }
-    context.summary = `${released ? "released" : "open"} · width ${fixed(width, 3)}`;
+    context.summary = `${released ? "released" : "open"} · width ${millimetres(width)}`;
     return gripOf(arm);
   },
 });
@@ -164,7 +164,7 @@ export const closeGripper = definePrimitive({
     arm.heldWidth = holding ? width : undefined;
     recordGrip(context, arm, holding ? "grasped" : "missed", before);
     context.failed = !holding;
-    context.summary = `${holding ? "holding" : "closed on air"} · width ${fixed(width, 3)}`;
+    context.summary = `${holding ? "holding" : "closed on air"} · width ${millimetres(width)}`;
     return gripOf(arm);
   },
 });

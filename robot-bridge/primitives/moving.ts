@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { poseOf, transformPoint } from "../math/pose";
+import { rotate } from "../math/rotation";
 import type { ArmControl } from "../motion/arm-control";
 import { freePath, jointLine, jointsFor, straightPath, type JointPath } from "../motion/paths";
 import { planPath } from "../motion/planning/plan";
@@ -48,12 +49,56 @@ async function goPlanned(
   });
 }
 
+async function goTo(
+  context: CallContext,
+  options: MoveOptions & { approach?: number },
+  arm: ArmControl,
+  pose: Pose,
+): Promise<MoveResult> {
+  const { chain, state } = arm;
+  if (!options.approach)
+    return goPlanned(context, options, arm, freePath(chain, state.commands, pose), pose);
+
+  const speed = Math.min(APPROACH_SPEED, speedOf(options));
+  jointsFor(chain, state.commands, pose);
+  const standoff = poseOf(transformPoint(pose, [0, 0, -options.approach]), pose.wxyz);
+  const direct = freePath(chain, state.commands, standoff);
+  const arrival = straightPath(chain, direct.at(-1)!, pose);
+  const plan = await planPath(
+    Surroundings.of(context.world),
+    {
+      arm,
+      direct,
+      pose: standoff,
+      approach: { goal: pose, feelsItsWay: feelsItsWay(options) },
+      touch: touchedBy(options),
+    },
+    context.until,
+  );
+  const last = plan.path === direct ? arrival : straightPath(chain, plan.path.at(-1)!, pose);
+  return execute(context, options, {
+    arm,
+    plan,
+    transit: timePath(chain, plan.path, speedOf({ speed: options.speed })),
+    trajectory: timePath(chain, last, speed),
+  });
+}
+
+/** [1, 0, 0, 0], or a located thing's rotation, points the tool up, which is rarely meant. */
+function blamingRotation(error: unknown, { wxyz }: Pose, approach = 0): unknown {
+  if (!(error instanceof EtudeError) || rotate(wxyz, [0, 0, 1])[2] < Math.SQRT1_2) return error;
+  if (error.code !== "COLLISION" || error.info.moved !== false) return error;
+  const effect = approach > 0 ? "the approach starts below the goal" : "the hand is below the goal";
+  const hint = `This rotation points the tool up, so ${effect}. toolPose(position) points it down, with wxyz [0, 1, 0, 0].`;
+  return EtudeError.from({ ...error.info, hint });
+}
+
 export const moveTo = definePrimitive({
   name: "moveTo",
   kind: "call",
   group,
   summary:
-    "Moves the tool to a pose, round any obstacle that the cameras or the declared cell show.",
+    "Moves the tool to a pose, round the table, fixtures and any obstacle that the cameras show.",
   doc: "It goes straight where it can. It throws UNREACHABLE, or COLLISION if there is no way, before moving; and like every move, COLLISION or BLOCKED on the way. `untilForce` and `compliant` apply to the approach; without one, they apply throughout and the move makes no detour.",
   example: "await moveTo(toolPose([0.5, 0, 0.1]), { approach: 0.1 });",
   parameters: {
@@ -70,34 +115,14 @@ export const moveTo = definePrimitive({
   result: MoveResult,
   async run({ goal, options = {} }, context) {
     const arm = context.claim(options.arm, "arm");
-    const { chain, state } = arm;
     const pose = poseFor(arm, goal);
-    if (!options.approach)
-      return goPlanned(context, options, arm, freePath(chain, state.commands, pose), pose);
-
-    const speed = Math.min(APPROACH_SPEED, speedOf(options));
-    jointsFor(chain, state.commands, pose);
-    const standoff = poseOf(transformPoint(pose, [0, 0, -options.approach]), pose.wxyz);
-    const direct = freePath(chain, state.commands, standoff);
-    const arrival = straightPath(chain, direct.at(-1)!, pose);
-    const plan = await planPath(
-      Surroundings.of(context.world),
-      {
-        arm,
-        direct,
-        pose: standoff,
-        approach: { goal: pose, feelsItsWay: feelsItsWay(options) },
-        touch: touchedBy(options),
-      },
-      context.until,
-    );
-    const last = plan.path === direct ? arrival : straightPath(chain, plan.path.at(-1)!, pose);
-    return execute(context, options, {
-      arm,
-      plan,
-      transit: timePath(chain, plan.path, speedOf({ speed: options.speed })),
-      trajectory: timePath(chain, last, speed),
-    });
+    try {
+      return await goTo(context, options, arm, pose);
+    } catch (error) {
+      throw Array.isArray(goal) || !goal.wxyz
+        ? error
+        : blamingRotation(error, pose, options.approach);
+    }
   },
 });
 

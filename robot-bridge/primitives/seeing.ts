@@ -17,6 +17,7 @@ import { cameraName, isInRegion, Observation, Pixel, Region, Segment, Thing } fr
 const group = "Seeing";
 /** Lets a handle on a drawer's face, or a cube on a plate, count as within it. */
 const WITHIN_MARGIN_METERS = 0.05;
+const MAX_LABELS_SHOWN = 20;
 
 const prompt = z.string().trim().min(1, "a prompt names what to look for").max(500);
 
@@ -112,6 +113,23 @@ export async function findThings(
   return found.map(({ segment, box }) => ({ ...box, ...handOver(context, exposure, segment) }));
 }
 
+/** It names only what `locateAll()` and the look tool would, so an agent learns no truth from it. */
+async function hintForNothing(context: CallContext, camera?: string): Promise<string> {
+  const { senses } = context.world;
+  const otherwise = "Try other words or another camera, or move the arm out of the view.";
+  // Any other provider may be slow or charge for the question.
+  if (!senses.provider.oracle) return `${otherwise} locateAll() lists what is in view.`;
+  const { frame } = await senses.expose(camera);
+  const seen = (await senses.provider.segment(frame, {})).filter(({ mask }) =>
+    estimateBox(frame, mask),
+  );
+  const labels = [...new Set(seen.map(({ label }) => label))].sort();
+  if (labels.length === 0) return otherwise;
+  const more = labels.length > MAX_LABELS_SHOWN ? ", …" : "";
+  const inView = `In view: ${labels.slice(0, MAX_LABELS_SHOWN).join(", ")}${more}.`;
+  return `${inView} ${otherwise}`;
+}
+
 const placeOf = (thing: Thing): string => coordinates(thing.position.slice(0, 2));
 const placesOf = (things: Thing[]): string =>
   things.map((thing) => `(${placeOf(thing)})`).join(", ");
@@ -133,7 +151,7 @@ export const locate = definePrimitive({
       throw new EtudeError("NOT_FOUND", `Nothing ${where} matches "${prompt}".`, {
         value: prompt,
         moved: false,
-        hint: "Try other words or another camera, or move the arm out of the view.",
+        hint: await hintForNothing(context, options?.camera),
       });
     }
     if (things.length > 1) {

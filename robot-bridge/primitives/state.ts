@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { CALL_ERROR_CODES, EtudeError } from "../protocol/errors";
 import { Pose, Vec3 } from "../protocol/geometry";
-import { coordinates, fixed } from "../protocol/text";
+import { coordinates, millimetres } from "../protocol/text";
 import { CONTROL_PERIOD_SECONDS } from "../targets/target";
 import { definePrimitive } from "./define";
 import { Grip, gripOf, noticeSlip } from "./gripping";
@@ -35,7 +35,7 @@ export const robotState = definePrimitive({
   run({ options }, context) {
     const arm = context.arm(options?.arm);
     const { joints, velocities, gripperWidth, force } = arm.state;
-    context.summary = `tool at ${coordinates(arm.tool.position)} · width ${fixed(gripperWidth, 3)}`;
+    context.summary = `tool at ${coordinates(arm.tool.position)} · width ${millimetres(gripperWidth)}`;
     return {
       joints,
       velocities: velocities.map((speed) => speed || 0),
@@ -91,9 +91,13 @@ export const check = definePrimitive({
   run({ condition, expectation = "the condition holds" }, context) {
     context.summary = expectation;
     if (condition) return;
-    throw new EtudeError("CHECK_FAILED", `Not true: ${expectation}.`, {
+    const [remark, hint] =
+      condition === undefined
+        ? [" The condition is undefined.", "Look for a mistyped field, or a list that was empty."]
+        : ["", "The cause usually lies in an earlier call."];
+    throw new EtudeError("CHECK_FAILED", `Not true: ${expectation}.${remark}`, {
       value: condition,
-      hint: "The cause usually lies in an earlier call.",
+      hint,
     });
   },
 });

@@ -106,6 +106,7 @@ test("a failed call raises its code, and its words are Python's", async () => {
     "    lambda: move_by([0, 0, 0.01], untilForce=1),",
     "    lambda: move_to([float('nan'), 0, 0]),",
     "    lambda: tool_pose([0, 0]),",
+    "    lambda: move_to([0.5, 0, 0] + [0, 0, 0.1]),",
     "]:",
     "    try: attempt()",
     "    except EtudeError as error: print(error.moved, error)",
@@ -117,8 +118,9 @@ test("a failed call raises its code, and its words are Python's", async () => {
     'False BAD_ARGUMENT: move_by() has no "untilForce". Did you mean "until_force"?',
     expect.stringMatching(/is NaN: expected a finite number/),
     expect.stringMatching(/BAD_ARGUMENT: tool_pose: position/),
+    expect.stringMatching(/goal has 6 numbers, not 3.*`\+` joins lists/),
   ]);
-  expect(error).toMatchObject({ code: "CHECK_FAILED", line: 11, step: 3 });
+  expect(error).toMatchObject({ code: "CHECK_FAILED", line: 12, step: 4 });
   expect(error!.message).toContain("moveTo is my own word");
   expect(diagnosis).toBeDefined();
 });

@@ -25,7 +25,7 @@ const PARTS: Record<Hit["part"], string> = {
 };
 const OBSTACLES: Record<ObstacleKind, string> = {
   seen: "something that the camera sees",
-  cell: "the declared cell (the table, or a fixture)",
+  cell: "the table or a fixture",
   self: "the robot itself",
   arm: "the other arm",
   load: "what the other arm holds",

@@ -1,4 +1,5 @@
 // The wording of a policy's own faults.
+import { distance } from "fastest-levenshtein";
 import type { ErrorInfo } from "../../protocol/errors";
 import { STACK_OVERFLOW } from "../failures";
 import type { Failure, Misuse } from "./guest/boundary";
@@ -58,7 +59,11 @@ function hintForUndefined(name: string, apiNames: string[]): string | undefined 
     return "A policy has no clock. To let time pass, use await wait(seconds).";
   if (["process", "fetch", "require", "window", "document"].includes(name))
     return "A policy has no file system, network or environment.";
-  return undefined;
+  // Stricter than `suggest`, since the name may be a variable's: "pose" is not a slip for "home".
+  const plain = name.toLowerCase().replaceAll("_", "");
+  const slips = (other: string) => distance(plain, other.toLowerCase());
+  const [nearest] = apiNames.toSorted((a, b) => slips(a) - slips(b));
+  return nearest && slips(nearest) <= plain.length / 5 ? `Did you mean "${nearest}"?` : undefined;
 }
 
 function exception(name: string | undefined, message: string, apiNames: string[]): ErrorInfo {

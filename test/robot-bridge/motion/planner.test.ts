@@ -81,11 +81,11 @@ test.each([
   ],
   [
     "await moveTo([0.5, 0.3, -0.05]);",
-    "The goal is blocked: the fingers would hit the declared cell",
+    "The goal is blocked: the fingers would hit the table or a fixture",
   ],
   [
     "await moveLinear([0.3, 0.3, -0.05]);",
-    "The path is blocked: the fingers would hit the declared cell",
+    "The path is blocked: the fingers would hit the table or a fixture",
   ],
   ["await moveJoints([0, 0, 0, -3.05, 0, 0.6, 0.8]);", "would hit the robot itself"],
 ])("%s is refused before anything moves", async (policy, words) => {

@@ -91,6 +91,14 @@ test.each([
     "BAD_ARGUMENT",
     "no unit quaternion",
   ],
+  [
+    "await moveTo({ position: [0.5, 0, 0.2], wxyz: [1, 0, 0, 0] }, { approach: 0.1 });",
+    "COLLISION",
+    "points the tool up, so the approach starts below the goal",
+  ],
+  ['await locate("red cueb");', "NOT_FOUND", "In view: red cube. Try"],
+  ['check((await robotState()).holdng, "held");', "CHECK_FAILED", "undefined. Look for a mistyped"],
+  ["await moveby([0, 0, 0.1]);", "EXCEPTION", 'Did you mean "moveBy"?'],
   ["await moveBy([0, 0, 0.1], { sped: 1 });", "BAD_ARGUMENT", 'Did you mean "speed"'],
   ["await moveBy([0, 0, 0.1], { speed: 50 });", "LIMIT", "metres per second"],
   ["await moveJoints([0, 0, 0, 0, 0, 1, 0]);", "LIMIT", "joint4"],
@@ -106,12 +114,26 @@ test.each([
   expect(`${error.message} ${error.hint}`).toContain(words);
 });
 
+test("a failed locate names only the labels that locateAll gives", async () => {
+  const { logs, error } = await play(
+    `console.log((await locateAll()).map(({ label }) => label).join()); await locate("tin");`,
+    `instruction: Look
+objects:
+  - { name: secret name, label: cube, shape: box, position: { x: 0.5, y: 0 } }
+  - { name: hidden ball, shape: sphere, position: { x: -0.22, y: 0 } }
+`,
+  );
+  expect(logs).toEqual(["cube"]);
+  expect(error.hint).toMatch(/^In view: cube\. /);
+});
+
 test("the gripper and the arm can move at once", async () => {
   const { calls } = await play(
     `await Promise.all([moveBy([0, 0, -0.2]), openGripper({ width: 0.03 })]);`,
   );
   expect(calls.map((call) => call.startSeconds)).toEqual([0, 0]);
   expect(calls[1].result.width).toBeCloseTo(0.03, 3);
+  expect(calls[1].summary).toBe("open · width 30 mm");
 });
 
 test("a loop that never ends meets the task's time limit at its line", async () => {
