@@ -1,6 +1,7 @@
 import { parseSeeds } from "../evaluation/seeds";
-import type { TaskCheck } from "../protocol/areas/scenes";
+import type { TaskCheck, TaskProblem } from "../protocol/areas/scenes";
 import { EtudeError, isInputError } from "../protocol/errors";
+import { faultsOf } from "../tasks/faults";
 import { loadTask } from "../tasks/load";
 import { findTasks, locateTask, withVariation, type TaskFile } from "../tasks/locate";
 import { variationsOf } from "../tasks/variations";
@@ -18,15 +19,19 @@ export const checkTasks: Handler<"checkTasks"> = async (params, { offload, onEve
     if (signal.aborted) throw new EtudeError("CANCELLED", "The check was stopped.");
     const { name, reference } = file;
     onEvent?.({ name, done, total: files.length });
-    const task = await loadTask(project, reference).catch((error: unknown) => {
+    const task = await loadTask(project, reference).catch(async (error: unknown) => {
       if (!(error instanceof EtudeError) || !isInputError(error.code)) throw error;
-      const { message, hint, file, line } = error.info;
-      checks.push({
-        name,
-        reference,
-        seeds: [],
-        problems: [{ kind: "invalid", message, hint, file, line, seeds: [] }],
-      });
+      const problems = (await faultsOf(project, file, error.info)).map(
+        ({ message, hint, file, line }): TaskProblem => ({
+          kind: "invalid",
+          message,
+          hint,
+          file,
+          line,
+          seeds: [],
+        }),
+      );
+      checks.push({ name, reference, seeds: [], problems });
     });
     if (!task) return;
     const seeds = parseSeeds(seedsText, task.seeds);

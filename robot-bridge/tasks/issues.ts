@@ -34,6 +34,9 @@ const KINDS: Record<string, string> = {
   object: "a mapping of keys to values",
 };
 
+const pathOf = (issue: Issue): Path =>
+  issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]!] : issue.path;
+
 /** The one error to show for a failed parse. `keysAt` gives the keys allowed at a path. */
 export function errorOfIssues(
   source: Source,
@@ -44,13 +47,40 @@ export function errorOfIssues(
   const all = issues.flatMap(narrow);
   // A misspelt key also shows as a missing one, and the spelling is the cause.
   const unknownKeys = all.filter(({ code }) => code === "unrecognized_keys");
-  const pathOf = (issue: Issue) =>
-    issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]!] : issue.path;
   const issue = (unknownKeys.length > 0 ? unknownKeys : all).reduce((first, other) =>
     source.placeOf(pathOf(other)).line < source.placeOf(pathOf(first)).line ? other : first,
   );
   const [message, hint] = describe(issue, valueAt(value, issue.path), keysAt);
   return source.error(pathOf(issue), message, hint);
+}
+
+/** An error for each value that is wrong. */
+export function errorsOfIssues(
+  source: Source,
+  value: unknown,
+  issues: Issue[],
+  keysAt: (path: Path) => string[],
+): EtudeError[] {
+  const all = issues
+    .flatMap(narrow)
+    .flatMap((issue): Issue[] =>
+      issue.code === "unrecognized_keys"
+        ? issue.keys.map((key) => ({ ...issue, keys: [key] }))
+        : [issue],
+    );
+  const misspelt = new Set(
+    all.flatMap(({ code, path }) => (code === "unrecognized_keys" ? nameOf(path) : [])),
+  );
+  const told = new Set<string>();
+  return all.flatMap((issue) => {
+    const path = pathOf(issue);
+    if (valueAt(value, path) === undefined && misspelt.has(nameOf(path.slice(0, -1)))) return [];
+    // A size in millimetres is one mistake, not three.
+    const subject = nameOf(path).replace(/(?<!objects|parts)\[\d+\]$/, "");
+    if (told.has(subject)) return [];
+    told.add(subject);
+    return errorOfIssues(source, value, [issue], keysAt);
+  });
 }
 
 /** Replaces a failed union by the complaints of the alternative that has the value's type. */

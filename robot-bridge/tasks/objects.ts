@@ -9,12 +9,19 @@ import { isUnread, type Thing } from "./things";
 /** The rules that span more than one value, which the schema cannot state. */
 export function checkObjects(source: Source, objects: ObjectSpec[], things: Thing[]): void {
   checkUnique(source, ["objects"], objects);
-  objects.forEach((object, index) => {
-    const path = ["objects", index];
-    checkThing(source, path, object, object.name, things);
-    checkAnchors(source, objects, index, things);
-    checkStarts(source, path, object, things);
-  });
+  for (const index of objects.keys()) checkObject(source, objects, index, things);
+}
+
+export function checkObject(
+  source: Source,
+  objects: ObjectSpec[],
+  index: number,
+  things: Thing[],
+): void {
+  const [object, path] = [objects[index]!, ["objects", index]];
+  checkThing(source, path, object, object.name, things);
+  checkAnchors(source, objects, index, things);
+  checkStarts(source, path, object, things);
 }
 
 /** Needs no model file, so it comes before they are read. */
@@ -72,7 +79,7 @@ function checkThing(
   });
 }
 
-function checkUnique(source: Source, path: Path, things: { name: string }[]): void {
+export function checkUnique(source: Source, path: Path, things: { name: string }[]): void {
   things.forEach(({ name }, index) => {
     const first = things.findIndex((other) => other.name === name);
     if (first < index)

@@ -16,12 +16,12 @@ export interface ParsedTask extends Pick<Task, "spec" | "seeds" | "colors" | "pl
   functionFiles: { file: string; path: Path }[];
 }
 
-const MAX_PARTS = 1000;
+export const MAX_PARTS = 1000;
 
-const countParts = ({ parts = [] }: Pick<PartSpec, "parts">): number =>
+export const countParts = ({ parts = [] }: Pick<PartSpec, "parts">): number =>
   parts.reduce((sum, part) => sum + 1 + countParts(part), 0);
 
-const GOALS = [["success"], ["variations", "instruction", "success"]];
+export const GOALS = [["success"], ["variations", "instruction", "success"]];
 
 function leavesAt(source: Source, task: unknown, path: Path): Leaf[] {
   const goal = path.reduce(

@@ -69,3 +69,41 @@ test("the command names the file, the line and the seeds, and exits with 2", asy
   expect(stdout).toMatch(/Seeds\s+1-3,9\./);
   expect(code).toBe(2);
 });
+
+test("a file's mistakes come at once, in line order, and none follows from another", async () => {
+  const text = `instruction: Tidy
+robot: pandaa
+objects:
+  - { name: can, shape: cilinder, color: rde }
+  - { name: box, shape: box, size: [40, 40, 40] }
+  - { name: ball, shape: sphere, on: can, position: { x: 0, yy: 0 } }
+  - { name: die, shape: box, on: bx }
+success:
+  all:
+    - ontop: [can, box]
+    - released: cann
+    - joint: [can/lid, 0, 1]
+`;
+  const cwd = makeProject({ "t.yaml": text });
+  const { code, json } = await runCli(["tasks", "--check", "t.yaml", "--json"], { cwd });
+  const expected = {
+    2: ["pandaa"],
+    4: ["cilinder", "rde"],
+    5: ["metres"],
+    6: ["yy"],
+    7: ["bx"],
+    10: ["ontop"],
+    11: ["cann"],
+  };
+  expect(json[0].problems).toMatchObject(
+    Object.entries(expected).flatMap(([line, words]) =>
+      words.map((word) => ({
+        kind: "invalid",
+        line: Number(line),
+        message: expect.stringContaining(word),
+        seeds: [],
+      })),
+    ),
+  );
+  expect(code).toBe(2);
+});
