@@ -97,13 +97,15 @@ export function describeSkill(skill: Skill, { from = "policies", language }: Rea
   const usable = all.filter((file) => !language || languageOf(file) === language);
   // The scripts of other tools' skills are not worth translating.
   const foreign = all.filter((file) => file.startsWith("helper"));
-  const code = (usable.length > 0 ? usable : foreign).map((file) => {
+  const shown = usable.length > 0 ? usable : foreign;
+  const code = shown.map((file) => {
     const how = !usable.includes(file)
       ? `It is in ${languageOf(file).name}, so your policy cannot import it: write its like yourself`
       : evidence?.standing === "admitted"
         ? `Import it from ${helpersLike(file).specifier(`skills/${name}/${file}`, from)}`
         : "It cannot be imported until the skill is admitted";
-    return `## Helper\n\n${how}.\n\n${fenced(helpers[file]!, file)}`;
+    const title = shown.length > 1 ? `Helper: ${file}` : "Helper";
+    return `## ${title}\n\n${how}.\n\n${fenced(helpers[file]!, file)}`;
   });
   // A line of a code block that begins with "# " is a comment, not a heading.
   const sections = [language ? withSketchesIn(language, body) : body, ...code]

@@ -29,7 +29,8 @@ const program = new Command("etude")
   .version(ETUDE_VERSION)
   .addHelpText(
     "after",
-    "\nExit codes: 0 success, 1 the policy failed, 2 bad input, 3 a fault in Etude.",
+    "\nExit codes: 0 success, 1 the policy failed, 2 bad input, 3 a fault in Etude.\n" +
+      "eval exits 0 whatever its score, unless that is below --min-rate.",
   )
   .configureOutput({ outputError() {} })
   .exitOverride();

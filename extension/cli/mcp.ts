@@ -14,5 +14,11 @@ export function registerMcp(program: Command): void {
     .option("--no-traces", "give outcomes only: no diagnosis, steps or pictures of runs")
     .addOption(targetOption())
     .addOption(perceptionOption())
-    .action(async (options: ServeOptions) => (await import("../mcp/serve")).serve(options));
+    .action(async (options: ServeOptions) => {
+      if (process.stdin.isTTY)
+        process.stderr.write(
+          "Waiting for an MCP client on stdin. Have your agent start this command; Ctrl-C ends it.\n",
+        );
+      await (await import("../mcp/serve")).serve(options);
+    });
 }

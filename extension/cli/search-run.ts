@@ -38,11 +38,12 @@ export interface SearchFlags extends SceneOptions, QueueOptions {
 
 const tally = (score?: Score) => (score ? `${score.successes}/${score.trials}` : "");
 
-function narrator(progress: Progress): (search: Search) => void {
+export function narrator(progress: Progress): (search: Search) => void {
   const told = new Set<Candidate | string>();
   return ({ state: { candidates, notes, activity, spent, round, kind } }) => {
-    const stage = round > 0 ? `${kind === "tune" ? "Generation" : "Round"} ${round} · ` : "";
-    progress.status(`${stage}${activity} · ${plural(spent.rollouts, "rollout")}`);
+    const stage = round > 0 && `${kind === "tune" ? "Generation" : "Round"} ${round}`;
+    const parts = [stage, activity, plural(spent.rollouts, "rollout")];
+    progress.status(parts.filter(Boolean).join(" · "));
     for (const each of [...notes, ...candidates]) {
       if (told.has(each) || (typeof each !== "string" && each.status === "racing")) continue;
       told.add(each);
@@ -89,7 +90,11 @@ function describeEnd({ ended, error }: SearchState): string[] {
   return isBudget ? [`The budget of ${ended} is spent (--max-${ended}).`] : [];
 }
 
-function show(search: Search, paths: string[], { colors, columns }: Terminal): string[] {
+export function showSearch(
+  search: Search,
+  paths: string[],
+  { colors, columns }: Terminal,
+): string[] {
   const { state, best } = search;
   const { rollouts, tokens } = state.spent;
   const paints = new Map(Object.entries({ "+": colors.green, "-": colors.red, "@": colors.dim }));
@@ -110,7 +115,10 @@ function show(search: Search, paths: string[], { colors, columns }: Terminal): s
       ? ["Nothing beat the policy as it is."]
       : printable(patchOf(state, best)).split("\n").map(paint)),
     ...describeEnd(state),
-    ...paths.map((path) => colors.bold(displayPath(path))),
+    ...paths.map((path) => {
+      const isKept = best.id === 0 && path === search.job.draft.path;
+      return `${isKept ? "Kept" : "Wrote"} ${colors.bold(displayPath(path))}`;
+    }),
     ...table(rows, columns),
     colors.dim([...facts, ...(state.oracle ? ["oracle perception"] : [])].join(" · ")),
   ];
@@ -165,6 +173,6 @@ export async function runSearch(
       ...{ ended, error, model, oracle, search: search.file },
     },
     exitCode: error ? exitCodeOfError(error) : passed ? EXIT.ok : EXIT.failed,
-    text: (terminal) => show(search, paths, terminal),
+    text: (terminal) => showSearch(search, paths, terminal),
   };
 }

@@ -5,6 +5,7 @@ import { reportOf } from "../../robot-bridge/protocol/reports";
 import type { EventOf, Params } from "../../robot-bridge/protocol/requests";
 import { plural } from "../../robot-bridge/protocol/text";
 import type { CallRecord } from "../../robot-bridge/protocol/trace";
+import { latestTrace, refuseEvaluation } from "./choose-trace";
 import { exitCodeOfRun } from "./exit-codes";
 import { integer, jsonOption } from "./options";
 import { perform } from "./perform";
@@ -35,7 +36,7 @@ export function registerTrace(program: Command): void {
   program
     .command("trace")
     .description("show a recorded run, or one of its calls")
-    .argument("<file>", "an .mcap trace")
+    .argument("[file]", "an .mcap trace (default: the latest run in .etude/runs/)")
     .addOption(new Option("--steps", "list the calls with their numbers").conflicts("step"))
     .option("--step <n>", "show one call in full; the first is 0", integer(0))
     .option("-o, --out <file>", "save a PNG of that call, or of the end of the run")
@@ -45,7 +46,7 @@ export function registerTrace(program: Command): void {
     .option("--export <file>", "save a copy for Foxglove, with full meshes and drawn pictures")
     .option("--csv <file>", "save the telemetry as CSV")
     .addOption(jsonOption())
-    .action((file: string, options: TraceOptions) =>
+    .action((given: string | undefined, options: TraceOptions) =>
       perform(options, async ({ project, bridge, signal, progress }) => {
         const { step, out, when, camera, channel } = options;
         const unused = when ?? channel ?? (options.export === undefined ? camera : undefined);
@@ -54,7 +55,10 @@ export function registerTrace(program: Command): void {
             hint: "Add --out FILE.png to save it.",
           });
         }
-        const trace = resolve(project, file);
+        const trace = given === undefined ? latestTrace(project) : resolve(project, given);
+        const file = given ?? displayPath(trace);
+        if (given === undefined) progress.note(`The latest run: ${file}`);
+        else refuseEvaluation(project, given);
         const record = await bridge.request("readTrace", { trace }, { signal });
         const call = step === undefined ? undefined : callAt(record.calls, step, file);
         let picture: string | undefined;

@@ -23,7 +23,8 @@ function parseLine(line: string): z.infer<typeof Counted>[] {
 /**
  * Logs jobs of one task that are about to run, if any is on a held-out seed, and gives the number
  * of that task's earlier entries. Each entry is one append, and is counted from its place in the
- * file, so processes need no lock and no two get the same number.
+ * file, so processes need no lock and no two get the same number. A program that does not compile
+ * learns nothing from a seed, so it gets the count and no entry.
  */
 export function logHeldout(
   project: string,
@@ -46,16 +47,18 @@ export function logHeldout(
   };
   outputFolder(project, "heldout");
   const file = etudePath(project, HELDOUT_LOG_FILE);
+  // Neither a new name nor an edit makes it a new task.
+  const ofTask = () =>
+    (readText(file) ?? "")
+      .split("\n")
+      .flatMap(parseLine)
+      .filter((each) => each.task === task.name || each.taskHash === task.hash);
   try {
+    if (program.error) return ofTask().length;
     // A writer that was killed may have left half a line.
     const start = /[^\n]$/.test(readText(file)?.slice(-1) ?? "") ? "\n" : "";
     appendFileSync(file, `${start}${JSON.stringify(entry)}\n`);
-    // Neither a new name nor an edit makes it a new task.
-    return readText(file)!
-      .split("\n")
-      .flatMap(parseLine)
-      .filter((each) => each.task === task.name || each.taskHash === task.hash)
-      .findIndex(({ id }) => id === entry.id);
+    return ofTask().findIndex(({ id }) => id === entry.id);
   } catch (error) {
     throw writeError(file, error, "Held-out seeds run only if that is logged, and the log");
   }

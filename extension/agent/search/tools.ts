@@ -60,7 +60,7 @@ export function searchToolkit(host: SearchTools): Toolkit {
       heldout: false,
       onChange(search) {
         const { activity, spent } = search.state;
-        const summary = `${activity} · ${plural(spent.rollouts, "rollout")}`;
+        const summary = [activity, plural(spent.rollouts, "rollout")].filter(Boolean).join(" · ");
         onProgress?.({ status: "running", summary });
         host.onChange?.(search);
       },

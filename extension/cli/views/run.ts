@@ -1,4 +1,4 @@
-import { formatError } from "../../../robot-bridge/protocol/errors";
+import { formatError, type ErrorInfo } from "../../../robot-bridge/protocol/errors";
 import { reportOf, type RunReport } from "../../../robot-bridge/protocol/reports";
 import { plural } from "../../../robot-bridge/protocol/text";
 import type { RunRecord } from "../../../robot-bridge/protocol/trace";
@@ -9,6 +9,12 @@ import { showSource } from "./source";
 
 const MAX_LOG_LINES = 20;
 
+/** The error that kept the policy from starting, if one did. */
+export function compileErrorOf({ error, steps }: RunReport): ErrorInfo | undefined {
+  const isEarly = error?.code === "SYNTAX_ERROR" || error?.code === "BAD_IMPORT";
+  return isEarly && steps.length === 0 ? error : undefined;
+}
+
 function showVerdict(report: RunReport, { colors, columns }: Terminal): string[] {
   const outcome = {
     success: colors.green("✓ Success"),
@@ -17,6 +23,9 @@ function showVerdict(report: RunReport, { colors, columns }: Terminal): string[]
     interrupted: colors.yellow("■ Interrupted"),
     unjudged: colors.yellow("○ Unjudged"),
   }[report.outcome];
+  // The judge saw only the untouched scene.
+  if (compileErrorOf(report))
+    return wrap(`${colors.bold(outcome)} · the policy did not start`, columns);
   const cost = `${plural(report.steps.length, "call")} · ${report.simSeconds.toFixed(1)} s simulated`;
   return [
     ...wrap(`${colors.bold(outcome)} · ${cost}`, columns),

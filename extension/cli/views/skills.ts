@@ -22,11 +22,16 @@ export function decisionJson({ id, at, skill, by, outcome, reason, checks }: Dec
   return { id, at, skill, by, outcome, reason, checks };
 }
 
+function describeUses(uses: Skill["uses"]): string {
+  const counts = Object.entries(uses).filter(([, count]) => count > 0);
+  return counts.map(([outcome, count]) => `${outcome} ${count}`).join(", ") || "unused";
+}
+
 export function skillRows(skills: Skill[], { columns }: Terminal): string[] {
   const rows = skills.map(({ name, status, staleness, uses, description }) => [
     name,
     status,
-    `+${uses.helped} −${uses.misled}`,
+    describeUses(uses),
     printableLine(status === "stale" ? staleness.join("; ") : description),
   ]);
   return table(rows, columns);

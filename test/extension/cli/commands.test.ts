@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { PNG } from "pngjs";
 import { expect, test } from "vitest";
 import { installedPath } from "../../../robot-bridge/installation";
-import { CLI, runCli } from "../../support/cli";
+import { CLI, runCli, startCli } from "../../support/cli";
 import { makeProject } from "../../support/project";
 
 test("the command can be run as a program", () => {
@@ -79,4 +79,54 @@ test("doctor tries each part, prints no secret and leaves nothing behind", async
   expect(code).toBe(0);
   expect(stdout + stderr).not.toContain("hush");
   expect(readdirSync(cwd)).toEqual([]);
+});
+
+test("a policy that does not compile shows its error, no verdict, and uses no held-out seed", async () => {
+  const cwd = makeProject({ "p.ts": "// @task lift\nconsole.log(1;" });
+  const evaluation = await runCli(["eval", "p.ts", "--seeds", "10"], { cwd });
+  expect(evaluation.stdout).toMatch(
+    /^p\.ts · lift · seed 10 \(held out\)\n\n✗ p\.ts:2: SYNTAX_ERROR/,
+  );
+  expect(evaluation.code).toBe(0);
+  expect((await runCli(["eval", "--help"], { cwd })).stdout).toContain("exits 0");
+
+  const run = await runCli(["run", "p.ts", "--seed", "1"], { cwd });
+  expect(run.stdout).toMatch(/✗ Error · the policy did not start\n\nDiagnosis/);
+  expect(existsSync(join(cwd, ".etude", "heldout-log.jsonl"))).toBe(false);
+  // The only run is held out.
+  expect((await runCli(["trace"], { cwd })).code).toBe(2);
+});
+
+test("trace shows the latest run, and offers an evaluation's traces, failures first", async () => {
+  const cwd = makeProject({ "p.ts": "// @task lift" });
+  const { json } = await runCli(["run", "p.ts", "--json"], { cwd });
+  const { stdout } = await runCli(["eval", "p.ts", "--seeds", "51-52", "-w", "1"], { cwd });
+  expect(stdout).toMatch(/^p\.ts · lift · seeds 51-52\n/);
+  expect((await runCli(["trace", "--json"], { cwd })).json).toEqual(json);
+
+  const file = join(cwd, /\S+report\.json/.exec(stdout)![0]);
+  const report = JSON.parse(readFileSync(file, "utf8"));
+  report.results[0].outcome = "success";
+  writeFileSync(file, JSON.stringify(report));
+  for (const path of [file, dirname(file)]) {
+    const { error } = (await runCli(["trace", path, "--json"], { cwd })).json;
+    expect(error.code).toBe("BAD_TRACE");
+    expect(error.hint).toMatch(/Failed: seed-0052.mcap\nPassed: seed-0051.mcap\n.*seed-0052.mcap$/);
+  }
+});
+
+test("mcp tells a person at a terminal what it waits for", async () => {
+  const env = { NODE_OPTIONS: "--import=data:text/javascript,process.stdin.isTTY=true" };
+  const { child, done } = startCli(["mcp"], { cwd: makeProject(), env });
+  child.stdin.end();
+  expect(await done).toMatchObject({ stdout: "", stderr: expect.stringContaining("MCP client") });
+});
+
+test("the manual's search finds a skill, and its row and helpers are told in words", async () => {
+  const cwd = makeProject();
+  const manual = readFileSync(installedPath("docs", "skills-and-search.md"), "utf8");
+  const words = /^etude (skills search .*?) +#/m.exec(manual)![1]!.split(" ");
+  expect((await runCli(words, { cwd })).stdout).toMatch(/ starter +unused /);
+  const { stdout } = await runCli(["skills", "show", "feel-for-the-surface"], { cwd });
+  expect(stdout.match(/# Helper.*/g)).toEqual(["# Helper: helper.py", "# Helper: helper.ts"]);
 });

@@ -1,5 +1,6 @@
 import stringWidth from "string-width";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { narrator, showSearch } from "../../../extension/cli/search-run";
 import { printable, terminalOf } from "../../../extension/cli/terminal";
 import { showSource } from "../../../extension/cli/views/source";
 
@@ -33,4 +34,19 @@ test("a long file folds to the lines around those that ran", () => {
   const lines = showSource({ path: "p.ts", text }, [note(250, "✓ done")], plain);
   expect(lines).toHaveLength(8);
   expect(lines[4]).toBe("250 │ line250();  ✓ done");
+});
+
+test("a search's progress has no empty part, and its result says what was written", () => {
+  const best = { id: 1, scores: {}, changes: {} };
+  const spent = { rollouts: 60, tokens: 0 };
+  const state = { candidates: [], notes: [], activity: "", spent, round: 1, kind: "tune" };
+  const search: any = { state, best, job: { draft: { path: "p.ts" } } };
+  const status = vi.fn();
+  narrator({ status } as any)(search);
+  expect(status).toHaveBeenCalledWith("Generation 1 · 60 rollouts");
+
+  const plain = terminal(80, { NO_COLOR: "1" });
+  expect(showSearch(search, ["p.tuned.ts"], plain)).toContain("Wrote p.tuned.ts");
+  best.id = 0;
+  expect(showSearch(search, ["p.ts"], plain)).toContain("Kept p.ts");
 });
