@@ -5,7 +5,7 @@ import { makeFolder } from "../disk";
 import { ETUDE_VERSION } from "../installation";
 import { writeError } from "./errors";
 import { MAX_TRACE_BYTES } from "./identify";
-import { LIBRARY_NAME, METADATA_NAME, type MessageType } from "./topics";
+import { LIBRARY_NAME, METADATA_NAME, TOPICS, type MessageType } from "./topics";
 import { loadZstd, type Zstd } from "./zstd";
 
 export interface OutgoingMessage {
@@ -19,12 +19,18 @@ export interface OutgoingMessage {
 /** Below this, zstd costs more time than it saves bytes. */
 const COMPRESS_FROM_BYTES = 512;
 
-/** An MCAP file in which each message reaches the operating system, whole, as it is added. */
+/** Level -1 leaves out the coding of single bytes, which finds next to nothing in floats. */
+const levelFor = (topic: string | undefined): number =>
+  topic === TOPICS.samples || topic === TOPICS.transforms ? -1 : 1;
+
+/** An MCAP file in which messages reach the operating system, whole, as they are added. */
 export class McapSink {
   private readonly mcap: McapWriter;
   private readonly schemaIds = new Map<string, number>();
   private readonly channelIds = new Map<string, number>();
   private position = 0;
+  private readonly unwritten: Buffer[] = [];
+  private topic: string | undefined;
 
   private constructor(
     private readonly path: string,
@@ -38,7 +44,7 @@ export class McapSink {
       compressChunk: (data) =>
         data.length < COMPRESS_FROM_BYTES
           ? { compression: "", compressedData: data }
-          : { compression: "zstd", compressedData: zstd.compress(data, 1) },
+          : { compression: "zstd", compressedData: zstd.compress(data, levelFor(this.topic)) },
     });
   }
 
@@ -55,19 +61,25 @@ export class McapSink {
     await sink.mcap.start({ profile: "", library });
     const metadata = new Map([["formatVersion", String(formatVersion)]]);
     await sink.mcap.addMetadata({ name: METADATA_NAME, metadata });
+    sink.flush();
     return sink;
   }
 
   /** Calls must not overlap. */
-  async add({ topic, type, nanoseconds, sequence, data }: OutgoingMessage): Promise<void> {
-    const channelId = this.channelIds.get(topic) ?? (await this.register(topic, type));
-    const time = BigInt(nanoseconds);
-    await this.mcap.addMessage({ channelId, sequence, logTime: time, publishTime: time, data });
+  async add(...messages: OutgoingMessage[]): Promise<void> {
+    for (const { topic, type, nanoseconds, sequence, data } of messages) {
+      const channelId = this.channelIds.get(topic) ?? (await this.register(topic, type));
+      const time = BigInt(nanoseconds);
+      this.topic = topic;
+      await this.mcap.addMessage({ channelId, sequence, logTime: time, publishTime: time, data });
+    }
+    this.flush();
   }
 
   /** Writes the index and closes the file. */
   async finish(): Promise<void> {
     await this.mcap.end();
+    this.flush();
     this.release();
   }
 
@@ -90,12 +102,18 @@ export class McapSink {
     return id;
   }
 
+  /** A copy, because the writer uses its buffer again. */
   private put(data: Uint8Array): void {
+    this.unwritten.push(Buffer.from(data));
+    this.position += data.length;
+  }
+
+  private flush(): void {
+    const data = Buffer.concat(this.unwritten.splice(0));
     try {
-      if (this.position + data.length > MAX_TRACE_BYTES)
+      if (this.position > MAX_TRACE_BYTES)
         throw new Error(`it has reached its limit of ${MAX_TRACE_BYTES / 1e9} GB`);
       for (let done = 0; done < data.length;) done += writeSync(this.descriptor!, data, done);
-      this.position += data.length;
     } catch (error) {
       this.release();
       throw writeError(this.path, error);

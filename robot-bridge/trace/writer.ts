@@ -122,9 +122,7 @@ export class TraceWriter {
   private write(messages: OutgoingMessage[]): Promise<void> {
     if (this.closing)
       throw new EtudeError("FAULT", "The trace was written to after it was closed.");
-    return (this.queue = this.queue.then(async () => {
-      for (const message of messages) await this.sink.add(message);
-    }));
+    return (this.queue = this.queue.then(() => this.sink.add(...messages)));
   }
 }
 

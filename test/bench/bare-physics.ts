@@ -11,6 +11,7 @@ import type { StackBench } from "./stack";
 
 /** All that an episode gave to MuJoCo, and where it ended. */
 export interface Tape {
+  seed: number;
   xml: string;
   start: Float64Array;
   end: Float64Array;
@@ -22,7 +23,7 @@ export interface Tape {
 
 /** Runs an episode on this thread, and listens in on its physics. */
 export async function recordTape({ params }: StackBench, seed: number): Promise<Tape> {
-  const tape = { controls: [] } as unknown as Tape;
+  const tape = { seed, controls: [] } as unknown as Tape;
   const [{ compile }, { step }] = [Physics, Physics.prototype];
   Physics.compile = (xml, bodyCount) => compile((tape.xml = xml), bodyCount);
   Physics.prototype.step = function (this: Physics, sensing) {

@@ -13,17 +13,22 @@ export default async function measure(): Promise<Measure[]> {
     timed(() => bench.bridge.request("run", { ...bench.params, seed: bench.takeSeed() }));
   const first = await run();
   const early = await bench.evaluate(EPISODES);
+  // Recorded ahead of the warm-up, or this thread's compiling and garbage would be timed too.
+  const reels: Tape[][] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const tapes: Tape[] = [];
+    while (tapes.length < EPISODES) tapes.push(await recordTape(bench, bench.takeSeed()));
+    // Once untimed, so that no compiling is counted as physics.
+    for (const tape of tapes) await playTape(tape);
+    reels.push(tapes);
+  }
   await bench.warmUp();
 
   const rounds = [];
-  for (let round = 0; round < ROUNDS; round++) {
-    const { trials, cpuSeconds } = await bench.evaluate(EPISODES);
-    const tapes: Tape[] = [];
-    for (const { seed } of trials) tapes.push(await recordTape(bench, seed));
+  for (const tapes of reels) {
+    const { trials, cpuSeconds } = await bench.evaluateSeeds(tapes[0].seed, EPISODES);
     if (tapes.some(({ stateHash }, at) => stateHash !== trials[at].stateHash))
       throw new Error("A tape is not of the episode that was timed.");
-    // Once untimed, so that no compiling is counted as physics.
-    for (const tape of tapes) await playTape(tape);
     let bareSeconds = 0;
     for (const tape of tapes) bareSeconds += (await playTape(tape)).cpuSeconds;
     rounds.push({ cpuSeconds, bareSeconds, simSeconds: sum(trials.map((it) => it.simSeconds)) });

@@ -23,9 +23,14 @@ export class StackBench implements AsyncDisposable {
     return this.nextSeed++;
   }
 
+  evaluate(episodes: number, workers = 1, onTrial = () => {}) {
+    this.nextSeed += episodes;
+    return this.evaluateSeeds(this.nextSeed - episodes, episodes, workers, onTrial);
+  }
+
   /** A whole request, as `etude eval` makes it, with each episode's trace kept. */
-  async evaluate(episodes: number, workers = 1, onTrial = () => {}) {
-    const seeds = `${this.nextSeed}-${(this.nextSeed += episodes) - 1}`;
+  async evaluateSeeds(first: number, episodes: number, workers = 1, onTrial = () => {}) {
+    const seeds = `${first}-${first + episodes - 1}`;
     const { result, ...cost } = await timed(() =>
       this.bridge.request(
         "evaluate",
