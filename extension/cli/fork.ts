@@ -1,10 +1,10 @@
 import { Option, type Command } from "commander";
-import { languageOf } from "../../robot-bridge/protocol/languages";
 import type { RunReport } from "../../robot-bridge/protocol/reports";
 import { plural } from "../../robot-bridge/protocol/text";
 import { exitCodeOfRun } from "./exit-codes";
 import { integer, jsonOption } from "./options";
 import { perform } from "./perform";
+import { tellCalls } from "./progress";
 import { printable, type Terminal } from "./terminal";
 import { field } from "./views/fields";
 import { showRun } from "./views/run";
@@ -45,14 +45,7 @@ export function registerFork(program: Command): void {
         const report = await bridge.request(
           "fork",
           { project, trace: parent, policy, at, out },
-          {
-            signal,
-            onEvent(event) {
-              if (event.type !== "callStarted") return;
-              const [{ file, line }] = event.call.stack;
-              progress.status(`${file}:${line} ${languageOf(policy).spell(event.call.call)}`);
-            },
-          },
+          { signal, onEvent: tellCalls(progress, policy) },
         );
         const { trace } = report;
         return {

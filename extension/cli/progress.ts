@@ -1,3 +1,5 @@
+import type { LiveEvent } from "../../robot-bridge/protocol/events";
+import { languageOf } from "../../robot-bridge/protocol/languages";
 import { printable, printableLine, terminalOf, truncate } from "./terminal";
 
 const LOG_INTERVAL_MS = 1_000;
@@ -50,3 +52,10 @@ export class Progress {
     this.stream.write(`${line}\n`);
   }
 }
+
+/** A listener that shows each call of a run as it starts. */
+export const tellCalls = (progress: Progress, policy: string) => (event: LiveEvent) => {
+  if (event.type !== "callStarted") return;
+  const [{ file, line }] = event.call.stack;
+  progress.status(`${file}:${line} ${languageOf(policy).spell(event.call.call)}`);
+};

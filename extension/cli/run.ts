@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { languageOf } from "../../robot-bridge/protocol/languages";
 import { exitCodeOfRun } from "./exit-codes";
 import { jsonOption, perceptionOption, seedOption, targetOption, taskOption } from "./options";
 import { taskFor, type SceneOptions } from "./options";
 import { perform } from "./perform";
+import { tellCalls } from "./progress";
 import { showRun } from "./views/run";
 
 export function registerRun(program: Command): void {
@@ -24,14 +24,7 @@ export function registerRun(program: Command): void {
         const report = await bridge.request(
           "run",
           { ...options, project, policy, task },
-          {
-            signal,
-            onEvent(event) {
-              if (event.type !== "callStarted") return;
-              const [{ file, line }] = event.call.stack;
-              progress.status(`${file}:${line} ${languageOf(policy).spell(event.call.call)}`);
-            },
-          },
+          { signal, onEvent: tellCalls(progress, policy) },
         );
         const { trace } = report;
         return {
