@@ -12,6 +12,7 @@ import {
   type ArmState,
   type Trajectory,
 } from "../targets/target";
+import { Leeway } from "./leeway";
 import { checkMotion } from "./limits";
 import type { Link } from "./link";
 
@@ -50,6 +51,7 @@ export class Lease {
   /** Aborted with the error that ends the run; CANCELLED if it was stopped on request. */
   private readonly ending = new AbortController();
   readonly signal = this.ending.signal;
+  private readonly leeway = new Leeway();
   private cursors: number[] = [];
   private tares: (Vec3 | undefined)[] = [];
 
@@ -207,9 +209,12 @@ export class Lease {
     link.admit();
     try {
       for (const follow of follows) await this.check(follow, follows);
-      for (const command of [...follows, ...grips]) await this.approve(command);
+      let hasAsked = false;
+      for (const command of [...follows, ...grips])
+        if (await this.approve(command)) hasAsked = true;
+      // While a person was deciding, another arm may have gone on, and this one been moved.
+      if (hasAsked) for (const follow of follows) await this.check(follow, follows);
       this.signal.throwIfAborted();
-      // Last, since the arm may have been moved while a person was deciding.
       for (const follow of follows) this.checkStart(follow);
     } catch (error) {
       this.signal.throwIfAborted();
@@ -245,7 +250,7 @@ export class Lease {
   }
 
   private async check({ arm, rows, plan }: Of<"follow">, batch: Of<"follow">[]): Promise<void> {
-    const { link, speed } = this;
+    const { link, speed, leeway } = this;
     const posturesAt = (row: number): Posture[] =>
       link.movers.map((mover, other) => {
         const own = batch.find((follow) => follow.arm === other);
@@ -253,9 +258,9 @@ export class Lease {
         const joints = path?.[row] ?? path?.at(-1) ?? mover.commandAt(link.seconds + row * PERIOD);
         return { ...link.monitor.at(other, link.seconds), joints };
       });
-    if (plan) await checkMotion(link.setup, { arm, rows: plan, speed, posturesAt });
+    if (plan) await checkMotion(link.setup, { arm, rows: plan, speed, posturesAt }, leeway);
     const streamed = rows.length <= MAX_STREAMED_ROWS;
-    await checkMotion(link.setup, { arm, rows, speed, streamed, posturesAt });
+    await checkMotion(link.setup, { arm, rows, speed, streamed, posturesAt }, leeway);
   }
 
   private checkStart({ arm, rows }: Of<"follow">): void {
@@ -275,15 +280,16 @@ export class Lease {
       );
   }
 
-  private async approve(command: Of<"follow" | "grip">): Promise<void> {
+  /** Returns whether it had to ask. */
+  private async approve(command: Of<"follow" | "grip">): Promise<boolean> {
     const { status, operator } = this.link;
     const question = status.preview && this.describe(command);
-    if (!question) return;
+    if (!question) return false;
     const choices = ["approve", "reject"];
-    if ((await operator?.ask({ kind: "move", ...question, choices }, this.signal)) === "approve")
-      return;
+    const choice = await operator?.ask({ kind: "move", ...question, choices }, this.signal);
     // It ends the run: a policy that could catch it would only try something else.
-    await this.link.halt("The operator rejected a move.");
+    if (choice !== "approve") await this.link.halt("The operator rejected a move.");
+    return true;
   }
 
   private describe(command: Of<"follow" | "grip">) {

@@ -9,6 +9,7 @@ import { coordinates, fixed } from "../protocol/text";
 import { colliderOf, jointsByName, type Box, type Posture } from "../targets/outside/setup";
 import type { Setup } from "../targets/outside/setup";
 import { CONTROL_PERIOD_SECONDS, type Trajectory } from "../targets/target";
+import { Leeway } from "./leeway";
 
 /** For rounding only. */
 const TOLERANCE = 1.01;
@@ -16,8 +17,6 @@ const TOLERANCE = 1.01;
 const CHECK_EVERY_RADIANS = 0.012;
 /** A shallower overlap of the robot's own rough hulls is a brush, as it is for the planner. */
 const SELF_OVERLAP_METERS = 0.005;
-/** An arm that starts out of bounds may move, as long as it gets no further out than this. */
-const WORSENING = 0.001;
 /** A check gives way this often, so that a stop never waits for it. */
 const GIVE_WAY_MS = 4;
 
@@ -38,7 +37,7 @@ const refusal = (code: "LIMIT" | "COLLISION", message: string, hint: string): Et
 const metersOutside = ({ min, max }: Box, point: Vec3): number =>
   Math.hypot(...point.map((value, axis) => Math.max(0, min[axis]! - value, value - max[axis]!)));
 
-function checkJoints({ joints }: Chain, { rows, speed, streamed }: Proposal): void {
+function checkJoints({ joints }: Chain, { rows, speed, streamed }: Proposal, leeway: Leeway): void {
   if (
     rows.length === 0 ||
     rows.some((row) => row.length !== joints.length || !row.every(Number.isFinite))
@@ -57,8 +56,9 @@ function checkJoints({ joints }: Chain, { rows, speed, streamed }: Proposal): vo
       const message = `The ${what} of ${name} would reach ${fixed(value, 2)}, above its limit of ${fixed(limit, 2)}.`;
       throw refusal("LIMIT", message, "Move more slowly.");
     };
+    const mostBeyond = leeway.of(`joint ${name}`, beyond(at(0)));
     for (let row = 0; row < rows.length; row++) {
-      if (beyond(at(row)) > beyond(at(0)) + WORSENING) {
+      if (beyond(at(row)) > mostBeyond) {
         const message = `${name} would go to ${fixed(at(row), 3)}, outside ${fixed(low, 3)} to ${fixed(high, 3)}.`;
         throw refusal("LIMIT", message, "Choose another goal.");
       }
@@ -74,12 +74,16 @@ function checkJoints({ joints }: Chain, { rows, speed, streamed }: Proposal): vo
 }
 
 /** Throws LIMIT or COLLISION unless the whole of a motion keeps every limit. */
-export async function checkMotion(setup: Setup, proposal: Proposal): Promise<void> {
+export async function checkMotion(
+  setup: Setup,
+  proposal: Proposal,
+  leeway = new Leeway(),
+): Promise<void> {
   const { robot, workspace, keepOut } = setup;
   const { rows } = proposal;
   const arm = robot.arms[proposal.arm]!;
   const chain = new Chain(robot, arm);
-  checkJoints(chain, proposal);
+  checkJoints(chain, proposal, leeway);
 
   const figure = Figure.of(robot);
   const isMine = (piece: number) => figure.pieces[piece]!.arm === arm.name;
@@ -99,17 +103,19 @@ export async function checkMotion(setup: Setup, proposal: Proposal): Promise<voi
   const start = solidsAt(0);
   const floors = pairs.map(([a, b]) => {
     const allowed = b < count ? SELF_OVERLAP_METERS + start[a]!.slack + start[b]!.slack : 0;
-    const gap = gapBetween(start[a]!, start[b]!, 0);
-    return gap < -allowed ? gap - WORSENING : -allowed;
+    const deeper = Math.max(0, -allowed - gapBetween(start[a]!, start[b]!, 0));
+    const mostDeeper = leeway.of(`solids ${a} ${b}`, deeper);
+    return deeper > 0 ? -allowed - mostDeeper : -allowed;
   });
   const outAtStart = workspace ? metersOutside(workspace, chain.toolPose(rows[0]!).position) : 0;
+  const mostOutside = leeway.of(`workspace ${arm.name}`, outAtStart);
 
   for (let row = 1, checked = 0, gaveWayMs = performance.now(); row < rows.length; row++) {
     const isLast = row === rows.length - 1;
     if (!isLast && jointDistance(rows[row]!, rows[checked]!) < CHECK_EVERY_RADIANS) continue;
     checked = row;
     const tool = chain.toolPose(rows[row]!).position;
-    if (workspace && metersOutside(workspace, tool) > outAtStart + WORSENING)
+    if (workspace && metersOutside(workspace, tool) > mostOutside)
       throw refusal(
         "LIMIT",
         `The tool would leave the workspace at (${coordinates(tool)}).`,

@@ -95,7 +95,7 @@ export class Arm {
     if (states.ageMs > MAX_HOLD_AGE_MS) return false;
     const positions = joints.map((name) => states.joints[name]?.position ?? NaN);
     if (positions.some(Number.isNaN)) return false;
-    const points = [{ seconds: HOLD_SECONDS, positions, velocities: joints.map(() => 0) }];
+    const points = [{ seconds: 0, positions, velocities: joints.map(() => 0) }];
     try {
       this.send({ joints, startSeconds: states.seconds, points });
       return true;
@@ -105,6 +105,8 @@ export class Arm {
   }
 
   private send({ joints, startSeconds, points }: Omit<Piece, "arm">): Sent {
+    // A lone point, to stay at, is due at once. The controller would refuse it as past.
+    if (points.length === 1) points = [{ ...points[0]!, seconds: HOLD_SECONDS }];
     const trajectory = {
       // With a stamp, a goal that was held up cannot run late: the controller refuses it.
       header: { stamp: timeOf(startSeconds), frame_id: "" },

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { Chain } from "../../../robot-bridge/motion/chain";
 import { jointLine } from "../../../robot-bridge/motion/paths";
 import { overspeedOf, timePath } from "../../../robot-bridge/motion/timing";
+import { Leeway } from "../../../robot-bridge/safety/leeway";
 import { checkMotion } from "../../../robot-bridge/safety/limits";
 import { pointsFrom } from "../../../robot-bridge/safety/pieces";
 import { slowed } from "../../../robot-bridge/targets/outside/setup";
@@ -40,6 +41,36 @@ test("an arm outside its workspace may come back, but not go further", async () 
   await expect(check(toward(turned, 0.25, home.with(0, 0.5)), { workspace })).rejects.toThrow(
     /workspace/,
   );
+});
+
+const atFirstJoint = (radians) => new Chain(PANDA, arm).toolPose(home.with(0, radians)).position;
+const [x, y, z] = atFirstJoint(0);
+
+test.each([
+  ["the workspace", 0, { workspace: { min: [-1, -1, 0], max: [1, y, 1] } }],
+  ["a joint's range", new Chain(PANDA, arm).joints[0].range[1], {}],
+  [
+    "a keep-out zone",
+    0,
+    { keepOut: [{ name: "lamp", min: [x - 1, y, z], max: [1, 1, z + 0.01] }] },
+  ],
+])("short motions do not add up to a way past %s", async (_, from, cell) => {
+  const leeway = new Leeway();
+  const setup: any = { robot: PANDA, keepOut: [], ...cell };
+  const posturesAt = () => [{ joints: home, gripperWidth: 0.08 }];
+  const step = (start, radians) => {
+    const rows = [home.with(0, start), home.with(0, start + radians)];
+    return checkMotion(setup, { arm: 0, rows, speed: 0.25, streamed: true, posturesAt }, leeway);
+  };
+  let radians = from;
+  const creep = async () => {
+    for (; radians < from + 0.05; radians += 0.0005) await step(radians, 0.0005);
+  };
+  await expect(creep()).rejects.toMatchObject({ info: { moved: false } });
+  expect(radians - from).toBeGreaterThan(0);
+  expect(radians - from).toBeLessThan(0.004);
+  // Pushed further out by hand, it can still come back.
+  await step(from + 0.02, -0.0005);
 });
 
 test("every piece ends at rest on the path, within the joints' limits and 0.6 s of its start", () => {

@@ -93,6 +93,19 @@ describe("trajectories", () => {
     expect(faults[0]).toMatch(/wrong joints/);
   });
 
+  test("a lone point, which ends a yielding move, is not refused as past", async () => {
+    const { server, driver, faults } = await connected();
+    await server.pass(0.1);
+    const { points, ...piece } = sweep(server, 0.1, 2);
+    await driver.move({
+      ...piece,
+      startSeconds: piece.startSeconds - 0.02,
+      points: points.slice(0, 1),
+    });
+    await server.until(() => controllerOf(server).active || faults.length > 0);
+    expect([...faults, ...server.refusals]).toEqual([]);
+  });
+
   test("a trajectory outlives its client", async () => {
     const { server, driver } = await connected({ speed: 6 });
     await driver.move(sweep(server, 0.3, 2));
