@@ -16,7 +16,7 @@ const BAD_PATHS: Record<string, string> = {
   ENAMETOOLONG: "its name is too long",
 };
 
-const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
+export const codeOf = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? "";
 
 export const reasonOf = (error: unknown): string =>
   BAD_PATHS[codeOf(error)] ?? DISK_FAULTS[codeOf(error)]?.reason ?? messageOf(error);
@@ -64,6 +64,8 @@ export function makeFolder(path: string): void {
   try {
     fs.mkdirSync(path, { recursive: true });
   } catch (error) {
+    // Windows refuses to make the root of a drive, though it is there.
+    if (codeOf(error) === "EPERM" && fs.existsSync(path)) return;
     if (codeOf(error) !== "ENOENT" || dirname(path) === path) throw error;
     // Node says ENOENT for a disk that is full or read-only. One level at a time, it tells which.
     makeFolder(dirname(path));
@@ -89,6 +91,8 @@ function draftOf(path: string, data: Data, { durable = true }: WriteOptions): st
   const descriptor = fs.openSync(draft, "wx", old?.mode);
   try {
     try {
+      // The umask has taken some of them away.
+      if (old && fs.fstatSync(descriptor).mode !== old.mode) fs.fchmodSync(descriptor, old.mode);
       fs.writeFileSync(descriptor, data);
       if (durable) fs.fsyncSync(descriptor);
     } finally {

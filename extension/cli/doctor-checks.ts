@@ -1,8 +1,9 @@
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { installedPath } from "../../robot-bridge/installation";
+import { pathFolders } from "../../robot-bridge/policy/python/interpreter";
 import { EtudeError, messageOf, type ErrorCode } from "../../robot-bridge/protocol/errors";
 import { launchBridge } from "../../robot-bridge/server/launch";
 import type { CommandContext } from "./perform";
@@ -123,10 +124,9 @@ const model: Probe = () => {
 
 const editor: Probe = () => {
   const suffixes = process.platform === "win32" ? [".cmd", ".exe"] : [""];
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
   const found = ["code", "code-server", "code-insiders", "codium"]
     .flatMap((name) => suffixes.map((suffix) => name + suffix))
-    .flatMap((file) => folders.map((folder) => join(folder, file)))
+    .flatMap((file) => pathFolders().map((folder) => join(folder, file)))
     .find(existsSync);
   return found ?? { absent: "no code or code-server on the PATH; the command works without one." };
 };

@@ -1,7 +1,8 @@
 import { appendFileSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { codeOf } from "../disk";
 import { findStored, tracesOf, type Stored } from "./catalog";
 import { skillEvidence } from "./evidence";
-import { codeOf, etudePath, listFolder, readText, unlessMissing } from "./layout";
+import { etudePath, listFolder, readText, unlessMissing } from "./layout";
 import { withStorageLock } from "./lock";
 import { readPins } from "./pins";
 import { namesBeingWritten, sweepMarkers } from "./writing";

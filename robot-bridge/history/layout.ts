@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, parse, resolve } from "node:path";
-import { replaceFile } from "../disk";
+import { codeOf, replaceFile } from "../disk";
 import { EtudeError } from "../protocol/errors";
 
 // A run is `NAME.mcap` and an evaluation is `NAME/seed-N.mcap`, each with `NAME.json` beside it.
@@ -39,8 +39,6 @@ export function traceKey(path: string): string {
   const parts = path.split(/[\\/]+/);
   return parts.slice(SEED_FILE.test(parts.at(-1)!) ? -2 : -1).join("/");
 }
-
-export const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code;
 
 /** Whether this machine has a process of that id. */
 export function isRunning(pid: number): boolean {

@@ -1,4 +1,5 @@
 import { Worker, type Job } from "bullmq";
+import { randomBytes } from "node:crypto";
 import { rmSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
@@ -99,7 +100,9 @@ async function untilSilent(link: Link): Promise<void> {
 export async function work(address: QueueAddress, options: WorkerOptions): Promise<void> {
   const { allows, signal, leaseSeconds } = options;
   const slots = widthOf(Infinity, options.workers);
-  const card = { name: `${hostname()}/${process.pid}`, engine: ENGINE, allows, slots };
+  // Containers may share both a host's name and a process id.
+  const name = `${hostname()}/${process.pid}/${randomBytes(2).toString("hex")}`;
+  const card = { name, engine: ENGINE, allows, slots };
   const folder = await mkdtemp(join(tmpdir(), "etude-worker-"));
   process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
   const link = await Link.open(address, options, signal);

@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { makeFolder, moveInto, writeError } from "../disk";
-import { codeOf } from "../history/layout";
+import { codeOf, makeFolder, moveInto, writeError } from "../disk";
 import { isSameFile } from "../paths";
 import { EtudeError } from "../protocol/errors";
 import { writeCsv } from "../trace/csv";

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { readModel } from "../../robot-bridge/assets/read-model";
 import { moveInto } from "../../robot-bridge/disk";
+import { pathFolders } from "../../robot-bridge/policy/python/interpreter";
 import { compileProgram } from "../../robot-bridge/policy/typescript/compile";
 import { loadTask } from "../../robot-bridge/tasks/load";
 import { SkillName } from "../../skills/formats";
@@ -39,6 +40,10 @@ test("on Windows alone, a rename waits for whoever has the file open", () => {
     ["linux", "EPERM"],
   ] as const)
     expect(() => moveInto("a", "b", { platform, renameSync: failing(code) })).toThrow(code);
+});
+
+test("programs are looked for on a PATH that is spelled Path", () => {
+  expect(pathFolders({ Path: ["tools", ".", "more"].join(delimiter) })).toEqual(["tools", "more"]);
 });
 
 test("a skill cannot take a name that no folder on Windows may have", () => {

@@ -1,7 +1,7 @@
-import { resolve } from "node:path";
 import * as vscode from "vscode";
 import { errorInfoOf, formatError } from "../../../robot-bridge/protocol/errors";
 import type { Trial } from "../../../robot-bridge/protocol/reports";
+import { locateTask } from "../../../robot-bridge/tasks/locate";
 import { registerCommands } from "../commands";
 import type { Job } from "../runs/job";
 import { editorPath, sourceAt } from "../runs/paths";
@@ -39,9 +39,11 @@ async function lastTrialsOnDisk(project: string, policy: string): Promise<Trial[
   return last ? readEvaluation(last).report.results : [];
 }
 
-function usesFile(job: Job, path: string): boolean {
+async function usesFile(job: Job, path: string): Promise<boolean> {
+  if (sourceAt(job, path) !== undefined) return true;
   const task = job.kind === "evaluation" ? job.task : job.header?.task.reference;
-  return sourceAt(job, path) !== undefined || resolve(job.project, task ?? "") === path;
+  const located = await locateTask(job.project, task ?? "").catch(() => undefined);
+  return located !== undefined && editorPath(job.project, located.file) === path;
 }
 
 export function registerEvaluateOnSave(services: EditorServices): void {
@@ -85,11 +87,12 @@ export function registerEvaluateOnSave(services: EditorServices): void {
     if (info.code !== "CANCELLED") log.warn(`Evaluate on save: ${formatError(info)}`);
   };
 
-  function onSave(document: vscode.TextDocument): void {
+  async function onSave(document: vscode.TextDocument): Promise<void> {
     if (!vscode.workspace.isTrusted || !evaluatesOnSave(document.uri)) return;
     const path = document.uri.fsPath;
-    const users = runs.jobs.filter((job) => usesFile(job, path)).map(({ policy }) => policy);
-    for (const policy of new Set(isPolicy(document) ? [path, ...users] : users)) {
+    const policies = new Set(isPolicy(document) ? [path] : []);
+    for (const job of runs.jobs) if (await usesFile(job, path)) policies.add(job.policy);
+    for (const policy of policies) {
       clearTimeout(timers.get(policy));
       timers.set(
         policy,

@@ -1,5 +1,5 @@
 // Which Python runs a policy, and what it may see of the bridge's environment.
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, lstatSync, statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { EtudeError } from "../../protocol/errors";
 
@@ -39,6 +39,8 @@ export function scrubbedEnvironment(): NodeJS.ProcessEnv {
 
 function isProgram(path: string): boolean {
   try {
+    // The Microsoft Store's programs are links that can be run, but not followed.
+    if (IS_WINDOWS) return !lstatSync(path).isDirectory();
     accessSync(path, constants.X_OK);
     return statSync(path).isFile();
   } catch {
@@ -46,10 +48,17 @@ function isProgram(path: string): boolean {
   }
 }
 
+/** Windows writes "Path", and only its main thread reads variables in any case. */
+export function pathFolders(environment = process.env): string[] {
+  const name = Object.keys(environment).find((key) => key.toUpperCase() === "PATH") ?? "PATH";
+  return (environment.PATH ?? environment[name] ?? "")
+    .split(delimiter)
+    .filter((it) => /^[^.]/.test(it));
+}
+
 /** A bare name is looked for on the PATH, and never in the current folder. */
 export function findProgram(name: string): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter((it) => /^[^.]/.test(it));
-  const paths = /[\\/]/.test(name) ? [resolve(name)] : folders.map((it) => join(it, name));
+  const paths = /[\\/]/.test(name) ? [resolve(name)] : pathFolders().map((it) => join(it, name));
   return paths.flatMap((path) => (IS_WINDOWS ? [`${path}.exe`, path] : path)).find(isProgram);
 }
 
