@@ -1,5 +1,6 @@
 # A Franka with its own hand, and a RealSense that looks at the table.
 # Copy it to targets/ in your project, then: etude targets preflight franka
+# Start franka_gripper with default_grasp_epsilon at 0.08, or it may let go of what it grasps.
 version: 1
 ros2:
   url: ws://localhost:9090

@@ -7,6 +7,7 @@ import { EtudeError, messageOf } from "../protocol/errors";
 import type { Pose } from "../protocol/geometry";
 import type { Link } from "../safety/link";
 import { CameraSpec } from "../targets/cell";
+import type { HandEyeEnds } from "../targets/driver";
 import { readTaskText } from "../tasks/text";
 import { poseOfOffset } from "../targets/outside/setup";
 import { Transform } from "../targets/ros2/messages";
@@ -19,7 +20,7 @@ const STILL_RADIANS = 0.002;
 export interface GivenPose {
   on?: Mount;
   pose: Pose;
-  frames?: { parent: string; child: string };
+  frames?: HandEyeEnds;
 }
 
 const PlainPose = CameraSpec.pick({ on: true, position: true, wxyz: true, rpy: true })
@@ -101,10 +102,10 @@ export async function placeHandEye(
   camera: string,
   on: Mount,
   parentFromChild: Pose,
-  frames: NonNullable<GivenPose["frames"]>,
+  frames: HandEyeEnds,
 ): Promise<Pose> {
-  const { file, monitor, setup, seconds } = link;
-  if (!file.ros2)
+  const { driver, monitor, setup, seconds } = link;
+  if (!driver.handEyeFrames)
     throw new EtudeError(
       "BAD_INPUT",
       "That calibration names TF frames, which only a ros2 target has.",
@@ -112,8 +113,7 @@ export async function placeHandEye(
         hint: "Import a plain pose of the optical frame instead.",
       },
     );
-  const { readFrames } = await import("../targets/ros2/frames");
-  const { baseFromParent, childFromCamera } = await readFrames(file, camera, frames);
+  const { baseFromParent, childFromCamera } = await driver.handEyeFrames(camera, frames);
   const worldFromParent = compose(poseOfOffset(setup.arms[0]!.base), baseFromParent);
   const worldFromCamera = compose(worldFromParent, compose(parentFromChild, childFromCamera));
   if (on === "world") return worldFromCamera;

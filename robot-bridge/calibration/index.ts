@@ -49,11 +49,12 @@ export async function calibrateCamera(
 ): Promise<Calibration> {
   const { project, target, camera } = params;
   const { path } = await fileOf(project, target);
-  const found = await hub.using(project, target, (link) => {
-    checkCamera(camera, camerasOf(link));
-    return calibrate(link, params, context);
+  return hub.using(project, target, async (link) => {
+    const cameras = camerasOf(link);
+    checkCamera(camera, cameras);
+    const found = await calibrate(link, params, context);
+    return writeCalibration({ file: path, camera, ...found }, cameras);
   });
-  return writeCalibration({ file: path, camera, ...found });
 }
 
 /** Writes a pose, or easy_handeye2's result, into the target file. Moves nothing. */

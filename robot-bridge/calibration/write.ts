@@ -3,18 +3,24 @@ import { isMap, isNode, isSeq, parseDocument, YAMLMap, YAMLSeq } from "yaml";
 import type { Calibration } from "./result";
 import { replaceFile } from "../disk";
 import { EtudeError, messageOf } from "../protocol/errors";
+import { readTaskText } from "../tasks/text";
 
 const rounded = (value: number, digits: number): number => Number(value.toFixed(digits)) + 0;
 
-function withPose(text: string, { camera, on, pose, fit }: Calibration): string {
+function withPose(text: string, { camera, on, pose, fit }: Calibration, order: string[]): string {
   const document = parseDocument(text);
   if (document.errors[0]) throw document.errors[0];
   if (!document.has("cameras")) document.set("cameras", new YAMLSeq());
   const cameras = document.get("cameras");
   if (!isSeq(cameras)) throw new Error("`cameras` is not a list");
-  let entry = cameras.items.find((item) => isMap(item) && item.get("name") === camera) as
-    YAMLMap | undefined;
-  if (!entry) cameras.add((entry = document.createNode({ name: camera }) as YAMLMap));
+  const entryOf = (name: string): YAMLMap => {
+    let entry = cameras.items.find((item) => isMap(item) && item.get("name") === name);
+    if (!entry) cameras.add((entry = document.createNode({ name })));
+    return entry as YAMLMap;
+  };
+  // Listed cameras come first, and the first of all is the default.
+  order.slice(0, order.indexOf(camera)).forEach(entryOf);
+  const entry = entryOf(camera);
 
   const values = {
     on,
@@ -35,20 +41,24 @@ function withPose(text: string, { camera, on, pose, fit }: Calibration): string 
   }
   // The library respaces brackets, so lines that differ only in that are put back as they were.
   const keyOf = (line: string): string => line.replace(/(?<=[[{]) +| +(?=[\]}#])/g, "");
-  const before = new Map(text.split(/\r?\n/).map((line) => [keyOf(line), line]));
+  const before = new Map(text.split("\n").map((line) => [keyOf(line), line]));
   return document
     .toString({ lineWidth: 0, flowCollectionPadding: false })
     .split(/\r?\n/)
     .map((line) => before.get(keyOf(line)) ?? line)
-    .join(text.includes("\r\n") ? "\r\n" : "\n");
+    .join("\n");
 }
 
-/** Puts the pose into the target file as that now stands, keeping its comments. */
-export async function writeCalibration(calibration: Calibration): Promise<Calibration> {
+/** Puts the pose into the target file as that now stands, keeping its comments and the cameras' order. */
+export async function writeCalibration(
+  calibration: Calibration,
+  order = [calibration.camera],
+): Promise<Calibration> {
   const { file, on, pose } = calibration;
   try {
     const path = await realpath(file);
-    replaceFile(path, withPose(await readFile(path, "utf8"), calibration));
+    const text = withPose(await readTaskText(path), calibration, order);
+    replaceFile(path, (await readFile(path)).includes("\r") ? text.replaceAll("\n", "\r\n") : text);
     return calibration;
   } catch (error) {
     const hint = `Enter it by hand: ${JSON.stringify({ on, ...pose })}`;

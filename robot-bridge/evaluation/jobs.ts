@@ -6,7 +6,6 @@ import type { Params } from "../protocol/requests";
 import { liveJobs } from "../service/areas/live";
 import { targetsJobs } from "../service/areas/targets";
 import { viewerJobs } from "../service/areas/viewer";
-import { historyJobs } from "../service/areas/history";
 import { robotsJobs } from "../service/areas/robots";
 import { scenesJobs } from "../service/areas/scenes";
 import { noteEpisode } from "./heap";
@@ -29,7 +28,6 @@ async function loadEngines() {
 export const jobs = {
   ...liveJobs,
   ...viewerJobs,
-  ...historyJobs,
   ...robotsJobs,
   ...scenesJobs,
   ...targetsJobs,

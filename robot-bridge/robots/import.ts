@@ -55,7 +55,7 @@ export async function importRobot(params: Params<"importRobot">): Promise<Result
     ).model;
   const fromFile = (path: string) => {
     const way = relative(dirname(file), resolve(project, path)).replaceAll(sep, "/");
-    return /^(?:\.\.\/|\w:)/.test(way) ? way : `./${way}`;
+    return /^(?:\.\.\/|\w:|\/\/)/.test(way) ? way : `./${way}`;
   };
 
   const proposal = async () => {

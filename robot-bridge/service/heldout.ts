@@ -12,6 +12,8 @@ export function loggingHeldout(pool: EpisodePool, project: string): EpisodePool 
     look: (job, options) => pool.look(job, options),
     dispose: () => pool.dispose(),
     async run(job, options) {
+      // A job with a channel comes from an outside target's pool, which has logged it.
+      if (job.channel !== undefined) return pool.run(job, options);
       const before = (await log).logHeldout(project, "run", [job]);
       return noted(await pool.run(job, options), before);
     },

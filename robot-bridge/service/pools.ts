@@ -1,4 +1,5 @@
 import type { EpisodePool } from "../evaluation/pool";
+import { loggingHeldout } from "./heldout";
 
 /** Where a request's episodes run: for an outside target, behind its safety layer. */
 export async function poolFor(
@@ -7,5 +8,6 @@ export async function poolFor(
   target = "sim",
 ): Promise<EpisodePool> {
   if (target === "sim") return pool;
-  return (await import("../targets/outside/pool")).outsidePool(pool, project, target);
+  const { outsidePool } = await import("../targets/outside/pool");
+  return loggingHeldout(outsidePool(pool, project, target), project);
 }

@@ -31,6 +31,8 @@ export interface Driver {
   grip(command: GripCommand): Promise<void>;
   /** An exposure made at or after that time on the target's clock. */
   capture(camera: string, notBeforeSeconds: number): Promise<DriverFrame>;
+  /** For a target with named frames, as ROS has. */
+  handEyeFrames?(camera: string, ends: HandEyeEnds): Promise<HandEyeFrames>;
   /** The driver's own preflight checks, such as whether the controller is up. Moves nothing. */
   check?(): Promise<Check[]>;
   /** Simulators only. Reports the new state before it resolves. */
@@ -40,6 +42,17 @@ export interface Driver {
   judge?(): Promise<{ verdict?: Verdict; stateHash?: string }>;
   /** Sends no command, and never rejects. */
   close(): Promise<void>;
+}
+
+/** The names of the frames that a hand-eye calibration joins. */
+export interface HandEyeEnds {
+  parent: string;
+  child: string;
+}
+
+export interface HandEyeFrames {
+  baseFromParent: Pose;
+  childFromCamera: Pose;
 }
 
 export interface DriverListener {

@@ -75,6 +75,7 @@ class _Server:
         self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._seat = threading.Lock()
         self._client: ServerConnection | None = None
+        self._closing = False
 
     def work(self) -> None:
         while True:
@@ -83,6 +84,8 @@ class _Server:
                 self._jobs.get(timeout=0.5)()
 
     def close(self) -> None:
+        # Or the next piece of a motion would start the arm again.
+        self._closing = True
         self._hold()
         if client := self._client:
             client.close()
@@ -104,6 +107,8 @@ class _Server:
         stream = threading.Thread(target=self._stream, args=(client, gone), daemon=True)
         try:
             for text in client:
+                if self._closing:
+                    break
                 request = _parse(text)
                 if request is None:
                     self._request_hold()
@@ -175,6 +180,13 @@ def _parse(text: str | bytes) -> Json | None:
     return None
 
 
+def _plain(value: object) -> object:
+    """NumPy's scalars, as a width or a focal length often is."""
+    if callable(item := getattr(value, "item", None)):
+        return item()
+    raise TypeError(f"A {type(value).__name__} cannot be sent.")
+
+
 def _send(client: ServerConnection, message: Json) -> None:
     with contextlib.suppress(ConnectionClosed):
-        client.send(json.dumps(message, allow_nan=False))
+        client.send(json.dumps(message, allow_nan=False, default=_plain))

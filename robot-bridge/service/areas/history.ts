@@ -10,5 +10,3 @@ export const historyHandlers: Handlers<keyof typeof historyRequests> = {
     return async ({ trace }) => readStub(trace)?.visits ?? visitsOf(await readTrace(trace));
   },
 };
-
-export const historyJobs = {};

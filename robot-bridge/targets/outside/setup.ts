@@ -73,6 +73,9 @@ function armSpecsOf(file: LoadedTarget, own: Cell, { arms, links }: RobotModel):
       const index = spec.name === undefined ? at : names.indexOf(spec.name);
       const arm = arms[index];
       if (!arm) throw refuse("name", "The robot has no such arm.", suggest(spec.name ?? "", names));
+      // Topics and actions go by their place in `ros2.arms`.
+      if (file.ros2 && index !== at)
+        throw refuse("name", "The arms are out of order.", `List them as ${names.join(", ")}.`);
       for (const key of ["joints", "home"] as const)
         if (spec[key] && spec[key].length !== arm.joints.length)
           throw refuse(

@@ -40,7 +40,7 @@ export function silence(link: Link, topic: string, seconds: number, hint: string
     : fault(`The messages on ${topic} cannot be read (${unreadable}).`);
 }
 
-export async function streamOf(
+async function streamOf(
   link: Link,
   topic: string,
   infoTopic: string,

@@ -9,6 +9,8 @@ import type {
   DriverFrame,
   DriverListener,
   GripCommand,
+  HandEyeEnds,
+  HandEyeFrames,
   Piece,
 } from "../driver";
 import type { TargetFile } from "../file";
@@ -16,6 +18,7 @@ import { poseOfOffset } from "../outside/setup";
 import { Arm } from "./arm";
 import { Camera, silence } from "./camera";
 import { checkActions, checkWrenches } from "./checks";
+import { readFrames } from "./frames";
 import { GoalLinks } from "./goals";
 import { Gripper } from "./gripper";
 import { fault, Link } from "./link";
@@ -42,13 +45,14 @@ class Ros2Driver implements Driver {
   private readonly all: Link[];
   private listener: DriverListener | undefined;
   private state: "live" | "lost" | "closed" = "live";
-  private captures: Promise<unknown> = Promise.resolve();
+  private lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly settings: Settings,
     private readonly links: Links,
     private readonly states: States,
     private readonly cameras: Camera[],
+    private readonly tf: Tf,
     private readonly worldFromBase: Pose,
   ) {
     this.description = {
@@ -73,7 +77,8 @@ class Ros2Driver implements Driver {
   listen(listener: DriverListener): void {
     const { states } = this;
     this.listener = listener;
-    for (const arm of this.arms) arm.onFault = (message) => listener.onFault(message);
+    for (const part of [...this.arms, states])
+      part.onFault = (message) => listener.onFault(message);
     states.watchers.add((state) => {
       if (this.state === "live") listener.onState(state);
     });
@@ -109,14 +114,17 @@ class Ros2Driver implements Driver {
         ),
       });
     }
-    // One at a time: they share the subscription to /tf.
-    const capture = this.captures.then(() => camera.capture(notBeforeSeconds));
-    this.captures = capture.catch(() => {});
-    const { baseFromCamera, ...frame } = await capture;
+    const { baseFromCamera, ...frame } = await this.inTurn(() => camera.capture(notBeforeSeconds));
     return {
       ...frame,
       worldFromCamera: baseFromCamera && compose(this.worldFromBase, baseFromCamera),
     };
+  }
+
+  /** On this connection: rosbridge gives a second one only the first of the static transforms. */
+  handEyeFrames(camera: string, ends: HandEyeEnds): Promise<HandEyeFrames> {
+    const { color } = this.cameras.find(({ name }) => name === camera)!;
+    return this.inTurn(() => readFrames(this.tf, this.settings, color.frame, ends));
   }
 
   async check(): Promise<Check[]> {
@@ -127,6 +135,13 @@ class Ros2Driver implements Driver {
   async close(): Promise<void> {
     this.state = "closed";
     await Promise.all(this.all.map((link) => link.close()));
+  }
+
+  /** Captures and lookups share the subscription to /tf. */
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.lastTurn.then(work);
+    this.lastTurn = done.catch(() => {});
+    return done;
   }
 
   private whileLive<Part>(parts: Part[], arm: number): Part {
@@ -195,7 +210,14 @@ export async function connectRos2(file: TargetFile): Promise<Driver> {
     endTf();
 
     const worldFromBase = poseOfOffset(settings.cell.arms?.[0]?.base);
-    return new Ros2Driver(settings, { state, stop, camera, goals }, states, cameras, worldFromBase);
+    return new Ros2Driver(
+      settings,
+      { state, stop, camera, goals },
+      states,
+      cameras,
+      tf,
+      worldFromBase,
+    );
   } catch (error) {
     await Promise.all(opened.map((link) => link.close()));
     throw error;

@@ -45,7 +45,7 @@ export class Gripper {
       );
     }
     if (outcome.status === "succeeded" || outcome.result.stalled === true) return;
-    // Franka's server calls a grasp failed unless it ends at the width asked for, and yet holds on.
+    // Franka's server calls a grasp failed unless it ends within its tolerance of the width asked for.
     if (outcome.status === "aborted" && widthMeters === 0 && this.hasLeftOpen()) return;
     throw fault(
       `The goal on ${action} was ${outcome.status}.`,

@@ -1,7 +1,9 @@
+import { conjugate, multiply } from "../../math/rotation";
 import { EtudeError } from "../../protocol/errors";
 import { suggest } from "../../protocol/text";
 import type { ArmSpec, Cell } from "../cell";
 import type { TargetFile } from "../file";
+import { poseOfOffset } from "../outside/setup";
 import { PRESETS } from "./presets";
 
 export interface ArmSettings {
@@ -41,11 +43,23 @@ function overlay<T>(under: T[] = [], over: T[] = []): T[] {
   return Array.from({ length }, (_, at) => ({ ...under[at], ...over[at] }) as T);
 }
 
+/** A preset's sensor reads in the arm's base or its standard tool, and the file may turn either. */
+function withTurnedWrench(arm: ArmSpec): ArmSpec {
+  if (!arm.wrench) return arm;
+  const { frame, sign } = arm.wrench;
+  const turn =
+    frame === "tool" ? conjugate(poseOfOffset(arm.tool).wxyz) : poseOfOffset(arm.base).wxyz;
+  return { ...arm, wrench: { frame, sign, wxyz: multiply(turn, poseOfOffset(arm.wrench).wxyz) } };
+}
+
 export function settingsOf(file: TargetFile): Settings {
   const section = file.ros2!;
   const preset = section.preset && PRESETS[section.preset];
   const names = { ...preset?.names, ...section };
-  const cell = { ...preset?.cell, arms: overlay(preset?.cell.arms, file.arms) };
+  const specs = overlay(preset?.cell.arms, file.arms).map((arm, at) =>
+    file.arms?.[at]?.wrench ? arm : withTurnedWrench(arm),
+  );
+  const cell = { ...preset?.cell, arms: specs };
   const refuse = (message: string, hint: string): never => {
     throw new EtudeError("BAD_TARGET", message, { file: file.path, hint });
   };

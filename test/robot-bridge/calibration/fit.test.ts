@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -106,4 +106,13 @@ test("a calibration file is read in each format, and a bad one names its key", a
   await expect(read("unturned")).rejects.toThrow("either `wxyz` or `rpy`");
   await expect(read("cut")).rejects.toThrow("transform:");
   await expect(read("absent")).rejects.toMatchObject({ code: "BAD_INPUT" });
+});
+
+test("a pose goes into a UTF-16 file too, and the default camera stays the default", async () => {
+  const file = join(makeProject(), "cell.yaml");
+  writeFileSync(file, "\uFEFFremote: { url: ws://127.0.0.1:1 }\r\n", "utf16le");
+  await writeCalibration({ file, camera: "wrist", on: "tool", pose: START }, ["scene", "wrist"]);
+  expect(readFileSync(file, "utf8")).toMatch(
+    /^remote: .*\r\ncameras:\r\n {2}- name: scene\r\n {2}- name: wrist\r\n {4}on: tool/,
+  );
 });

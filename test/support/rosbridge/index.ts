@@ -17,6 +17,7 @@ export interface Traps {
   splitJointStates?: boolean;
   nullVelocities?: boolean;
   /** Joint states stop, or the last one is sent again and again. */
+  silentWrench?: boolean;
   frozen?: "silent" | "repeating";
   /** Early-2024 builds put `status` and `result` inside `values`. */
   nestedResults?: boolean;

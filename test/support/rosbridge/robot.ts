@@ -110,7 +110,7 @@ export class RosRobot {
     for (const action of Object.values(this.actions)) action.step();
     if (!this.traps.frozen) this.lastState = this.jointStates();
     topics.publish("/tf", () => ({ transforms: this.movingTf() }));
-    topics.publish(this.profile.wrench, () => this.wrench());
+    if (!this.traps.silentWrench) topics.publish(this.profile.wrench, () => this.wrench());
     if (this.traps.frozen !== "silent")
       for (const [topic, message] of this.lastState) topics.publish(topic, () => message);
 

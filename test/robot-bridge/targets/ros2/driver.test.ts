@@ -30,6 +30,16 @@ describe("state", () => {
     expect(new Set(states.map(({ seconds }) => seconds)).size).toBe(states.length);
   });
 
+  test("a wrench that falls silent is one fault", async () => {
+    const { server, faults } = await connected();
+    await server.pass(0.7);
+    expect(faults).toEqual([]);
+    server.traps.silentWrench = true;
+    await server.until(() => faults.length > 0);
+    await server.pass(0.7);
+    expect(faults).toEqual([expect.stringMatching(/No force has come on \/franka/)]);
+  });
+
   test("after a dropout nothing is sent, and a new driver subscribes exactly once", async () => {
     const { server, driver, losses, states } = await connected({ preset: "ur" });
     server.drop();
@@ -191,6 +201,17 @@ describe("grippers", () => {
 describe("a target file", () => {
   const settings = (ros2, rest = {}) =>
     settingsOf({ name: "cell", ...rest, ros2: { url: "ws://127.0.0.1:1", ...ros2 } });
+
+  test("turns a preset's force sensor with the base, and not with the tool", () => {
+    const quarter = { rpy: [0, 0, Math.PI / 2] };
+    const turnOf = (preset, arm) =>
+      settings({ preset }, { arms: [arm] }).cell.arms![0].wrench!.wxyz;
+    const near = (wxyz) => wxyz.map((it) => expect.closeTo(it));
+    expect(turnOf("franka", { base: quarter })).toEqual(near([0.707, 0, 0, 0.707]));
+    expect(turnOf("ur", { base: quarter })).toEqual(near([0.707, 0, 0, 0.707]));
+    expect(turnOf("ur", { tool: quarter })).toEqual(near([1, 0, 0, 0]));
+    expect(turnOf("franka", { base: quarter, wrench: { sign: -1 } })).toBeUndefined();
+  });
 
   test("replaces single keys of its preset", () => {
     const { arms, cell } = settings(
