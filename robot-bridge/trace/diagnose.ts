@@ -2,6 +2,7 @@ import { distance, sub } from "../math/vec";
 import type { ErrorCode, ErrorInfo } from "../protocol/errors";
 import { evidenceOf, type GripEvidence } from "../protocol/evidence";
 import type { Vec3 } from "../protocol/geometry";
+import { calledAs } from "../protocol/languages";
 import { coordinates, fixed, millimetres } from "../protocol/text";
 import type { CallRecord, Cause, Diagnosis, RunRecord, Verdict } from "../protocol/trace";
 
@@ -163,6 +164,23 @@ function misplacingRelease({ checks }: Verdict, calls: CallRecord[]): CallRecord
   )?.call;
 }
 
+/** Names the move before a release, which is usually the line to change. */
+function describeCarry(release: CallRecord, calls: CallRecord[]): string {
+  const { arm } = gripEvent(release, "released")!;
+  const move = calls
+    .slice(0, calls.indexOf(release))
+    .findLast(
+      (call) =>
+        gripEvent(call, "grasped")?.arm === arm ||
+        evidenceOf(call, "route").length > 0 ||
+        evidenceOf(call, "path").some((path) => path.arm === arm),
+    );
+  if (!move || gripEvent(move, "grasped")) return "";
+  const [{ file, line }] = move.stack;
+  const elsewhere = file === release.stack[0].file ? "" : ` of ${file}`;
+  return `Released where the ${calledAs(move)} on line ${line}${elsewhere} left it. `;
+}
+
 /** The first call whose failure the policy did not recover from, and why. */
 export function diagnose({ header, calls, end }: RunRecord): Diagnosis | undefined {
   if (!end || (end.outcome !== "failure" && end.outcome !== "error")) return undefined;
@@ -191,7 +209,7 @@ export function diagnose({ header, calls, end }: RunRecord): Diagnosis | undefin
     first.toUpperCase(),
   );
   const release = misplacingRelease(verdict!, calls);
-  if (release) return blame(release, "placed off target", message);
+  if (release) return blame(release, "placed off target", describeCarry(release, calls) + message);
   // A push, a pull or a stroke does the work; the retreat after it is not at fault.
   const isWorked = missed.some(({ predicate }) => /^(near|joint|wiped):/.test(predicate));
   const last =

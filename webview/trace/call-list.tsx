@@ -6,6 +6,7 @@ import { useAnswer } from "../shared/trace/ask";
 import { Tool } from "../shared/trace/controls";
 import { fixed } from "../shared/trace/format";
 import { host } from "../shared/trace/host";
+import { withBlame } from "./blame";
 import { useKeys } from "./keys";
 import { LongList, useRowRange } from "./long-list";
 import type { Moves } from "./transport";
@@ -32,6 +33,8 @@ export const CallList = memo(function CallList({ state, step, row, moves }: Prop
   const reveal = (call: CallBrief | undefined) =>
     call && host.post({ type: "reveal", ...call.places[0]! });
   const from = asked?.from ?? 0;
+  const diagnosis = state.end?.diagnosis;
+  const rows = result?.rows.map((call) => withBlame(call, diagnosis));
 
   return (
     <section className="calls" aria-label="Calls">
@@ -42,14 +45,20 @@ export const CallList = memo(function CallList({ state, step, row, moves }: Prop
           aria-label="Filter calls"
           onChange={({ target }) => change({ text: target.value })}
         />
-        <Tool
-          label="Only failed calls"
-          pressed={!!filter.failed}
-          onClick={() => change({ failed: !filter.failed })}
-        >
-          <Icon name="cross" />
-          {state.failedCalls}
-        </Tool>
+        {state.failedCalls === 0 && diagnosis?.step !== undefined && !filter.failed ? (
+          <Tool label="Go to the call to blame" onClick={() => moves.go({ step: diagnosis.step })}>
+            <Icon name="cross" />1
+          </Tool>
+        ) : (
+          <Tool
+            label="Only failed calls"
+            pressed={!!filter.failed}
+            onClick={() => change({ failed: !filter.failed })}
+          >
+            <Icon name="cross" />
+            {state.failedCalls}
+          </Tool>
+        )}
       </div>
       <LongList
         className="list"
@@ -65,7 +74,7 @@ export const CallList = memo(function CallList({ state, step, row, moves }: Prop
         reveal={row}
         onRange={setRange}
       >
-        {result?.rows.map((call, at) => (
+        {rows?.map((call, at) => (
           <div
             key={call.index}
             id={`call-${call.index}`}
@@ -74,7 +83,7 @@ export const CallList = memo(function CallList({ state, step, row, moves }: Prop
             role="option"
             aria-selected={call.index === step}
             aria-posinset={from + at + 1}
-            aria-setsize={result.total}
+            aria-setsize={result?.total}
             title={`Step ${call.index}, line ${call.places[0]!.line}, ${call.status}: ${call.summary}`}
             onClick={() => moves.go({ step: call.index })}
             onDoubleClick={() => reveal(call)}

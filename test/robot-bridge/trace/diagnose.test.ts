@@ -59,6 +59,7 @@ test("letting go in the wrong place is blamed on openGripper", async () => {
     "stack",
   );
   expect(diagnosis).toMatchObject({ cause: "placed off target", line: 5 });
+  expect(diagnosis.message).toMatch(/^Released where the moveBy on line 4 left it\. Red cube/);
 });
 
 test.each([
