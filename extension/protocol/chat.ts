@@ -45,6 +45,8 @@ export interface ChatStatus {
   review?: PendingEdit;
   /** Messages that wait for the model's next turn. */
   queued: string[];
+  /** A request that was made without a model. It waits in the message box. */
+  held?: string;
   /** The labels of what goes with the next message. */
   attached: string[];
   /** Why the person's last action was refused. */

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openChat, startModel } from "./support/chat";
+import { liftPolicy } from "./support/policies";
 
 /** Holds the scripted model back until the test opens it. */
 function gate() {
@@ -13,9 +14,18 @@ function gate() {
 test("a guided set-up leads to a model, whatever the workspace's settings say", async () => {
   const { server } = await startModel([{ text: "Hello ![x](x.png) <b>there</b>" }]);
   const other = await startModel([]);
-  const files = { ".vscode/settings.json": JSON.stringify(other.settings) };
-  const { editor, chat, send } = await openChat({ files });
+  const files = {
+    ".vscode/settings.json": JSON.stringify(other.settings),
+    "lift.ts": liftPolicy(0.06),
+  };
+  const { editor, chat, send } = await openChat({ files, open: "lift.ts" });
   await chat.getByText("Connect a model").waitFor();
+  await editor.lens(/Run$/).click();
+  await editor.lens("Failure").waitFor();
+  await (await editor.hover(8)).getByText("Fix with agent").first().click();
+  const request = "Find out why lift.ts fails here, and fix it.";
+  await chat.locator(".welcome", { hasText: request }).waitFor();
+  expect(await chat.locator(".transcript").count()).toBe(0);
   await editor.screenshot("chat without a model");
   await chat.getByText("Set up a model").click();
   await editor.pick("Another OpenAI-compatible server");
@@ -25,6 +35,9 @@ test("a guided set-up leads to a model, whatever the workspace's settings say", 
   await key.press("Enter");
   await editor.pick("scripted");
 
+  expect(await chat.getByLabel("Message").inputValue()).toBe(request);
+  await editor.screenshot("chat with a kept request");
+  expect(await chat.locator(".chip").count()).toBe(1);
   await send("Hello?");
   await chat.getByText("Hello [x] <b>there</b>").waitFor();
   expect(await chat.locator(".markdown :is(img, b)").count()).toBe(0);

@@ -19,7 +19,7 @@ export function Composer({ status, mentions }: { status: ChatStatus; mentions: M
     setSubject(id);
     host.post({ type: "pick", subject: id });
   };
-  const [text, setText] = useState(() => host.restore()?.unsent ?? "");
+  const [text, setText] = useState(() => host.restore()?.unsent || (status.held ?? ""));
   const type = (unsent: string) => {
     setText(unsent);
     host.save({ unsent });

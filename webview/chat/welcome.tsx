@@ -26,7 +26,8 @@ const BLOCKERS = {
   },
 } as const;
 
-export function Welcome({ status: { blocker, subjects, recent } }: { status: ChatStatus }) {
+export function Welcome({ status }: { status: ChatStatus }) {
+  const { blocker, subjects, recent, held } = status;
   const blocked = blocker && BLOCKERS[blocker];
   const tasks = subjects.filter(({ instruction }) => instruction).slice(0, MAX_SUGGESTIONS);
   return (
@@ -53,6 +54,11 @@ export function Welcome({ status: { blocker, subjects, recent } }: { status: Cha
             <span className="muted">{instruction}</span>
           </button>
         ))
+      )}
+      {blocked && held && (
+        <p className="muted">
+          Your request is kept until then: <q>{held}</q>
+        </p>
       )}
       {!blocked && recent.length > 0 && (
         <nav className="recent" aria-label="Earlier chats">

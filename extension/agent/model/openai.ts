@@ -42,7 +42,7 @@ export const isHttpUrl = (text: string): boolean =>
 function connect({ baseUrl, apiKey }: Endpoint): OpenAI {
   if (!isHttpUrl(baseUrl)) {
     throw new EtudeError("BAD_INPUT", `The model's base URL "${baseUrl}" is not an http(s) URL.`, {
-      hint: "It looks like http://localhost:11434/v1.",
+      hint: "For example: http://localhost:11434/v1",
     });
   }
   // Each value is explicit, so that the library takes none from the environment.

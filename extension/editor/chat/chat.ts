@@ -56,6 +56,7 @@ export class Chat implements vscode.Disposable {
   private turn: Promise<unknown> = Promise.resolve();
   private reopened: Promise<void> | undefined;
   private attached: Attachment[] = [];
+  private held: string | undefined;
   /** As chosen when the latest request began; undefined for the simulator. */
   private target: string | undefined;
   private problem: string | undefined;
@@ -100,6 +101,7 @@ export class Chat implements vscode.Disposable {
       appliesEdits: appliesEdits(),
       review: this.reviews.pending,
       queued: this.agent?.queued.map(({ text }) => text) ?? [],
+      held: this.held,
       attached: this.attached.map(({ label }) => label),
       problem: this.problem,
       recent: this.recent,
@@ -183,7 +185,7 @@ export class Chat implements vscode.Disposable {
     await this.inTurn(() => this.start({ text, attachments: this.attached.splice(0) }));
   }
 
-  /** Turns the agent to a policy, with a message about it. */
+  /** Turns the agent to a policy, with a message about it, which waits if there is no model. */
   async sendAbout(
     { task, policy }: { task: string; policy: string },
     message: UserMessage,
@@ -197,7 +199,9 @@ export class Chat implements vscode.Disposable {
           `The agent is working on ${bench.job.draft.entry}. Stop it first.`,
         );
       if (!this.running) this.picked = editing(task, policy);
-      this.start(message);
+      if (this.running || modelName()) return this.start(message);
+      this.held = message.text;
+      this.attached = [...(message.attachments ?? [])];
     });
   }
 
@@ -320,12 +324,14 @@ export class Chat implements vscode.Disposable {
     await this.stop();
     await this.agent?.bench.closeEpisode();
     this.log?.close();
+    this.held = undefined;
     [this.agent, this.log, this.problem] = [undefined, undefined, undefined];
     this.remember();
   }
 
   private start(message: UserMessage): void {
     const agent = this.agent ?? this.adopt(new Agent(new Workbench(this.benchOptions)));
+    this.held = undefined;
     agent.steer(message);
     if (this.running) return;
     const stopper = new AbortController();

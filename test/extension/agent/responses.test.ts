@@ -86,3 +86,9 @@ test("a response that is cut short is marked, and one that fails or breaks off i
   await expect(ask()).rejects.toThrow("overloaded");
   await expect(ask()).rejects.toThrow("broke off");
 });
+
+test("a base URL that is none is refused with an example", () => {
+  expect(() => new OpenAiClient({ baseUrl: "localhost:11434", model: "m" })).toThrow(
+    expect.objectContaining({ hint: "For example: http://localhost:11434/v1" }),
+  );
+});
