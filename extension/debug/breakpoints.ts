@@ -67,6 +67,13 @@ export class Breakpoints {
     return breakpoints.map(({ status }) => status);
   }
 
+  /** Whether any is in the program, and is not a log point. */
+  get canStop(): boolean {
+    return [...this.#groups.values()].some(({ breakpoints }) =>
+      breakpoints.some(({ place, logMessage }) => place && !logMessage),
+    );
+  }
+
   /** Carries them over to the text of a new run, and gives those that changed. */
   refresh(): DebugProtocol.Breakpoint[] {
     return [...this.#groups.values()].flatMap((group) => {

@@ -71,11 +71,16 @@ export class Controller {
   begin(): void {
     const { run } = this;
     const { step = 0, fork, stopOnEntry = run.isRecording } = this.#launch;
+    const { noDebug, stopWithoutBreakpoints } = this.#launch;
     const stop =
       this.#launch.step === undefined ? run.timeline.stops[0]! : run.timeline.atStep(step)!;
     this.#journey(stop, async () => {
       if (run.isRecording && fork) return this.#continueAt(step);
-      if (stopOnEntry && !this.#launch.noDebug) return { stop, reason: "entry" };
+      if (stopOnEntry && !noDebug) return { stop, reason: "entry" };
+      if (stopWithoutBreakpoints && !noDebug && stop.moment.call && !this.breakpoints.canStop) {
+        this.output.print("With no breakpoint, it waits before the first call. Step or continue.");
+        return { stop, reason: "entry" };
+      }
       return this.#forwards("continue", stop, stop.index);
     });
   }

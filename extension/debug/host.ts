@@ -17,6 +17,8 @@ export const Launch = z.object({
   /** Go on from `step` with the files as they are now. */
   fork: z.boolean().optional(),
   stopOnEntry: z.boolean().optional(),
+  /** Stop on entry if no breakpoint could stop the run. */
+  stopWithoutBreakpoints: z.boolean().optional(),
   noDebug: z.boolean().optional(),
 });
 export type Launch = z.infer<typeof Launch>;

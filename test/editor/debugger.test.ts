@@ -82,8 +82,14 @@ test("F5 debugs a policy: a breakpoint, Step Back, the console, edit and continu
   await page.keyboard.press("F10");
   await stoppedAt(5);
   await expect.poll(variables).toContain("cube");
-  await page.locator(".debug-variables").getByText("Robot", { exact: true }).click();
-  await expect.poll(variables).toMatch(/joints.*tool.*gripper/);
+  // The tree is drawn again just after a stop, which can undo a click.
+  const robot = page.locator(".debug-variables .monaco-list-row", { hasText: /^Robot$/ });
+  await expect
+    .poll(async () => {
+      if ((await robot.getAttribute("aria-expanded")) === "false") await robot.click();
+      return variables();
+    })
+    .toMatch(/joints.*tool.*gripper/);
 
   await editor.command("Debug: Stop");
   await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
@@ -97,4 +103,48 @@ test("F5 debugs a policy: a breakpoint, Step Back, the console, edit and continu
   await calls.getByRole("option").filter({ hasText: "closeGripper" }).click();
   await stoppedAt(9);
   await editor.screenshot("debugger on a recording");
+});
+
+test("Debug waits at the first call, leaves no stale marks, and holds back evaluate on save", async () => {
+  const task = `instruction: Lift the red cube
+robot: panda
+objects:
+  - { name: red cube, shape: box, size: [0.04, 0.04, 0.04], color: red, position: { x: 0.5, y: 0 } }
+success:
+  lifted: [red cube, 0.5]
+seeds: { debug: 51-52 }
+`;
+  const policy = liftPolicy().replace("@task lift", "@task high.yaml");
+  const editor = await openEditor({
+    files: { "lift.ts": policy, "high.yaml": task },
+    open: "lift.ts",
+    settings: { "etude.evaluateOnSave": true, "etude.workers": 1 },
+  });
+  const { page } = editor;
+  const badge = page.locator(".test-error-content-widget");
+  await editor.lens(/Evaluate$/).click();
+  await editor.lens("0 of 2 passed").waitFor();
+  await badge.waitFor();
+
+  await editor.lens(/Debug$/).click();
+  await editor.lens("Paused · seed 51 · 0 calls").waitFor();
+  await page.locator('.debug-toolbar [aria-label^="Continue"]').first().click();
+  await page.locator(".exception-widget").waitFor();
+  await editor.lens("Failure: goal not reached").waitFor();
+  await editor.screenshot("debugger at a failed run");
+  expect(await badge.count()).toBe(0);
+
+  await editor.goToLine(3);
+  await page.keyboard.insertText("// edited");
+  await page.keyboard.press("ControlOrMeta+s");
+  await page.locator(".tab.dirty").waitFor({ state: "detached" });
+  await page.waitForTimeout(2000);
+  expect(await editor.status()).toContain("Failure: goal not reached");
+
+  await editor.command("Debug: Stop");
+  await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+  await editor.goToLine(3);
+  await page.keyboard.insertText(" again");
+  await page.keyboard.press("ControlOrMeta+s");
+  await expect.poll(editor.status).toContain("0 of 2 passed");
 });

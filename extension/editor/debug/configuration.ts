@@ -14,6 +14,20 @@ export function requireTrust(): void {
   if (!vscode.workspace.isTrusted) throw new EtudeError("BAD_INPUT", UNTRUSTED_MESSAGE);
 }
 
+export function startDebugging(
+  file: vscode.Uri,
+  attributes: object,
+  options?: vscode.DebugSessionOptions,
+) {
+  requireTrust();
+  return vscode.debug.startDebugging(
+    vscode.workspace.getWorkspaceFolder(file),
+    { type: DEBUG_TYPE, request: "launch", name: basename(file.fsPath), ...attributes },
+    // Unsaved text runs as it stands.
+    { suppressSaveBeforeStart: true, ...options },
+  );
+}
+
 /** The adapter checks the rest; these are needed to find the rest. */
 function pathIn(configuration: vscode.DebugConfiguration, key: string, folder = "") {
   const value: unknown = configuration[key];

@@ -1,11 +1,10 @@
-import { basename } from "node:path";
 import * as vscode from "vscode";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import { registerCommands } from "../commands";
 import { policyAt } from "../policies/documents";
 import type { EditorServices } from "../services";
 import { currentCursor } from "../viewer/cursor";
-import { configurationProvider, DEBUG_TYPE, requireTrust } from "./configuration";
+import { configurationProvider, DEBUG_TYPE, startDebugging } from "./configuration";
 import { Sessions } from "./sessions";
 
 /** Menus pass things of their own, so only a path or a file counts. */
@@ -17,16 +16,6 @@ const fileOf = (given: unknown): vscode.Uri | undefined =>
       : undefined;
 
 const stepOf = (given: unknown) => (typeof given === "number" ? given : undefined);
-
-function start(file: vscode.Uri, attributes: object) {
-  requireTrust();
-  return vscode.debug.startDebugging(
-    vscode.workspace.getWorkspaceFolder(file),
-    { type: DEBUG_TYPE, request: "launch", name: basename(file.fsPath), ...attributes },
-    // Unsaved text runs as it stands.
-    { suppressSaveBeforeStart: true },
-  );
-}
 
 async function pickTrace(services: EditorServices): Promise<vscode.Uri | undefined> {
   const project = services.projectOf();
@@ -49,7 +38,7 @@ export function registerDebug(services: EditorServices): void {
   registerCommands(services, {
     "etude.debug": async (given?: unknown) => {
       const { uri } = await policyAt(given);
-      return start(uri, { policy: uri.fsPath });
+      return startDebugging(uri, { policy: uri.fsPath, stopWithoutBreakpoints: true });
     },
 
     "etude.debugTrace": async (given?: unknown, at?: unknown) => {
@@ -57,7 +46,7 @@ export function registerDebug(services: EditorServices): void {
       if (!file) return undefined;
       const step = stepOf(at);
       const paused = sessions.pausedOn(file.fsPath)?.controller;
-      if (!paused) return start(file, { trace: file.fsPath, step });
+      if (!paused) return startDebugging(file, { trace: file.fsPath, step });
       if (paused.follow({ step: step ?? 0 })) paused.point();
       return true;
     },
@@ -74,7 +63,7 @@ export function registerDebug(services: EditorServices): void {
       const paused = sessions.pausedOn(file.fsPath)?.session;
       return paused
         ? paused.customRequest("continueFrom", { step })
-        : start(file, { trace: file.fsPath, step, fork: true });
+        : startDebugging(file, { trace: file.fsPath, step, fork: true });
     },
   });
 }

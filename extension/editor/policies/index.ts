@@ -8,10 +8,18 @@ import { evaluatePolicy, runPolicy } from "./launch";
 import { lensesOf } from "./lenses";
 import { registerEvaluateOnSave } from "./on-save";
 
+const LENSES_SETTLE_MS = 1000;
+
 export function registerPolicies(services: EditorServices): void {
   const { context, runs } = services;
   const lensesChanged = new vscode.EventEmitter<void>();
-  const refreshLenses = throttle(context, () => lensesChanged.fire());
+  // An editor drops the refresh that it owes when it loses the focus, as to an exception's box.
+  let again: NodeJS.Timeout | undefined;
+  const refreshLenses = throttle(context, () => {
+    lensesChanged.fire();
+    clearTimeout(again);
+    again = setTimeout(() => lensesChanged.fire(), LENSES_SETTLE_MS);
+  });
 
   // By path, so that each editor group's title shows the buttons for its own file.
   let published = "[]";
@@ -42,6 +50,8 @@ export function registerPolicies(services: EditorServices): void {
 
   context.subscriptions.push(
     lensesChanged,
+    { dispose: () => clearTimeout(again) },
+    vscode.debug.onDidChangeActiveStackItem(refreshLenses),
     vscode.workspace.onDidChangeConfiguration(refreshLenses),
     runs.onDidChange(refreshLenses),
     vscode.workspace.onDidGrantWorkspaceTrust(refreshLenses),

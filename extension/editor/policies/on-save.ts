@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { errorInfoOf, formatError } from "../../../robot-bridge/protocol/errors";
 import type { Trial } from "../../../robot-bridge/protocol/reports";
 import { registerCommands } from "../commands";
+import { DEBUG_TYPE } from "../debug/configuration";
 import type { Job } from "../runs/job";
 import { editorPath, sourceAt } from "../runs/paths";
 import type { EditorServices } from "../services";
@@ -50,6 +51,11 @@ export function registerEvaluateOnSave(services: EditorServices): void {
   const lastPassed = new Map<string, Map<number, boolean>>();
   const timers = new Map<string, NodeJS.Timeout>();
 
+  const debugSessions = new Set<vscode.DebugSession>();
+  // A session outlasts its run, and one on a recording may not say whose it is.
+  const isDebugged = (policy: string) =>
+    [...debugSessions].some(({ configuration }) => (configuration.policy ?? policy) === policy);
+
   const note = (policy: string, trials: Trial[]) => {
     const passed = lastPassed.get(policy) ?? new Map<number, boolean>();
     for (const { seed, outcome } of trials) passed.set(seed, outcome === "success");
@@ -66,7 +72,7 @@ export function registerEvaluateOnSave(services: EditorServices): void {
 
     // What a person or an agent started, a paused debug session above all, is not ours to stop.
     const running = runs.jobs.filter((job) => job.policy === policy && job.running);
-    if (running.some((job) => job.kind === "run" || !job.background)) return;
+    if (isDebugged(policy) || running.some((job) => job.kind === "run" || !job.background)) return;
     runs.stop(policy);
     await bridge.request("reevaluate", {
       project,
@@ -101,6 +107,10 @@ export function registerEvaluateOnSave(services: EditorServices): void {
   context.subscriptions.push(
     { dispose: () => timers.forEach((timer) => clearTimeout(timer)) },
     vscode.workspace.onDidSaveTextDocument(onSave),
+    vscode.debug.onDidStartDebugSession((session) => {
+      if (session.type === DEBUG_TYPE) debugSessions.add(session);
+    }),
+    vscode.debug.onDidTerminateDebugSession((session) => debugSessions.delete(session)),
     runs.onDidChange(({ job, type }) => {
       if (job.kind !== "evaluation" || job.trials.length === 0) return;
       if (type !== "removed") note(job.policy, job.running ? job.trials.slice(-1) : job.trials);

@@ -323,3 +323,18 @@ test("a launch that cannot start says why", async () => {
   client.edit("policy.ts", "./lib", "./lob");
   await expect(client.launch(RUN)).rejects.toThrow(/policy.ts:2: BAD_IMPORT/);
 });
+
+test("the Debug command waits at the first call, unless a breakpoint of the program can stop", async () => {
+  const firstStop = async (configuration: object, file: string, ...breakpoints: any[]) => {
+    const client = await start(configuration);
+    await client.request("setExceptionBreakpoints", { filters: [] });
+    await client.breakpoints(file, ...breakpoints);
+    await client.go("configurationDone");
+    return client.adapter.controller.stop?.stack[0].line;
+  };
+  const command = { stopWithoutBreakpoints: true };
+  expect(await firstStop(command, "lift.ts", 3)).toBe(5);
+  expect(await firstStop(command, "policy.ts", { line: 15, logMessage: "here" })).toBe(5);
+  expect(await firstStop(command, "policy.ts", 15)).toBe(15);
+  expect(await firstStop({}, "policy.ts")).toBeUndefined();
+});

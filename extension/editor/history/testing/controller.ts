@@ -26,6 +26,8 @@ export class Testing {
   /** Set just while this view makes its own request, whose job reports to that run. */
   #ownRun: vscode.TestRun | undefined;
   readonly #own = new WeakSet<Job>();
+  /** The policy whose failing seeds have badges beside its lines. */
+  #badged: string | undefined;
   #mirrored: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly services: EditorServices) {
@@ -47,7 +49,7 @@ export class Testing {
   }
 
   onJobChange({ job, type }: JobChange): void {
-    if (job.kind !== "evaluation") return;
+    if (job.kind !== "evaluation") return this.#clearBadges(job);
     if (type === "added") {
       const own = this.#ownRun;
       const openRun = (items: vscode.TestItem[]) => own ?? this.#openRun(job, items);
@@ -57,9 +59,17 @@ export class Testing {
     const mirror = this.#mirrors.get(job);
     if (type !== "ended") return mirror?.update();
     this.#mirrors.delete(job);
+    this.#badged = job.trials.some(({ diagnosis }) => diagnosis) ? job.policy : undefined;
     const finished = mirror?.finish();
     if (this.#own.has(job)) this.#mirrored = Promise.all([this.#mirrored, finished]);
     else void finished?.then((run) => run?.end());
+  }
+
+  /** They would cover a newer run's outcomes. The editor draws those of the last test run only. */
+  #clearBadges(run: Job): void {
+    if (run.policy !== this.#badged || this.services.runs.latestOf(run.policy) !== run) return;
+    this.#badged = undefined;
+    this.#openRun(run, []).end();
   }
 
   #openRun(job: Job, items: vscode.TestItem[]): vscode.TestRun {

@@ -27,7 +27,9 @@ export function registerTesting(services: EditorServices): void {
     vscode.workspace.onDidSaveTextDocument(notice),
     vscode.workspace.onDidDeleteFiles(({ files }) => files.forEach(forget)),
     vscode.workspace.onDidRenameFiles(({ files }) => files.forEach(({ oldUri }) => forget(oldUri))),
-    runs.onDidChange((change) => change.job.kind === "evaluation" && testing().onJobChange(change)),
+    runs.onDidChange((change) =>
+      (change.job.kind === "evaluation" ? testing() : made)?.onJobChange(change),
+    ),
   );
   registerCommands(services, {
     "etude.openSeed": (item: vscode.TestItem) => {
