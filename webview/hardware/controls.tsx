@@ -91,7 +91,7 @@ export function Arming({
       <ul aria-label="Preflight">
         {preflight?.checks.map(({ name, passed, detail }) => (
           <li key={name} className={passed ? "passed" : "failed"}>
-            {passed ? "✓" : "✗"} {name} <span className="muted">{detail}</span>
+            {passed ? "✓" : "✗"} {name}: <span className="muted">{detail}</span>
           </li>
         ))}
       </ul>

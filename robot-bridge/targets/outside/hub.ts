@@ -11,7 +11,9 @@ interface Entry {
   disown(): void;
 }
 
-async function connect(file: LoadedTarget): Promise<Driver> {
+const PRACTICE_NAME = "practice arm (simulated)";
+
+async function connect(file: LoadedTarget): Promise<Driver & { isPractice?: boolean }> {
   if (file.remote) return (await import("../remote/driver")).connectRemote(file.remote.url);
   return (await import("../ros2/connect")).connectRos2(file);
 }
@@ -19,7 +21,9 @@ async function connect(file: LoadedTarget): Promise<Driver> {
 async function open(file: LoadedTarget): Promise<Link> {
   const driver = await connect(file);
   try {
-    return await Link.over(driver, file);
+    // A file keeps the name that its author gave it.
+    const name = driver.isPractice && file.path === undefined ? PRACTICE_NAME : file.name;
+    return await Link.over(driver, { ...file, name });
   } catch (error) {
     await driver.close();
     throw error;

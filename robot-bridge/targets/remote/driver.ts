@@ -139,7 +139,7 @@ function connect(url: string): Promise<Client> {
 }
 
 /** A server of the target protocol. */
-export async function connectRemote(url: string): Promise<Driver> {
+export async function connectRemote(url: string): Promise<Driver & { isPractice: boolean }> {
   const client = await connect(url);
   let greeting: WireResult<"hello">;
   try {
@@ -160,6 +160,7 @@ export async function connectRemote(url: string): Promise<Driver> {
     greeting.description.offers.includes(method) ? work : undefined;
 
   return {
+    isPractice: greeting.description.practice === true,
     get description() {
       return description;
     },

@@ -63,11 +63,12 @@ export class SimDriver implements Driver {
     };
   }
 
-  get description(): Description {
+  get description(): Description & { practice?: boolean } {
     const { robot, scene, engines, truth } = this.sim;
     const { center, size, topZ } = roomOf(robot).ground;
     return {
       simulated: !this.options.asHardware,
+      ...(this.options.asHardware && { practice: true }),
       engines,
       instruction: this.task.spec.instruction,
       robotModel: this.task.robotModel,

@@ -35,6 +35,8 @@ const robotModel = z.looseObject({
 export const WireDescription = z.object({
   protocol: z.int(),
   simulated: z.boolean(),
+  /** A simulator that acts as hardware. It changes the target's name, and nothing else. */
+  practice: z.boolean().optional(),
   /** Which of the optional methods it has. With "advance" it runs in lockstep. */
   offers: z.array(z.string()),
   engines: z.record(z.string(), z.string()).optional(),
