@@ -26,7 +26,7 @@ test("the task and seeds are chosen from the lenses, and remembered", async () =
   await editor.lens("showing seed 61").waitFor();
   await expect
     .poll(async () => (await editor.inlineText())[8])
-    .toMatch(/^✗ 2 of 2 · closed on air │ seed 61: ✗/);
+    .toMatch(/^✗ failed in 2 of 2 · closed on air │ seed 61: ✗/);
 });
 
 test("choosing a task rewrites the comment, and Look shows its scene", async () => {

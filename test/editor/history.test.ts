@@ -73,7 +73,7 @@ test("seeds are shown on the lines and in the Testing view, compared, and rerun 
   expect(failing.length).toBeLessThan(4);
   await expect
     .poll(() => editor.inlineText())
-    .toMatchObject({ 4: "✓ 4 of 4", 8: `✗ ${failing.length} of 4 · closed on air` });
+    .toMatchObject({ 4: "✓ 4 of 4", 8: `✗ failed in ${failing.length} of 4 · closed on air` });
 
   await editor.command("Testing: Focus on Test Explorer View");
   const testRows = page.locator(".test-explorer .monaco-list-row");
@@ -122,7 +122,7 @@ test("seeds are shown on the lines and in the Testing view, compared, and rerun 
   expect(reportsOf(editor)).toHaveLength(2);
   await expect
     .poll(async () => (await editor.inlineText())[8])
-    .toBe(`✗ ${4 - failing.length} of 4 · closed on air`);
+    .toBe(`✗ failed in ${4 - failing.length} of 4 · closed on air`);
   await seedRow(failing[0]).locator(".codicon-testing-passed-icon").waitFor();
 
   await editor.command("Etude: Compare Two Versions…");
