@@ -30,7 +30,10 @@ test.each(["README.md", ...pages])("the links of %s lead somewhere", (page) => {
   expect(broken).toEqual([]);
 });
 
-test("the README links to every page", () => {
-  const linked = linksOf("README.md").map(({ file }) => file);
+/** The installed manual's list of pages, as the README is a clone's. */
+const CONTENTS = join("docs", "contents.md");
+
+test.each(["README.md", CONTENTS])("%s links to every page", (list) => {
+  const linked = [CONTENTS, ...linksOf(list).map(({ file }) => file)];
   expect(pages.filter((page) => !linked.includes(page))).toEqual([]);
 });

@@ -2,7 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import type { Locator } from "playwright-core";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { makeProject } from "../support/project";
 import { codeServer } from "./support/browser";
 import { openWindow } from "./support/editor";
@@ -22,18 +23,38 @@ async function nameOfServer(settings: string) {
 }
 
 test("Get Started leads from an empty window to a robot, and ticks what was done", async () => {
-  const editor = await openWindow(makeProject(), { viewport: { width: 1600, height: 950 } });
+  const editor = await openWindow(makeProject());
   const { page, project } = editor;
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   const step = (id: string) => page.locator(`.getting-started-step[data-step-id$="#${id}"]`);
   const isDone = async (id: string) => (await step(id).locator(".complete").count()) > 0;
+  // A walkthrough that has just come back may still go to its next step by itself.
+  const click = (id: string, button: string) =>
+    vi.waitFor(
+      async () => {
+        const link = step(id).getByText(button, { exact: true });
+        if (!(await link.isVisible())) await step(id).locator(".step-title").click();
+        await editor.screenshot(`walkthrough ${id}`);
+        await link.click({ timeout: 10_000 });
+      },
+      { timeout: 60_000 },
+    );
   const press = async (id: string, button: string) => {
-    const link = step(id).getByText(button, { exact: true });
-    if (!(await link.isVisible())) await step(id).locator(".step-title").click();
+    await step(id).waitFor();
     expect(await isDone(id)).toBe(false);
-    await editor.screenshot(`walkthrough ${id}`);
-    await link.click();
+    await click(id, button);
   };
+  const columns = () =>
+    page
+      .locator(".editor-group-container")
+      .evaluateAll((groups) => groups.map(({ clientWidth }) => clientWidth));
+  const showsPolicyWide = async () => {
+    await step("run").waitFor();
+    await expect.poll(async () => (await columns())[1]).toBeGreaterThan(950);
+    expect(await columns()).toHaveLength(2);
+  };
+  const back = page.locator(".part.statusbar").getByText("Back to Get Started");
+  const toolbar = page.locator(".debug-toolbar");
   const ticks = (id: string) => expect.poll(() => isDone(id)).toBe(true);
 
   await page.goto(`http://127.0.0.1:${codeServer().port}/?ew=true`);
@@ -50,19 +71,61 @@ test("Get Started leads from an empty window to a robot, and ticks what was done
   await ticks("run");
   await expect.poll(editor.status).toContain("Success");
 
+  await showsPolicyWide();
+  await editor.screenshot("walkthrough ran");
+
+  await editor.goToLine(15);
+  await page.keyboard.press("Shift+Home");
+  await page.keyboard.insertText("const [x, y] = [plate.position[0] + 0.15, plate.position[1]];");
+  await page.keyboard.press("ControlOrMeta+s");
+  await editor.lens(/Run$/).click();
+  await expect
+    .poll(async () => (await editor.inlineText())[18])
+    .toMatch(/^✗ placed off target · Released where the moveTo on line 17/);
+  await (await editor.line(18)).getByText("openGripper").hover();
+  const hover = page.locator(".editor-instance .monaco-hover:not(.hidden)").first();
+  const bottomOf = async (part: Locator) => {
+    const { y, height } = (await part.boundingBox())!;
+    return y + height;
+  };
+  await hover.locator("img").waitFor();
+  await editor.screenshot("walkthrough broken");
+  expect(await bottomOf(hover.locator("img"))).toBeLessThanOrEqual(await bottomOf(hover));
+
   await press("trace", "Open the Trace");
-  await pageWith(editor, "canvas");
+  const viewer = await pageWith(editor, ".viewer canvas");
+  await viewer.locator(".call.failed", { hasText: "placed off target" }).waitFor();
+  expect(await viewer.getByTitle("Go to the call to blame").innerText()).toBe("1");
   await page.locator(".notifications-toasts").getByRole("button", { name: "Step Back" }).click();
-  await page.locator(".debug-call-stack", { hasText: /\.ts\s*18:/ }).waitFor();
+  await viewer.locator(".outcome.failed", { hasText: "openGripper" }).waitFor();
+  await back.waitFor();
   await editor.screenshot("walkthrough stepped back");
-  await page.locator('.debug-toolbar [aria-label^="Stop"]').click();
-  await page.locator(".tabs-container .tab", { hasText: /Walkthrough|Welcome/ }).click();
+  expect(await page.locator(".part.panel, .part.sidebar").filter({ visible: true }).count()).toBe(
+    0,
+  );
+  expect((await viewer.locator(".scene").boundingBox())!.height).toBeGreaterThan(250);
+  await toolbar.locator('[aria-label^="Stop"]').click();
   await ticks("trace");
+  await showsPolicyWide();
+
+  // The command leads back too, and ends the debug session.
+  await click("trace", "Open the Trace");
+  await page.locator(".debug-top-stack-frame-line").first().waitFor();
+  await editor.command("Etude: Get Started");
+  await toolbar.waitFor({ state: "hidden" });
+  await showsPolicyWide();
+  expect(await back.count()).toBe(0);
 
   appendFileSync(join(project, "tasks", "block-on-plate.yaml"), "seeds: { debug: 51-52 }\n");
   await press("evaluate", "Evaluate the Policy");
   await ticks("evaluate");
-  await expect.poll(editor.status).toContain("2 of 2");
+  await expect.poll(editor.status).toContain("0 of 2 passed");
+  await showsPolicyWide();
+  await editor.lens("Open failing seed").click();
+  await page.locator(".tab", { hasText: "51.mcap" }).waitFor();
+  expect(await columns()).toHaveLength(2);
+  await back.click();
+  await showsPolicyWide();
 
   await press("agent", "Connect an MCP Agent");
   await editor.pick("Claude Code");
@@ -71,8 +134,17 @@ test("Get Started leads from an empty window to a robot, and ticks what was done
   expect(await nameOfServer(await page.evaluate("navigator.clipboard.readText()"))).toBe("etude");
 
   await press("hardware", "Connect a Practice Arm");
-  await expect.poll(editor.status).toContain("read-only");
-  await pageWith(editor, ".hardware");
+  await expect.poll(editor.status).toContain("practice arm (simulated) · read-only");
+  const robot = await pageWith(editor, ".hardware");
+  await robot.getByText("calibration of scene: Its pose is given.").waitFor();
+  await back.waitFor();
   await editor.screenshot("walkthrough connected");
+  expect(await columns()).toHaveLength(2);
+  await back.click();
   await ticks("hardware");
+
+  await editor.command("Etude: Open the Manual");
+  const manual = await pageWith(editor, "#the-etude-manual");
+  expect(await manual.evaluate("innerWidth")).toBeGreaterThan(900);
+  await editor.screenshot("walkthrough manual");
 });

@@ -18,6 +18,8 @@ import { clip, formatValue } from "./values";
 export const MAX_HOVER_CHARACTERS = 100_000;
 /** A hover scrolls beyond 250 pixels of height, so the picture goes beside the text. */
 const PICTURE_WIDTH = 288;
+/** The editor puts a problem's two lines above the rest. */
+export const PICTURE_WIDTH_UNDER_PROBLEM = 248;
 const MAX_LISTED = 5;
 const MAX_LINKED_SEEDS = 15;
 
@@ -153,6 +155,7 @@ export function hoverHtml(
   run: Run | undefined,
   stale: boolean,
   picture?: Picture,
+  width = PICTURE_WIDTH,
 ): string {
   const body = [
     stale ? ["<i>This line has changed since it ran.</i>"] : [],
@@ -171,8 +174,8 @@ export function hoverHtml(
     .map((rows) => `<p>${rows.join("<br>")}</p>`)
     .join("");
   if (!picture) return `<div>${body}</div>`;
-  const height = Math.round((PICTURE_WIDTH * picture.height) / picture.width);
+  const height = Math.round((width * picture.height) / picture.width);
   const source = `data:${picture.mimeType};base64,${picture.base64}`;
-  const image = `<img src="${source}" width="${PICTURE_WIDTH}" height="${height}" alt="The camera's view">`;
-  return `<table><tr><td width="${PICTURE_WIDTH + 10}">${image}</td><td>${body}</td></tr></table>`;
+  const image = `<img src="${source}" width="${width}" height="${height}" alt="The camera's view">`;
+  return `<table><tr><td width="${width + 10}">${image}</td><td>${body}</td></tr></table>`;
 }

@@ -3,7 +3,12 @@ import { messageOf } from "../../../robot-bridge/protocol/errors";
 import { calledAs } from "../../../robot-bridge/protocol/languages";
 import { shownRunOf } from "../runs/job";
 import type { EditorServices } from "../services";
-import { HOVER_COMMANDS, hoverHtml, MAX_HOVER_CHARACTERS } from "./hover-html";
+import {
+  HOVER_COMMANDS,
+  hoverHtml,
+  MAX_HOVER_CHARACTERS,
+  PICTURE_WIDTH_UNDER_PROBLEM,
+} from "./hover-html";
 import { placeMarks, type PlacedMark } from "./placement";
 
 /** Tried in turn until the hover fits. */
@@ -12,6 +17,7 @@ const PICTURE_WIDTHS = [480, 300, 160];
 async function describe(
   { bridge, log }: EditorServices,
   { job, mark, stale }: PlacedMark,
+  isUnderProblem: boolean,
   signal: AbortSignal,
 ): Promise<string> {
   const run = shownRunOf(job);
@@ -24,6 +30,7 @@ async function describe(
           run,
           stale,
           await bridge.request("picture", params, { signal }),
+          isUnderProblem ? PICTURE_WIDTH_UNDER_PROBLEM : undefined,
         );
         if (html.length <= MAX_HOVER_CHARACTERS) return html;
       }
@@ -50,7 +57,11 @@ export function createHoverProvider(services: EditorServices): vscode.HoverProvi
 
       const cancel = new AbortController();
       token.onCancellationRequested(() => cancel.abort());
-      const content = new vscode.MarkdownString(await describe(services, placed, cancel.signal));
+      const isUnderProblem =
+        !!onCall &&
+        vscode.languages.getDiagnostics(document.uri).some(({ range }) => range.contains(position));
+      const html = await describe(services, placed, isUnderProblem, cancel.signal);
+      const content = new vscode.MarkdownString(html);
       content.supportHtml = true;
       content.isTrusted = { enabledCommands: HOVER_COMMANDS };
       return new vscode.Hover(content, onCall ? word : new vscode.Range(end, end));

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Bridge, Params } from "../../../robot-bridge/protocol/requests";
 import type { EditorServices } from "../services";
+import { columnBeside, showsWalkthrough } from "../walkthrough/layout";
 import { lookPage } from "./page";
 
 /** The window has one scene panel. */
@@ -23,7 +24,10 @@ async function lookThroughEveryCamera(bridge: Bridge, params: Params<"look">): P
   );
 }
 
-export async function showScene({ bridge }: EditorServices, params: Params<"look">): Promise<void> {
+export async function showScene(
+  { bridge, context }: EditorServices,
+  params: Params<"look">,
+): Promise<void> {
   latest = params;
   const progress = { location: vscode.ProgressLocation.Window, title: "Looking at the scene" };
   const html = await vscode.window.withProgress(progress, () =>
@@ -32,10 +36,10 @@ export async function showScene({ bridge }: EditorServices, params: Params<"look
   // Someone who steps through seeds quickly wants only the last.
   if (latest !== params) return;
   if (!panel) {
-    const beside = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
+    const beside = { viewColumn: columnBeside(context), preserveFocus: true };
     panel = vscode.window.createWebviewPanel("etude.scene", "Scene", beside);
     panel.onDidDispose(() => (panel = undefined));
-  }
+  } else if (showsWalkthrough()) panel.reveal(columnBeside(context), true);
   panel.webview.html = html;
   panel.reveal(undefined, true);
 }

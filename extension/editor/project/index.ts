@@ -35,15 +35,15 @@ async function pickLanguage(): Promise<LanguageId | undefined> {
 }
 
 interface Presentation {
-  /** Where the first policy shows. */
-  column?: vscode.ViewColumn;
+  /** Shows the first policy, if the folder is in this window. */
+  show?(policy: vscode.Uri): Thenable<unknown>;
   /** Runs if the folder is not in this window, before it is opened. */
   beforeOpening?(folder: vscode.Uri): Thenable<void>;
 }
 
 export async function newProject(
   given?: unknown,
-  { column, beforeOpening }: Presentation = {},
+  { show = (policy) => vscode.window.showTextDocument(policy), beforeOpening }: Presentation = {},
 ): Promise<void> {
   // A caller that gives the folder is asked nothing.
   const isGiven = given instanceof vscode.Uri;
@@ -58,7 +58,7 @@ export async function newProject(
     return vscode.commands.executeCommand("vscode.openFolder", folder, { forceNewWindow });
   }
   reach("project");
-  await vscode.window.showTextDocument(vscode.Uri.joinPath(folder, policy), { viewColumn: column });
+  await show(vscode.Uri.joinPath(folder, policy));
   const keptNote = kept.length > 0 ? ` Kept your ${kept.join(", ")}.` : "";
   void vscode.window.showInformationMessage(
     withoutLinks(`Created ${plural(created.length, "file")}.${keptNote}`),

@@ -13,6 +13,8 @@ export function registerTargets(services: EditorServices): void {
   const show = createStatusBar(context);
   let connection: Connection | undefined;
   let panel: vscode.WebviewPanel | undefined;
+  /** Where the panel opens, if whoever chose the target said so. */
+  let column: vscode.ViewColumn | undefined;
   let rehearsal: string | undefined;
 
   function refresh(): void {
@@ -30,7 +32,7 @@ export function registerTargets(services: EditorServices): void {
   async function reveal(): Promise<void> {
     const { openHardwarePanel } = await import("./panel");
     if (panel) return panel.reveal(undefined, true);
-    panel = openHardwarePanel(services, connected());
+    panel = openHardwarePanel(services, connected(), column);
     panel.onDidDispose(() => (panel = undefined));
   }
 
@@ -93,11 +95,13 @@ export function registerTargets(services: EditorServices): void {
     }),
   );
   registerCommands(services, {
-    async "etude.chooseTarget"(given?: unknown) {
+    async "etude.chooseTarget"(given?: unknown, where?: unknown) {
       const project = services.projectOf();
       if (!project) throw new EtudeError("BAD_INPUT", "Open a project's folder first.");
       const target = typeof given === "string" ? given : await pickTarget(bridge, project);
-      if (target !== undefined) await choose(project, target);
+      if (target === undefined) return;
+      column = typeof where === "number" ? where : undefined;
+      await choose(project, target);
     },
     "etude.reconnectTarget": () => choose(connected().project, connected().target),
     "etude.showRobot": reveal,

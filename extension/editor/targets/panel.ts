@@ -10,11 +10,12 @@ import type { Connection } from "./connection";
 export function openHardwarePanel(
   services: EditorServices,
   connection: Connection,
+  viewColumn = vscode.ViewColumn.Beside,
 ): vscode.WebviewPanel {
   const panel = vscode.window.createWebviewPanel(
     "etude.hardware",
     `Robot: ${connection.view.status?.name ?? ""}`,
-    { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
+    { viewColumn, preserveFocus: true },
     { retainContextWhenHidden: true },
   );
   async function act(message: FromHardwarePage): Promise<unknown> {

@@ -3,6 +3,7 @@ import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import { registerCommands } from "../commands";
 import { shownRunOf, type Job } from "../runs/job";
 import type { EditorServices } from "../services";
+import { columnBeside, showsWalkthrough } from "../walkthrough/layout";
 import { currentCursor, moveCursor, onDidMoveCursor } from "./cursor";
 import { exportTelemetry, exportTrace } from "./exports";
 import { linkLines } from "./lines";
@@ -35,16 +36,23 @@ function traceFor({ runs }: EditorServices, given: unknown): string {
   });
 }
 
-async function openTrace(pages: TracePages, trace: string, step: unknown): Promise<void> {
+async function openTrace(
+  { context }: EditorServices,
+  pages: TracePages,
+  trace: string,
+  step: unknown,
+): Promise<void> {
   if (typeof step === "number") moveCursor({ trace, step, source: "command" });
   // With the other traces if there are any, and so never on top of the code.
   const panels = pages.all.flatMap(({ view, ...page }) =>
     "viewColumn" in view ? { column: view.viewColumn, isOwn: page.trace === trace } : [],
   );
-  const column = (panels.find(({ isOwn }) => isOwn) ?? panels.at(-1))?.column;
-  const { Active, Beside } = vscode.ViewColumn;
+  const usual = (panels.find(({ isOwn }) => isOwn) ?? panels.at(-1))?.column;
+  // One that lies behind the walkthrough needs its column widened again.
+  const column = showsWalkthrough() ? undefined : usual;
+  const showsCode = vscode.window.visibleTextEditors.length > 0;
   await vscode.commands.executeCommand("vscode.openWith", vscode.Uri.file(trace), VIEWER, {
-    viewColumn: column ?? (vscode.window.visibleTextEditors.length > 0 ? Beside : Active),
+    viewColumn: column ?? (showsCode ? columnBeside(context) : vscode.ViewColumn.Active),
   });
 }
 
@@ -94,7 +102,7 @@ export function registerViewer(services: EditorServices): void {
   linkLines(services, pages);
   registerCommands(services, {
     "etude.openTrace": (given: unknown, step: unknown) =>
-      openTrace(pages, traceFor(services, given), step),
+      openTrace(services, pages, traceFor(services, given), step),
     "etude.showTelemetry": () => vscode.commands.executeCommand(`${TELEMETRY}.focus`),
     "etude.exportTelemetry": (given: unknown) =>
       exportTelemetry(services, traceFor(services, given)),

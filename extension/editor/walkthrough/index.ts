@@ -2,8 +2,9 @@ import * as vscode from "vscode";
 import { registerCommands } from "../commands";
 import { once } from "../once";
 import type { EditorServices } from "../services";
+import { showsWalkthrough } from "./layout";
 import { trackProgress } from "./progress";
-import { resumeWalkthrough, showWalkthrough } from "./show";
+import { resumeWalkthrough } from "./show";
 
 export function registerWalkthrough(services: EditorServices): void {
   const { context, log } = services;
@@ -11,21 +12,20 @@ export function registerWalkthrough(services: EditorServices): void {
   const practice = once(async () => new (await import("./practice")).PracticeArm(services));
   trackProgress(services);
   registerCommands(services, {
-    "etude.getStarted": () => showWalkthrough(context),
+    "etude.getStarted": async () => (await steps()).getStarted(services),
     "etude.openManual": (page: unknown) => {
-      const file = typeof page === "string" && /^[\w-]+$/.test(page) ? page : "getting-started";
+      const file = typeof page === "string" && /^[\w-]+$/.test(page) ? page : "contents";
       const uri = vscode.Uri.joinPath(context.extensionUri, "docs", `${file}.md`);
-      return vscode.commands.executeCommand("markdown.showPreview", uri);
+      // The walkthrough's column is too narrow to read in.
+      const isNarrow = showsWalkthrough() && !vscode.window.activeTextEditor;
+      return vscode.commands.executeCommand(`markdown.showPreview${isNarrow ? "ToSide" : ""}`, uri);
     },
     "etude.connectAgent": async () => (await import("./agents")).connectAgent(services),
     "etude.walkthrough.create": async () => (await steps()).create(services),
     "etude.walkthrough.run": async () => (await steps()).run(services),
     "etude.walkthrough.trace": async () => (await steps()).trace(services),
     "etude.walkthrough.evaluate": async () => (await steps()).evaluate(services),
-    "etude.walkthrough.practise": async () => {
-      const policy = await (await steps()).showPolicy(services);
-      if (policy) await (await practice()).connect(policy);
-    },
+    "etude.walkthrough.practise": async () => (await steps()).practise(services, await practice()),
   });
   resumeWalkthrough(context).catch((error) => log.warn(`Get Started did not open: ${error}`));
 }

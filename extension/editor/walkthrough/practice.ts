@@ -15,18 +15,17 @@ export class PracticeArm {
     services.context.subscriptions.push({ dispose: () => this.#stop?.() });
   }
 
-  async connect(policy: vscode.TextDocument): Promise<void> {
+  /** Resolves to its URL. */
+  async start(policy: vscode.TextDocument): Promise<string> {
     requireTrust();
     this.#stop?.();
     const { task = "lift" } = choicesOf(this.services, policy);
-    const url = await vscode.window.withProgress(
+    return vscode.window.withProgress(
       { location: vscode.ProgressLocation.Window, title: "Starting the practice arm" },
       () => this.#serve(this.services.projectOf(policy.uri)!, task),
     );
-    await vscode.commands.executeCommand("etude.chooseTarget", url);
   }
 
-  /** Resolves to the server's URL. */
   #serve(project: string, task: string): Promise<string> {
     const args = [installedPath("dist", "cli.js"), "serve", `--task=${task}`, "--as-hardware"];
     const env = { ...process.env, ELECTRON_RUN_AS_NODE: "1" };

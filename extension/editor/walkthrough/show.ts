@@ -11,6 +11,8 @@ export async function showWalkthrough({ extension }: vscode.ExtensionContext, st
       "workbench.action.openWalkthrough",
       step ? { category, step } : category,
     );
+  // It opens in the active column, which may be the policy's.
+  await vscode.commands.executeCommand("workbench.action.focusFirstEditorGroup");
   // An editor that shows no welcome page reads the walkthroughs only after the first request.
   await open();
   await open();

@@ -3,7 +3,11 @@ import * as vscode from "vscode";
 import { isPolicy } from "../policies/documents";
 import { newProject } from "../project";
 import type { EditorServices } from "../services";
-import { continueIn } from "./show";
+import { BACK, beginDetour, endDetour } from "./detour";
+import { setColumns, SHARES, showBeside } from "./layout";
+import type { PracticeArm } from "./practice";
+import { replay } from "./replay";
+import { continueIn, showWalkthrough } from "./show";
 
 const { commands, window, workspace } = vscode;
 const NOT_POLICIES = "**/{node_modules,skills,types,typings,.*}/**";
@@ -24,21 +28,20 @@ async function findPolicy(): Promise<vscode.TextDocument | undefined> {
 
 export const create = ({ context }: EditorServices) =>
   newProject(undefined, {
-    column: vscode.ViewColumn.Beside,
+    show: showBeside,
     beforeOpening: (folder) => continueIn(context, folder),
   });
 
 /** Undefined if there is none; the user is then offered a project. */
-export async function showPolicy(services: EditorServices) {
+async function showPolicy(services: EditorServices) {
   const policy = await findPolicy();
   if (!policy) {
     const message = "There is no policy here yet. A new project comes with one.";
     if (await window.showInformationMessage(message, "Create a Project")) await create(services);
     return undefined;
   }
-  const shown = window.visibleTextEditors.find(({ document }) => document === policy);
-  const viewColumn = shown?.viewColumn ?? vscode.ViewColumn.Beside;
-  await window.showTextDocument(policy, { viewColumn, preview: false });
+  await endDetour();
+  await showBeside(policy.uri);
   return policy;
 }
 
@@ -50,9 +53,8 @@ const onPolicy = (command: string) => async (services: EditorServices) => {
 export const run = onPolicy("etude.run");
 export const evaluate = onPolicy("etude.evaluate");
 
-/** Opens the latest run over the walkthrough, with the debugger at its last call. */
+/** Replays the latest run from its last call. */
 export async function trace(services: EditorServices): Promise<void> {
-  const { viewColumn } = window.tabGroups.activeTabGroup;
   const policy = await showPolicy(services);
   if (!policy) return;
   const latestRun = () => {
@@ -62,11 +64,23 @@ export async function trace(services: EditorServices): Promise<void> {
   if (!latestRun()) await commands.executeCommand("etude.run", policy.uri);
   const { trace, calls = [] } = latestRun() ?? {};
   if (trace === undefined) return;
-  const uri = vscode.Uri.file(trace);
-  const options = { viewColumn, preserveFocus: true, preview: false };
-  await commands.executeCommand("vscode.openWith", uri, "etude.trace", options);
-  if (!(await commands.executeCommand("etude.debugTrace", uri, calls.at(-1)?.index))) return;
-  const message = "The debugger is at the last call. Step back, and the arm goes back with it.";
-  if (await window.showInformationMessage(message, "Step Back"))
-    await commands.executeCommand("workbench.action.debug.stepBack");
+  await setColumns(SHARES.trace);
+  await replay(services.context, vscode.Uri.file(trace), calls.at(-1)?.index);
+}
+
+export async function practise(services: EditorServices, arm: PracticeArm): Promise<void> {
+  const policy = await showPolicy(services);
+  if (!policy) return;
+  const url = await arm.start(policy);
+  await commands.executeCommand("etude.chooseTarget", url, vscode.ViewColumn.One);
+  await setColumns(SHARES.robot);
+  beginDetour(services.context);
+  const message =
+    "This arm is simulated. Press Arm… in its panel, then Run above the policy. To leave it, click its name in the status bar.";
+  if (await window.showInformationMessage(message, BACK)) await getStarted(services);
+}
+
+export async function getStarted({ context }: EditorServices): Promise<void> {
+  if (await endDetour()) await setColumns(SHARES.walkthrough);
+  await showWalkthrough(context);
 }

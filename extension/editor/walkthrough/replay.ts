@@ -1,0 +1,48 @@
+import * as vscode from "vscode";
+import { startDebugging } from "../debug/configuration";
+import { BACK, beginDetour } from "./detour";
+
+const { commands, debug, window } = vscode;
+
+const tabsOf = ({ fsPath }: vscode.Uri) =>
+  window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter(({ input }) => input instanceof vscode.TabInputCustom && input.uri.fsPath === fsPath);
+
+/** Shows a trace in the walkthrough's place, with the debugger at a step, until the user goes back. */
+export async function replay(context: vscode.ExtensionContext, trace: vscode.Uri, step?: number) {
+  const options = { viewColumn: vscode.ViewColumn.One, preserveFocus: true, preview: false };
+  await commands.executeCommand("vscode.openWith", trace, "etude.trace", options);
+
+  let session: vscode.DebugSession | undefined;
+  const listeners = vscode.Disposable.from(
+    debug.onDidStartDebugSession((started) => {
+      if (started.configuration.trace === trace.fsPath) session ??= started;
+    }),
+    debug.onDidTerminateDebugSession((ended) => {
+      if (ended !== session) return;
+      session = undefined;
+      if (tabsOf(trace).some(({ isActive }) => isActive))
+        void commands.executeCommand("etude.getStarted");
+    }),
+  );
+  beginDetour(context, async () => {
+    listeners.dispose();
+    const open = session;
+    session = undefined;
+    if (open) await debug.stopDebugging(open);
+    await window.tabGroups.close(tabsOf(trace));
+  });
+
+  // The Debug Console and the side bar would leave the 3D view no room.
+  const attributes = { trace: trace.fsPath, step, internalConsoleOptions: "neverOpen" };
+  if (!(await startDebugging(trace, attributes, { suppressDebugView: true }))) return;
+  let message = "The debugger is at the last call. Step back, and the arm goes back with it.";
+  for (;;) {
+    const choice = await window.showInformationMessage(message, "Step Back", BACK);
+    if (choice === BACK) await commands.executeCommand("etude.getStarted");
+    if (choice !== "Step Back" || !session) return;
+    await commands.executeCommand("workbench.action.debug.stepBack");
+    message = "The debug toolbar steps both ways, and its Stop leads back to Get Started.";
+  }
+}
