@@ -89,6 +89,8 @@ test("a response that is cut short is marked, and one that fails or breaks off i
 
 test("a base URL that is none is refused with an example", () => {
   expect(() => new OpenAiClient({ baseUrl: "localhost:11434", model: "m" })).toThrow(
-    expect.objectContaining({ hint: "For example: http://localhost:11434/v1" }),
+    expect.objectContaining({
+      info: expect.objectContaining({ hint: "For example: http://localhost:11434/v1" }),
+    }),
   );
 });
