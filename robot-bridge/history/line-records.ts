@@ -72,7 +72,7 @@ export function describeRecord(record: LineRecord): string {
   const reached = passed.length + blamed.length + stumbled.length;
   if (blamed.length > 0) {
     const causes = causesOf(record).map(([cause]) => cause);
-    return `✗ ${blamed.length} of ${reached} · ${causes.join(", ")}`;
+    return `✗ failed in ${blamed.length} of ${reached} · ${causes.join(", ")}`;
   }
   const note = stumbled.length > 0 ? ` · failed on ${stumbled.length}, not the cause` : "";
   return `✓ ${passed.length} of ${reached}${note}`;

@@ -13,7 +13,7 @@ export async function modelFromEnvironment(
   const baseUrl = environment.OPENAI_BASE_URL?.trim() || (apiKey && OPENAI_URL);
   if (!baseUrl) {
     throw new EtudeError("NO_MODEL", "No model is configured.", {
-      hint: "Set OPENAI_API_KEY for OpenAI, or OPENAI_BASE_URL for a compatible server, and pass --model.",
+      hint: `Set OPENAI_API_KEY for OpenAI, or OPENAI_BASE_URL for a compatible server${model ? "" : ", and pass --model"}.`,
     });
   }
   if (!model) {

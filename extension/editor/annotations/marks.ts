@@ -46,8 +46,7 @@ export function marksOf(job: Job, file: string): Mark[] {
     const own = chosenSeed !== undefined && mark.text ? ` │ seed ${chosenSeed}: ${mark.text}` : "";
     mark.record = record;
     mark.status = record.blamed.length > 0 ? "failed" : record.stumbled.length > 0 ? "log" : "ok";
-    // Under a column of passes, a bare "15 of 15" would read as one more.
-    mark.text = `${oneLine(describeRecord(record).replace(/^✗/, "✗ failed in"))}${own}`;
+    mark.text = `${oneLine(describeRecord(record))}${own}`;
   }
   // What one seed printed would pass for the output of them all.
   return [...marks.values()].filter(({ record }) => record || chosenSeed !== undefined);

@@ -111,8 +111,8 @@ test("a line's record counts the seeds that reached it, and blames a helper's ca
     records.map((record) => `${record.file}:${record.line} ${describeRecord(record)}`),
   ).toEqual([
     "p.ts:1 ✓ 2 of 3 · failed on 1, not the cause",
-    "lib.ts:9 ✗ 1 of 3 · closed on air",
-    "p.ts:2 ✗ 1 of 3 · closed on air",
+    "lib.ts:9 ✗ failed in 1 of 3 · closed on air",
+    "p.ts:2 ✗ failed in 1 of 3 · closed on air",
     "p.ts:3 ✓ 2 of 2",
   ]);
   expect(records[2].blamed).toMatchObject([{ seed: 2, step: 1 }]);

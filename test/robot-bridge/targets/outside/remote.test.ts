@@ -160,3 +160,10 @@ test("a force in the tool's frame, of the other sign, is turned into the world's
   // The tool points down, with its x along the world's.
   expect(JSON.parse(logs[0])).toEqual([-1, 0, 2].map((newtons) => expect.closeTo(newtons, 1)));
 });
+
+test("an evaluation of held-out seeds is one use of them, as on the embedded simulator", async () => {
+  const project = makeProject({ "idle.ts": 'import "etude";' });
+  const params = { project, policy: "idle.ts", task: "lift", seeds: "1-2", target: await serve() };
+  expect((await bridge.request("evaluate", params)).heldoutBefore).toBe(0);
+  expect((await bridge.request("evaluate", params)).heldoutBefore).toBe(1);
+}, 120_000);
