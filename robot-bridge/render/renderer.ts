@@ -17,11 +17,24 @@ const visibility = new Visibility();
 const movingShadows = new ShadowMap(0.003);
 const worldShadows = new ShadowMap(0.015);
 const noShadows = new ShadowMap(1);
-/** The world alone, as the latest fixed camera saw it. */
-const room: Background & { surface: Visibility; inputs: Unchanged } = {
+const robotShadows = new ShadowMap(1);
+const objectShadows = new ShadowMap(1);
+
+type Kept = Background & { surface: Visibility; inputs: Unchanged };
+const kept = (missing: ShadowMap): Kept => ({
   surface: new Visibility(),
   inputs: new Unchanged(),
-};
+  missing,
+});
+/** The world alone, as the latest fixed camera saw it. */
+const room = kept(movingShadows);
+/** The same with the robot as episodes start, which only their objects tell apart. */
+const start = kept(objectShadows);
+
+function numbersOf({ intrinsics, worldFromCamera: { position, wxyz } }: View): number[] {
+  const { width, height, fx, fy, cx, cy } = intrinsics;
+  return [width, height, fx, fy, cx, cy, ...position, ...wxyz];
+}
 
 function imagesFor({ intrinsics: { width, height } }: View): Images {
   return {
@@ -35,6 +48,8 @@ function imagesFor({ intrinsics: { width, height } }: View): Images {
 export class Renderer {
   private readonly world: Part[] = [];
   private readonly moving: Part[] = [];
+  /** The first of the moving parts. */
+  private readonly robot: Part[];
   private readonly parts: Part[] = [];
   private readonly partOfTriangle: Uint32Array;
 
@@ -51,6 +66,10 @@ export class Renderer {
         triangles += part.prepared.mesh.indices.length / 3;
       }
     });
+    const lastOfRobot = this.moving.findLastIndex(
+      ({ body }) => scene.bodies[body]!.kind === "robot",
+    );
+    this.robot = this.moving.slice(0, lastOfRobot + 1);
     this.partOfTriangle = new Uint32Array(triangles);
     this.parts.forEach(({ firstTriangle }, index) =>
       this.partOfTriangle.fill(index, firstTriangle, this.parts[index + 1]?.firstTriangle),
@@ -58,16 +77,19 @@ export class Renderer {
   }
 
   render(camera: CameraMount, bodyPoses: ArrayLike<number>, timeSeconds: number): Required<Frame> {
-    const { world, moving } = this;
+    const { world, moving, robot } = this;
     const view = this.arrange(camera, bodyPoses);
     movingShadows.draw(moving);
     worldShadows.draw(world.filter(({ prepared }) => prepared.radius < MAX_CASTER_RADIUS_METERS));
 
     const worldInView = projected(world, view);
-    const background = camera.body === undefined ? this.roomIn(view, worldInView) : undefined;
+    const isFixed = camera.body === undefined;
+    let background = isFixed ? this.roomIn(view, worldInView) : undefined;
+    if (isFixed && timeSeconds === 0) background = this.startIn(view) ?? background;
     visibility.begin(view.intrinsics, background?.surface);
     if (!background) visibility.paint(worldInView);
-    visibility.paint(projected(moving, view));
+    const drawn = projected(moving, view);
+    visibility.paint(background === start ? drawn.filter((it) => !robot.includes(it)) : drawn);
 
     const frame = { camera: camera.name, timeSeconds, ...view, ...imagesFor(view) };
     const shader = new Shader(frame, worldShadows, movingShadows);
@@ -91,7 +113,10 @@ export class Renderer {
     const needed = this.scene.bodies.length * POSE_STRIDE;
     if (bodyPoses.length < needed)
       throw new EtudeError("FAULT", `The poses hold ${bodyPoses.length} numbers, not ${needed}.`);
-    for (const part of this.parts) part.place(bodyPoses);
+    // The last digits of a robot's pose depend on what else was simulated, and show in no pixel.
+    const rounded = Float64Array.from(bodyPoses, (value) => Math.round(value * 2 ** 30) / 2 ** 30);
+    for (const part of this.parts)
+      part.place(this.scene.bodies[part.body]!.kind === "robot" ? rounded : bodyPoses);
     const { position, wxyz } = cameraPose(camera, bodyPoses);
     const worldFromCamera = { position, wxyz: normalizeQuat(wxyz) };
     return { intrinsics: camera.intrinsics, worldFromCamera };
@@ -99,16 +124,31 @@ export class Renderer {
 
   /** It is shaded only when it is wanted a second time: many views are drawn just once. */
   private roomIn(view: View, worldInView: Part[]): Background {
-    const { width, height, fx, fy, cx, cy } = view.intrinsics;
-    const { position, wxyz } = view.worldFromCamera;
-    if (!room.inputs.test(this.world, [width, height, fx, fy, cx, cy, ...position, ...wxyz])) {
+    if (!room.inputs.test(this.world, numbersOf(view))) {
       room.surface.begin(view.intrinsics).paint(worldInView);
       room.images = undefined;
-    } else if (!room.images) {
-      room.images = imagesFor(view);
-      const shader = new Shader({ ...view, ...room.images }, worldShadows, noShadows);
-      shader.shade(room.surface, this.parts, this.partOfTriangle);
-    }
+    } else room.images ??= this.shaded(view, room.surface, noShadows);
     return room;
+  }
+
+  /** Nothing, unless the last episode started the same way. The room must be up to date. */
+  private startIn(view: View): Background | undefined {
+    const { world, moving, robot } = this;
+    const numbers = [...numbersOf(view), movingShadows.texelsPerMeter];
+    if (!start.inputs.test([...world, ...robot], numbers)) return (start.images = undefined);
+    if (!start.images) {
+      robotShadows.draw(robot, movingShadows);
+      start.surface.begin(view.intrinsics, room.surface).paint(projected(robot, view));
+      start.images = this.shaded(view, start.surface, robotShadows);
+    }
+    objectShadows.draw(moving.slice(robot.length), movingShadows);
+    return start;
+  }
+
+  private shaded(view: View, surface: Visibility, shadows: ShadowMap): Images {
+    const images = imagesFor(view);
+    const shader = new Shader({ ...view, ...images }, worldShadows, shadows);
+    shader.shade(surface, this.parts, this.partOfTriangle);
+    return images;
   }
 }

@@ -9,10 +9,12 @@ import type { View } from "./visibility";
 
 export type Images = Pick<Required<Frame>, "rgb" | "depthMeters" | "bodyIds">;
 
-/** The same view without the things that move, and without their shadows. */
+/** The same view without some things, and without their shadows. */
 export interface Background {
   surface: Surface;
   images?: Images;
+  /** The shadows that it lacks. */
+  missing: ShadowMap;
 }
 
 /** Pixels of a flat face that are checked for shadow together, and share one amount of haze. */
@@ -97,18 +99,22 @@ export class Shader {
           wasCopied &&
           (first === this.rowStart || copied[first - 1] !== triangle) &&
           (pixel === rowEnd || copied[pixel] !== triangle);
+        if (isWhole) {
+          this.probePoint(first, 0);
+          this.probePoint(pixel - 1, 3);
+          if (under!.missing.isBelow(this.probe)) continue;
+        }
         if (!this.findNormal(part, triangle)) this.shadeCurved(part, first, pixel);
-        else if (!isWhole || this.mayBeShadowed(first, pixel)) this.shadeFlat(part, first, pixel);
+        else if (!isWhole || this.mayBeShadowed(first, under!.missing))
+          this.shadeFlat(part, first, pixel);
       }
     }
   }
 
-  /** Whether anything that moves may cast a shadow on this run of a flat face. */
-  private mayBeShadowed(first: number, end: number): boolean {
+  /** For a run of a flat face, whose ends have been probed. */
+  private mayBeShadowed(first: number, shadows: ShadowMap): boolean {
     this.probeNormal(first);
-    this.probePoint(first, 0);
-    this.probePoint(end - 1, 3);
-    return !this.movingShadows.isClear(this.probe);
+    return !shadows.isClear(this.probe);
   }
 
   /** Sets `normal` for the present row, and returns whether the triangle is flat. */

@@ -29,7 +29,7 @@ export class ShadowMap {
   /** The greatest height in each tile of texels. */
   private readonly tiles = new Float32Array((MAX_TEXELS >> TILE_SHIFT) ** 2);
   private readonly inputs = new Unchanged();
-  private texelsPerMeter = 1;
+  texelsPerMeter = 1;
   private firstColumn = 0;
   private firstRow = 0;
   /** The height of the highest caster. */
@@ -37,9 +37,10 @@ export class ShadowMap {
 
   constructor(private readonly finestTexelMeters: number) {}
 
-  draw(parts: Part[]): void {
+  /** With `like`, its texels are those of that map, which must hold these parts too. */
+  draw(parts: Part[], like?: ShadowMap): void {
     const casters = parts.filter(({ center }) => Math.hypot(...center) < RANGE_METERS);
-    if (this.inputs.test(casters)) return;
+    if (this.inputs.test(casters, [like?.texelsPerMeter ?? 0])) return;
     const { surface, tiles } = this;
     surface.width = surface.height = 0;
     this.topMeters = -Infinity;
@@ -56,7 +57,9 @@ export class ShadowMap {
     };
     const [x, y] = [extent(0, X_PER_Z), extent(1, Y_PER_Z)];
     const usable = MAX_TEXELS - 2 * MARGIN_TEXELS - 2;
-    const scale = Math.min(1 / this.finestTexelMeters, usable / Math.max(x.meters, y.meters));
+    const scale =
+      like?.texelsPerMeter ??
+      Math.min(1 / this.finestTexelMeters, usable / Math.max(x.meters, y.meters));
     const texels = (meters: number) =>
       Math.ceil((meters * scale + 2 * MARGIN_TEXELS + 1) / (1 << TILE_SHIFT)) << TILE_SHIFT;
     this.texelsPerMeter = scale;
@@ -91,6 +94,12 @@ export class ShadowMap {
         if (highest > this.topMeters) this.topMeters = highest;
       }
     }
+  }
+
+  /** True only if no shadow reaches as high as either end of a segment, whatever its normals. */
+  isBelow(ends: Float64Array): boolean {
+    const lowest = ends[2]! < ends[5]! ? ends[2]! : ends[5]!;
+    return lowest - 2 / this.texelsPerMeter > this.topMeters;
   }
 
   /** True only if no shadow touches the segment. `ends` holds two points, then their normal. */

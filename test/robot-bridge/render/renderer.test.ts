@@ -167,6 +167,27 @@ test("the kept room changes no byte, and depth alone is the frame's depth", () =
   expect(bytesOf(depth).equals(bytesOf(drawn.depthMeters))).toBe(true);
 });
 
+test("the kept start of an episode changes no byte, wherever its objects and shadows are", () => {
+  const places: any[] = [
+    [0.5, 0, 0.05],
+    [0.3, 0.1, 0.05],
+    [0.35, -0.15, 0.9],
+    [0.1, -0.2, 0.3],
+    [0.8, 0, 0.4],
+  ];
+  for (const place of places) {
+    const { scene, bodyPoses } = pandaScene([[box(0.1, 0.1, 0.1), poseOf(place)]]);
+    const [later, ...starts] = [1, 0, 0].map((seconds) =>
+      new Renderer(scene).render(scene.cameras[0], bodyPoses, seconds),
+    );
+    for (const image of ["rgb", "depthMeters", "bodyIds"])
+      for (const start of starts)
+        expect(Buffer.from(start[image].buffer).equals(Buffer.from(later[image].buffer))).toBe(
+          true,
+        );
+  }
+});
+
 test("too few poses are refused", () => {
   const { scene } = pandaScene([]);
   expect(() => new Renderer(scene).render(scene.cameras[0], [0], 0)).toThrow("1 numbers, not 91");
