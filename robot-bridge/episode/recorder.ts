@@ -66,8 +66,8 @@ class Stream {
       grown.set(this.values);
       this.values = grown;
     }
-    this.values.set(more, this.length);
-    this.length += more.length;
+    // Quicker than `set`, for a few numbers.
+    for (let at = 0; at < more.length; at++) this.values[this.length++] = more[at]!;
   }
 
   take(): Float32Array {

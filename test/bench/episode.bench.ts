@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { playTape, recordTape, type Tape } from "./bare-physics";
 import { median, sized, sum, timed, type Measure } from "./measure";
 import { StackBench } from "./stack";
@@ -9,8 +11,13 @@ const SINGLE_RUNS = sized(15, 3);
 /** Episodes with scene, policy, perception, planning, physics and trace, against the physics alone. */
 export default async function measure(): Promise<Measure[]> {
   await using bench = new StackBench();
-  const run = () =>
-    timed(() => bench.bridge.request("run", { ...bench.params, seed: bench.takeSeed() }));
+  const policy = join(bench.project, bench.params.policy);
+  const run = () => {
+    const seed = bench.takeSeed();
+    // An edit, so that it is compiled.
+    const overlay = { [policy]: `${readFileSync(policy, "utf8")}// ${seed}\n` };
+    return timed(() => bench.bridge.request("run", { ...bench.params, policy, overlay, seed }));
+  };
   const first = await run();
   const early = await bench.evaluate(EPISODES);
   // Recorded ahead of the warm-up, or this thread's compiling and garbage would be timed too.

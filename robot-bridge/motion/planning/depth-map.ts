@@ -113,14 +113,14 @@ export class DepthMap {
     for (let v = 0; v < height - 1; v += stride) {
       for (let u = 0; u < width - 1; u += stride) {
         const depth = depthMeters[v * width + u]!;
-        // Three pixels must agree, so that noise on the table is no obstacle.
-        const isAgreed =
-          this.standsOut(view, robotMask, u + 1, v, depth) &&
-          this.standsOut(view, robotMask, u, v + 1, depth) &&
-          this.standsOut(view, robotMask, u, v, depth);
-        if (!isAgreed) continue;
+        if (!this.standsOut(view, robotMask, u, v, depth)) continue;
         const position = vecAt(this.point, 0);
-        if (counts(position)) this.add(position, this.looks, view.eye);
+        // Three pixels must agree, so that noise on the table is no obstacle.
+        const isObstacle =
+          counts(position) &&
+          this.standsOut(view, robotMask, u + 1, v, depth) &&
+          this.standsOut(view, robotMask, u, v + 1, depth);
+        if (isObstacle) this.add(position, this.looks, view.eye);
       }
     }
   }

@@ -4,8 +4,9 @@ import type { Program } from "../../protocol/program";
 import type { ApiFunction } from "../runtime";
 import { hashOf, SourceTree, type PolicyFiles } from "../source-tree";
 import { verifyLinks, type Links } from "./imports";
+import { transpileOnce } from "./module-cache";
 import { API_MODULE, FIRST_SITE_KEY, SITES_KEY, type Site } from "./sites";
-import { transpileCode, transpileJson } from "./transpile";
+import { transpileJson } from "./transpile";
 
 /** A missing policy throws FILE_NOT_FOUND. Faults in its text go in the program's `error`. */
 export function compileProgram(
@@ -33,7 +34,7 @@ export function compileProgram(
       };
       const module = file.endsWith(".json")
         ? transpileJson(file, text)
-        : transpileCode(file, text, resolve, sites);
+        : transpileOnce(file, text, resolve, sites);
       modules[file] = module.code;
       links.set(file, module.links);
     }

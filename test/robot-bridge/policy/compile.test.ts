@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { compileProgram } from "../../../robot-bridge/policy/typescript/compile";
@@ -94,4 +94,18 @@ test.each(["missing.ts", "."])("%s is FILE_NOT_FOUND", (policy) => {
   expect(() => compileProgram({ project: makeProject(), policy })).toThrow(
     expect.objectContaining({ code: "FILE_NOT_FOUND" }),
   );
+});
+
+test("an unchanged file compiles the same again, and still follows what it imports", () => {
+  const project = makeProject({
+    "main.ts": 'import { go } from "./lib"; await go();',
+    "lib.ts": 'import { home } from "etude"; export const go = () => home();',
+  });
+  const compile = () => compileProgram({ project, policy: "main.ts" });
+  const first = compile();
+  expect(compile()).toEqual(first);
+  writeFileSync(join(project, "lib.ts"), "export const went = 1;");
+  expect(compile().error).toMatchObject({ code: "BAD_IMPORT", file: "main.ts" });
+  rmSync(join(project, "lib.ts"));
+  expect(compile().error).toMatchObject({ code: "BAD_IMPORT", file: "main.ts", line: 1 });
 });

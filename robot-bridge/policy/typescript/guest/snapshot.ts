@@ -41,7 +41,10 @@ function copyFields(value: object, bounds: Bounds, path: object[]): unknown {
     const name = names[count]!;
     const item = getterOf.call(value, name) ? "[getter]" : (value as typeof copy)[name];
     const key = name.length > bounds.characters ? name.slice(0, bounds.characters) : name;
-    copy[key] = snapshot(item, bounds, path);
+    if (typeof item === "number" && item - item === 0) {
+      bounds.values--;
+      copy[key] = item;
+    } else copy[key] = snapshot(item, bounds, path);
   }
   if (count < names.length) copy["…"] = `${names.length - count} more`;
   return copy;
