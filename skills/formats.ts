@@ -104,6 +104,8 @@ export const Evidence = z.object({
   /** Of SKILL.md and of the helpers, as they were when this was written. */
   textHash: z.string(),
   helperHash: z.string(),
+  /** What a person has ever written or approved, which outlasts `by` and the hashes. */
+  byHand: z.object({ text: z.boolean(), helper: z.boolean() }).optional(),
   /** Why the last attempt to renew it failed. */
   lapsed: z.string().optional(),
   cases: z.array(Case),

@@ -5,7 +5,7 @@ import { extendDocument, writeDocument } from "./document";
 import { hashOfTexts, helpersOf } from "./files";
 import { SKILL_FILE, type Case, type Policy, type Proposal, type Texts } from "./formats";
 import { helpersLike } from "./helpers";
-import { withEvidence, type Skill } from "./skill";
+import { byHandOf, withEvidence, type Skill } from "./skill";
 import { similarity } from "./words";
 
 /** Of their words. Unrelated skills share about 0.2, and one lesson in two wordings about 0.7. */
@@ -52,7 +52,7 @@ export function planOf(skills: Skill[], proposal: Proposal): Plan {
   const base = named ?? duplicateOf(skills, proposal, code);
   const name = base?.name ?? proposal.name;
   // What a person wrote is added to, never replaced.
-  const isRevision = named !== undefined && !named.edited.text && named.evidence?.by !== "person";
+  const isRevision = named !== undefined && !byHandOf(named)?.text;
   const outcome = !base ? "admitted" : isRevision ? "revised" : "merged";
   const text =
     outcome === "merged"
@@ -61,7 +61,7 @@ export function planOf(skills: Skill[], proposal: Proposal): Plan {
   const files: Texts = { ...base?.helpers, [SKILL_FILE]: text };
   if (code === undefined) return { name, outcome, base, files, after: proposal.after };
 
-  const isReplaced = outcome === "revised" && !base!.edited.helper;
+  const isReplaced = outcome === "revised" && !byHandOf(base!)?.helper;
   const file = placeFor(code, isReplaced ? {} : files, languageOf(proposal.helper!));
   files[file] = code;
   const helper = `skills/${name}/${file}`;
@@ -84,7 +84,7 @@ export function filesAfter({ base, files }: Plan, by: "gate" | "person", measure
     task === measured?.task && before.programHash === measured.before.programHash;
   const earlier = base?.evidence?.cases.filter((each) => !isReplaced(each)) ?? [];
   const cases = measured ? [...earlier, measured] : earlier;
-  return withEvidence(files, { standing: "admitted", by, cases });
+  return withEvidence(files, { standing: "admitted", by, byHand: base && byHandOf(base), cases });
 }
 
 const tellingLines = (text: string): string[] =>

@@ -6,7 +6,7 @@ import { SKILL_FILE, type Case, type Check } from "./formats";
 import { asAdmitted, checksOf, measure, type Lab, type Repair } from "./measure";
 import { checkUsers, ifHere, usersOf } from "./regression";
 import { STARTERS, type Store } from "./store";
-import { driftOf, readSkill, withEvidence, type Skill } from "./skill";
+import { byHandOf, driftOf, readSkill, withEvidence, type Skill } from "./skill";
 import { checkOfVerdict, examine } from "./verifier";
 
 export interface Renewal {
@@ -104,6 +104,7 @@ export async function renew(store: Store, lab: Lab, name: string, renewal: Renew
     const after = withEvidence(files, {
       standing: taught ? "admitted" : evidence.standing,
       by: taught ? "gate" : evidence.by,
+      byHand: byHandOf(skill),
       cases: [...absent.filter((each) => driftOf(lab.project, each).length === 0), ...cases],
       ...(waits && { textHash: evidence.textHash }),
     });

@@ -4,7 +4,7 @@ import { planFor, standingDecisions } from "./admit";
 import { hashOfTexts } from "./files";
 import type { Decision } from "./formats";
 import { filesAfter } from "./plan";
-import { withEvidence } from "./skill";
+import { byHandOf, withEvidence } from "./skill";
 import type { Ruling, Store } from "./store";
 
 /** The proposals that are not in the library and that no person has ruled on. Oldest first. */
@@ -45,10 +45,12 @@ export function overrule(
     const admits = outcome === "approved";
     const open = skillOnly ? undefined : proposalNamed(store, which);
     if (open) return decide({ ...onProposal(store, open, admits), by: "person", reason });
-    const { files, evidence, edited } = store.get(which);
+    const skill = store.get(which);
+    const { files, evidence, edited } = skill;
     const after = withEvidence(files, {
       standing: admits ? "admitted" : "rejected",
       by: "person",
+      byHand: byHandOf(skill),
       // A verdict was on the words as they were.
       cases: evidence?.cases.map((it) => (edited.text ? { ...it, verdict: undefined } : it)) ?? [],
     });

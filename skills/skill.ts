@@ -46,6 +46,14 @@ export function withEvidence(
   return { ...files, [EVIDENCE_FILE]: jsonText(Evidence.parse(whole)) };
 }
 
+/** The parts that a proposal may add to but never replace. Undefined if there are none. */
+export function byHandOf({ evidence, edited }: StoredSkill): Evidence["byHand"] {
+  const { by, byHand } = evidence ?? {};
+  const text = edited.text || by === "person" || byHand?.text === true;
+  const helper = edited.helper || byHand?.helper === true;
+  return text || helper ? { text, helper } : undefined;
+}
+
 /** Undefined for a folder without SKILL.md. Throws, with the place, for a broken one. */
 export function readSkill(
   folder: string,

@@ -196,6 +196,21 @@ test("a changed helper is tried on its users, and goes stale", { timeout: SLOW }
   expect(library.get(name).staleness).toEqual(["its text changed"]);
   await library.verify(name, gate);
   expect(library.get(name).status).toBe("verified");
+  for (const repair of ["Take the label from look.", "Use the label that look gives."]) {
+    expect((await library.propose({ ...PROPOSAL, repair }, gate)).outcome).toBe("merged");
+    expect(library.get(name).body).toContain("A person's note.");
+  }
+});
+
+test("a helper that a person edited outlasts every revision", { timeout: SLOW }, async () => {
+  const { library } = fresh();
+  await library.propose(PROPOSAL, gate);
+  const theirs = `${HELPER}// A person's note.\n`;
+  writeFileSync(join(library.folder, name, "helper.ts"), theirs);
+  for (const repair of ["Take the label from look.", "Use the label that look gives."]) {
+    expect((await library.propose({ ...PROPOSAL, repair }, gate)).outcome).toBe("revised");
+    expect(library.get(name).helpers).toEqual({ "helper.ts": theirs, "helper-2.ts": HELPER });
+  }
 });
 
 test("a hand-written skill earns evidence from a repair", { timeout: SLOW }, async () => {
