@@ -89,13 +89,15 @@ export class OpenAiClient implements ModelClient {
     const { signal, onNotice } = options;
     const delaysMs = [...(this.options.retryDelaysMs ?? [500, 2000, 6000])];
     for (;;) {
+      const { features } = this;
       try {
         const reply = await this.stream(prompt, options);
         this.watchForCut(prompt, reply, onNotice);
         return reply;
       } catch (error) {
         signal.throwIfAborted();
-        if (this.adaptTo(error, prompt, onNotice)) continue;
+        // A request that ran beside this one may have met the same refusal first.
+        if (this.features !== features || this.adaptTo(error, prompt, onNotice)) continue;
         const failure = modelError(error, this.options);
         const delayMs = delaysMs.shift();
         if (delayMs === undefined || !isTransient(error)) throw failure;
@@ -116,6 +118,10 @@ export class OpenAiClient implements ModelClient {
     onNotice(
       `The server counted ${usage.inputTokens} tokens of a prompt of about ${sent}, so it may be cutting prompts short. Raise its context size, or tell Etude the true one.`,
     );
+  }
+
+  private get features(): string {
+    return [this.usesResponses, this.keepsReasoning, this.asksForUsage, this.sendsPictures].join();
   }
 
   /** Gives up an optional feature that the server refused. */

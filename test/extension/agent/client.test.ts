@@ -150,6 +150,13 @@ test("goes on without pictures once the model refuses them", async () => {
   expect(notices[0]).toContain("takes no pictures");
 });
 
+test("requests side by side all get past the refusal of a feature", async () => {
+  const error = { status: 400, body: { error: { message: "Unknown field stream_options" } } };
+  const step: Step = (body) => (body.stream_options ? { error } : { text: "fine" });
+  const { ask } = await connect(Array(4).fill(step));
+  expect(await Promise.all([ask(), ask()])).toMatchObject([{ text: "fine" }, { text: "fine" }]);
+});
+
 test("says so when the server read only part of the prompt", async () => {
   const chunks = [delta({ content: "?" }, "stop"), { usage: { prompt_tokens: 2048 } }];
   const { ask, notices } = await connect([{ chunks }]);
