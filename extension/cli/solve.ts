@@ -5,11 +5,13 @@ import { languageOf, LANGUAGES, type LanguageId } from "../../robot-bridge/proto
 import { plural } from "../../robot-bridge/protocol/text";
 import { Agent, DEFAULT_BUDGET, type Ending } from "../agent/agent";
 import { diskFiles } from "../agent/files";
+import { vetVersion } from "../agent/imports";
 import { DEFAULT_CONTEXT_TOKENS } from "../agent/model/client";
 import { policyOf, scoreOf } from "../agent/rollouts";
 import type { Session } from "../agent/session";
 import { describeCost } from "../agent/sessions/spending";
 import { SessionLog } from "../agent/sessions/log";
+import { isMistake } from "../agent/tools/define";
 import { Workbench } from "../agent/workbench";
 import type { Budget, Prices, Score } from "../protocol/session";
 import { EXIT } from "./exit-codes";
@@ -145,10 +147,23 @@ async function solve(options: SolveOptions, context: CommandContext): Promise<Co
   };
 }
 
+/** A text that imports what the agent may not read is no policy. */
+async function frozenVersion(bench: Workbench, { signal, progress }: CommandContext) {
+  const version = bench.hasJob ? await bench.job.draft.current() : undefined;
+  try {
+    if (version && !signal.aborted) await vetVersion(bench, bench.job, version, signal);
+    return version;
+  } catch (error) {
+    if (!isMistake(error)) throw error;
+    progress.note(`${bench.nameOf(bench.job.draft.path)} is not scored. ${error.message}`);
+    return undefined;
+  }
+}
+
 /** Scores the frozen program. The agent has ended, so nothing here can reach it. */
 async function finalScores(bench: Workbench, { reason }: Ending, context: CommandContext) {
   const { signal, progress } = context;
-  const version = bench.hasJob ? await bench.job.draft.current() : undefined;
+  const version = await frozenVersion(bench, context);
   const scores: Partial<Record<(typeof SEED_SETS)[number], Score>> = { ...version?.scores };
   let judged = true;
   let oracle: boolean | undefined;

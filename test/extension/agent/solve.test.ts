@@ -8,8 +8,8 @@ import { liftPolicy, SMALL_TASK } from "./policies";
 
 const SOLVE = ["solve", "--task", "hoist.yaml", "--model", "m", "--json"];
 
-async function setUp(script: Step[]) {
-  const cwd = makeProject({ "hoist.yaml": SMALL_TASK });
+async function setUp(script: Step[], files = {}) {
+  const cwd = makeProject({ "hoist.yaml": SMALL_TASK, ...files });
   const server = await startModelServer(script);
   onTestFinished(server.close);
   return { server, cwd, env: { OPENAI_BASE_URL: server.url, OPENAI_API_KEY: "sk-test" } };
@@ -40,6 +40,16 @@ test("scores the frozen program on held-out seeds after the model's last turn", 
   expect(stderr).toContain("✓ Evaluate: v1 · 2/2 debug seeds passed");
   expect(server.authorizations).toEqual(["Bearer sk-test", "Bearer sk-test"]);
   expect(readFileSync(json.policy, "utf8")).toBe(`// @task ../hoist.yaml\n${liftPolicy(0)}`);
+});
+
+test("a policy that was refused for importing a reference gets no score", async () => {
+  const { server, ...options } = await setUp(
+    [{ calls: [["write_policy", { code: 'import "../examples/lift";' }]] }, { text: "Done." }],
+    { "examples/lift.ts": liftPolicy(0) },
+  );
+  const { code, json, stderr } = await runCli(SOLVE, options);
+  expect([code, json.policy, json.scores]).toEqual([1, null, {}]);
+  expect(stderr).toContain("is not scored. You may not import examples/lift.ts");
 });
 
 test("without a model it exits 2 and leaves nothing behind", async () => {
