@@ -1,4 +1,5 @@
 import { basename, dirname, join, relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
 import { languageOf, type Language } from "../../robot-bridge/protocol/languages";
 import { PolicyApi } from "../../robot-bridge/protocol/program";
@@ -43,6 +44,8 @@ export class Draft {
   /** The versions since a person last edited, theirs first. Only these may be restored. */
   private lineage: Version[] = [];
   private byPerson: Version | undefined;
+  /** Going back leaves later helpers on disk. These texts, with them, are still that version. */
+  private returned: { version: Version; texts: Snapshot } | undefined;
 
   constructor(
     readonly path: string,
@@ -71,7 +74,9 @@ export class Draft {
     this.texts = now;
     if (edited) [this.lineage, this.byPerson] = [[], undefined];
     if (now[this.entry] === undefined) return undefined;
-    const version = await this.versions.add(now, edited ? "person" : "agent");
+    const version = isDeepStrictEqual(now, this.returned?.texts)
+      ? this.returned!.version
+      : await this.versions.add(now, edited ? "person" : "agent");
     if (edited) this.byPerson = version;
     if (!this.lineage.includes(version)) this.lineage.push(version);
     return version;
@@ -100,10 +105,16 @@ export class Draft {
 
   /** Takes up an earlier session's work, from the versions that the files held, in order. */
   recall(history: { version: Version; author: Version["author"]; seen: boolean }[]): void {
+    let texts: Snapshot = {};
+    let latest = 0;
     for (const { version, author, seen } of history) {
+      const isReturn = version.number < latest;
+      latest = Math.max(latest, version.number);
+      texts = { ...(isReturn && texts), ...version.files };
+      if (isReturn) this.returned = { version, texts };
       for (const name of Object.keys(version.files)) this.owned.add(name);
       // A text that the agent was never shown is left for `current` to find.
-      if (seen) this.texts = version.files;
+      if (seen) this.texts = texts;
       if (author === "person") [this.lineage, this.byPerson] = [[], version];
       if (!this.lineage.includes(version)) this.lineage.push(version);
     }
@@ -112,6 +123,8 @@ export class Draft {
   /** Puts a version back as a person would by hand: the agent is told, and cannot undo it. */
   async restore(files: Snapshot): Promise<void> {
     await this.current();
+    const version = this.versions.all.find((each) => isDeepStrictEqual(each.files, files));
+    if (version) await this.noteReturn(version);
     for (const [name, text] of Object.entries(files)) {
       if (!this.owned.has(name) || this.texts[name] === text) continue;
       await this.files.write(await confine(this.folder, name, this.language), text);
@@ -166,6 +179,7 @@ export class Draft {
     const current = await this.current();
     if (!current) return undefined;
     const held = this.best ?? this.byPerson ?? current;
+    await this.noteReturn(held);
     for (const [name, text] of Object.entries(held.files))
       if (this.texts[name] !== text) await this.put(name, text);
     const overall = bestOf(this.versions.all);
@@ -187,6 +201,18 @@ export class Draft {
   overlayOf({ files }: Version): Record<string, string> {
     const entries = Object.entries(files).map(([name, text]) => [join(this.folder, name), text]);
     return Object.fromEntries(entries) as Record<string, string>;
+  }
+
+  private async noteReturn(version: Version): Promise<void> {
+    const later = Object.keys(this.texts).filter((name) => version.files[name] === undefined);
+    if (later.length === 0) return;
+    const { syntaxOf } = await import("../syntax");
+    const imports = Object.entries(this.overlayOf(version)).flatMap(([path, text]) =>
+      syntaxOf(path).importsOf(text, path, this.path),
+    );
+    // With a helper that it was waiting for, it is another program.
+    if (later.some((name) => imports.some(({ names }) => names(join(this.folder, name))))) return;
+    this.returned = { version, texts: { ...this.texts, ...version.files } };
   }
 
   private async requireWritable(key: string, path: string): Promise<void> {

@@ -42,6 +42,37 @@ test("the best version comes back with its helpers, and all stay on disk", async
   expect(index.versions[2].scores.debug.successes).toBe(3);
 });
 
+test("a version from before a helper comes back as itself, also in a resumed chat", async () => {
+  const { draft, write, path } = setUp();
+  await write("// alone", { debug: 12 });
+  await write("// helper", {}, "helper.ts");
+  await write('import "./helper";', { debug: 3 });
+  const [first, , third] = draft.versions.all;
+  await draft.settle();
+  expect(await draft.current()).toBe(first);
+
+  const resumed = new Draft(path, diskFiles, draft.versions);
+  const history = [...draft.versions.all, first];
+  resumed.recall(history.map((version) => ({ version, author: "agent", seen: true })));
+  expect(await resumed.takeEdits()).toEqual([]);
+  expect(await resumed.current()).toBe(first);
+
+  await draft.restore(third.files);
+  expect(await draft.current()).toBe(third);
+  await draft.takeEdits();
+  await write("// another helper", {}, "helper.ts");
+  await draft.restore(first.files);
+  expect(await draft.current()).toBe(first);
+});
+
+test("a version that lacked a helper which it imports does not come back with it", async () => {
+  const { draft, write } = setUp();
+  await write('import "./helper";');
+  await write("// helper", {}, "helper.ts");
+  await draft.restore(draft.versions.all[0].files);
+  expect(await draft.current()).toMatchObject({ number: 2 });
+});
+
 test("validation outranks the debug seeds", async () => {
   const { draft, write, read } = setUp();
   await write("general", { debug: 14, validation: 14 });
