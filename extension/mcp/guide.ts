@@ -4,8 +4,9 @@ import { EtudeError } from "../../robot-bridge/protocol/errors";
 import type { Language } from "../../robot-bridge/protocol/languages";
 import { guideFor } from "../agent/prompt";
 import { describeJob } from "../agent/reports";
+import { Session } from "../agent/session";
+import { scoreLeftovers, settle } from "../agent/settle";
 import { defineTool } from "../agent/tools/define";
-import { describeVersion } from "../agent/versions";
 
 /** Short, because clients cut long instructions and some never show them. */
 export const instructionsFor = ({
@@ -30,16 +31,24 @@ export const finish = defineTool({
   name: "finish",
   title: "Finish",
   description:
-    "Call this when you are done with a task: it puts the version that scored best in the policy file.",
+    "Call this when you are done with a task: it evaluates your last edit and the person's text if they have no score, and puts the version that scored best in the policy file.",
   input: z.object({}),
-  async run(_input, { bench }) {
-    const { draft } = bench.job;
+  async run(_input, { bench, signal, onProgress }) {
+    const { job } = bench;
+    const { draft } = job;
     const current = await draft.current();
     if (!current) throw new EtudeError("FILE_NOT_FOUND", "There is no policy yet.");
     if (!current.scores.debug && !draft.best)
       throw new EtudeError("BAD_INPUT", "No version has a score yet: use evaluate.");
-    const { held, restored } = (await draft.settle())!;
-    const text = `${bench.nameOf(draft.path)} ${restored ? "is back at" : "holds"} ${describeVersion(held)}.`;
+    const session = new Session();
+    session.subscribe(() => {
+      if (session.activity?.type === "tool") onProgress?.(session.activity.card);
+    });
+    await scoreLeftovers(session, bench, job, signal);
+    await settle(session, bench, job);
+    const scored = session.events.flatMap((it) => (it.type === "tool" ? `${it.result.text}.` : []));
+    const [held, ...others] = session.events.flatMap((it) => (it.type === "notice" ? it.text : []));
+    const text = [...scored, held, ...others.map((it) => `Tell the person: "${it}"`)].join("\n");
     return { text, card: { status: "ok", summary: text } };
   },
 });

@@ -7,8 +7,9 @@ import { diskFiles } from "../../../extension/agent/files";
 import { toolsOf } from "../../../extension/agent/tools";
 import { callTool } from "../../../extension/agent/tools/define";
 import { Workbench } from "../../../extension/agent/workbench";
+import { finish } from "../../../extension/mcp/guide";
 import { LocalBridge } from "../../../robot-bridge/service/local-bridge";
-import { SMALL_TASK } from "../agent/policies";
+import { liftPolicy, SMALL_TASK } from "../agent/policies";
 import { CLI } from "../../support/cli";
 import { makeProject } from "../../support/project";
 
@@ -99,6 +100,27 @@ test("no tool reaches held-out seeds, references, truth, other folders or hardwa
   expect(bench.rolloutsRun).toBe(1);
   expect(existsSync(join(project, ".etude", "heldout-log.jsonl"))).toBe(false);
 }, 120_000);
+
+test.each([
+  ["the person's text", liftPolicy(0), "throw 2;", /is back at v1 \(1\/1 debug\)\.$/],
+  ["a last edit", "", liftPolicy(0), /holds v3 \(1\/1 debug\)\.\nTell the person.*v1\/p\.ts/],
+])("finish scores %s before it chooses", async (_name, theirs, last, expected) => {
+  const task = SMALL_TASK.replace("[51, 52]", "[51]");
+  const project = makeProject({ "tasks/hoist.yaml": task, "p.ts": theirs });
+  const bench = new Workbench({ project, bridge, files: diskFiles });
+  const context = { bench, signal: new AbortController().signal };
+  const { draft } = await bench.open("hoist", join(project, "p.ts"));
+  await draft.takeEdits();
+  await draft.write("p.ts", () => "throw 1;");
+  await callTool(
+    toolsOf(bench).find(({ name }) => name === "evaluate")!,
+    {},
+    context,
+  );
+  await draft.write("p.ts", () => last);
+  expect((await callTool(finish, {}, context)).text).toMatch(expected);
+  expect(readFileSync(draft.path, "utf8")).toBe(liftPolicy(0));
+});
 
 test("a held-out score counts the runs and evaluations before it", async () => {
   const project = makeProject({ "tasks/hoist.yaml": SMALL_TASK, "p.ts": "" });
