@@ -85,6 +85,9 @@ export async function keepWinner(search: Search): Promise<void> {
   await draft.takeUnseen();
   for (const [name, text] of Object.entries(best.changes)) await draft.write(name, () => text);
   const version = (await draft.current())!;
+  // The person may have changed the edit before accepting it, and that text has not run.
+  if (Object.entries(ownFiles(search, best)).some(([name, text]) => version.files[name] !== text))
+    return;
   for (const set of ["debug", "validation"] as const) {
     const score = best.scores[set];
     if (score?.trials === task.seeds[set].length) await draft.versions.score(version, set, score);

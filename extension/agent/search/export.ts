@@ -1,5 +1,5 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { dirname, join, parse, relative } from "node:path";
+import { dirname, isAbsolute, join, parse, relative } from "node:path";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import { languageOf } from "../../../robot-bridge/protocol/languages";
 import type { Candidate, SearchState } from "../../protocol/search";
@@ -44,7 +44,7 @@ function moved(
     });
   const task = declaredTask(text, path);
   const result = spliced(text, splices);
-  if (folder === dirname(path) || !task || !/\.ya?ml$/i.test(task)) return result;
+  if (folder === dirname(path) || !task || !isAbsolute(task)) return result;
   return result.replace(/@task[ \t].*/, () => `@task ${slashed(relative(folder, task))}`);
 }
 

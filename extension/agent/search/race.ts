@@ -2,7 +2,7 @@
 const WIDTH = 3;
 
 export interface Race<Entrant> {
-  /** Asked at each step, since a person may add or drop one. The earlier wins a tie. */
+  /** Asked at each step, since a person may add or drop one. Of those that finish, the earlier wins a tie. */
   entrants(): Entrant[];
   /** Everyone meets them in this order. */
   seeds: readonly number[];
@@ -12,6 +12,8 @@ export interface Race<Entrant> {
   run(batches: { entrant: Entrant; seeds: number[] }[]): Promise<void>;
   /** Drops an entrant that fails the first half of the seeds, without exception. */
   dropsHopeless?: boolean;
+  /** Runs on an entrant that can still tie with a later one, so that the earlier wins every tie. */
+  settlesTies?: boolean;
   /** Rollouts at once, where more can run than on one machine. */
   width?: number;
 }
@@ -22,7 +24,7 @@ export interface Race<Entrant> {
  * full evaluation would find, unless it was dropped as hopeless.
  */
 export async function race<Entrant>(options: Race<Entrant>): Promise<Entrant | undefined> {
-  const { seeds, dropsHopeless } = options;
+  const { seeds, dropsHopeless, settlesTies } = options;
   const width = Math.max(WIDTH, options.width ?? 0);
   for (;;) {
     const field = options.entrants().map((entrant) => {
@@ -34,9 +36,11 @@ export async function race<Entrant>(options: Race<Entrant>): Promise<Entrant | u
     const [leader] = field
       .filter(({ left }) => left.length === 0)
       .sort((a, b) => a.failures - b.failures);
-    const alive = field.filter(({ left, failures, ran }) => {
+    const alive = field.filter(({ left, failures, ran }, place) => {
       const isHopeless = dropsHopeless && leader && failures === ran && ran > seeds.length / 2;
-      return left.length > 0 && failures < (leader?.failures ?? Infinity) && !isHopeless;
+      const winsTie = settlesTies && failures === leader?.failures && place < field.indexOf(leader);
+      const canWin = winsTie || failures < (leader?.failures ?? Infinity);
+      return left.length > 0 && canWin && !isHopeless;
     });
     if (alive.length === 0) return leader?.entrant;
 

@@ -6,6 +6,7 @@ import type { EvalReport, Trial } from "../../../robot-bridge/protocol/reports";
 import { SEARCH_FORMAT_VERSION } from "../../protocol/search";
 import type { Candidate, SearchEnd, SearchState } from "../../protocol/search";
 import { normalised } from "../../syntax";
+import { vetVersion } from "../imports";
 import { scoreOf } from "../rollouts";
 import type { Snapshot, Version } from "../versions";
 import type { Job, Workbench } from "../workbench";
@@ -86,6 +87,8 @@ export class Search {
     const version = await draft.current();
     if (!version)
       throw new EtudeError("FILE_NOT_FOUND", "There is no policy here.", { file: draft.path });
+    // A person's text may import what it likes.
+    if (version.author === "agent") await vetVersion(bench, job, version, signal);
     const overlay = { ...options.overlay, ...draft.overlayOf(version) };
     const { source, error } = await bench.bridge.request(
       "source",
@@ -293,6 +296,7 @@ export class Search {
       seeds: this.seeds.validation,
       outcomes: (candidate) => this.outcomesOf(candidate, "validation"),
       run: (batches) => this.score("validation", batches),
+      settlesTies: true,
       width: this.options.raceWidth,
     }))!;
     this.state.best = winner.id;

@@ -2,6 +2,8 @@ import fc from "fast-check";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { diskFiles } from "../../../../extension/agent/files";
+import { writeCopy } from "../../../../extension/agent/search/export";
 import { findMarks, valueAt, withValues } from "../../../../extension/agent/search/marks";
 import { readSearch } from "../../../../extension/agent/search/store";
 import { Strategy } from "../../../../extension/agent/search/strategy";
@@ -21,6 +23,26 @@ test("a race finds the best score, runs no seed twice, and gives all the same se
       for (const ran of known) expect([...ran.keys()]).toEqual(seeds.slice(0, ran.size));
     }),
   );
+});
+
+test("a race that settles ties gives each to the earlier entrant", async () => {
+  const seeds = [...Array(7).keys()];
+  const outcomes = fc.array(fc.boolean(), { minLength: 7, maxLength: 7 });
+  await fc.assert(
+    fc.asyncProperty(fc.array(outcomes, { minLength: 1, maxLength: 4 }), async (table) => {
+      const passes = table.map((row) => row.filter(Boolean).length);
+      const { winner } = await replayRace(table, seeds, false, true);
+      expect(winner).toBe(passes.indexOf(Math.max(...passes)));
+    }),
+  );
+});
+
+test("a copy in another folder keeps its task's variation", async () => {
+  const project = makeProject();
+  const state: any = { kind: "tune", files: { "p.ts": "// @task ../tasks/a.yaml:swap\n" } };
+  const [path, out] = [join(project, "policies", "p.ts"), join(project, "out.ts")];
+  await writeCopy(diskFiles, path, state, { changes: {} } as any, out);
+  expect(readFileSync(out, "utf8")).toBe("// @task tasks/a.yaml:swap\n");
 });
 
 test("a race where nothing works does not run every seed", async () => {

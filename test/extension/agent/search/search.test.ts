@@ -156,6 +156,28 @@ test("the model's marks are tuned without tokens, and the chat's tool keeps the 
   expect(seeds).not.toContain("heldout");
 });
 
+test("a winner that the person changes before accepting gets none of its scores", async () => {
+  const { options } = await setUp(MARKED);
+  const { draft } = options.bench.job;
+  draft.review = async () => FAILING;
+  await callTool(searchToolkit({ model: async () => options.model }).tools[0], {}, options);
+  const { files, scores } = (await draft.current())!;
+  expect([files, scores]).toEqual([{ "p.ts": FAILING }, {}]);
+});
+
+test("a search starts from a person's import of a reference, but not from an agent's", async () => {
+  const borrowing = `import "../examples/done";\n${MARKED}`;
+  const files = { "examples/done.ts": "export {};" };
+  const theirs = await setUp(borrowing, [], files);
+  expect((await tune({ ...theirs.options, heldout: false })).isAtTarget).toBe(true);
+
+  const { options, seeds } = await setUp(MARKED, [], files);
+  await options.bench.job.draft.takeEdits();
+  await options.bench.job.draft.write("p.ts", () => borrowing);
+  await expect(tune(options)).rejects.toThrow("may not import");
+  expect(seeds).toEqual([]);
+});
+
 test.each([
   ["turns", { turns: 1 }],
   ["error", {}],
