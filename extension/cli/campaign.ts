@@ -42,9 +42,10 @@ interface Options extends QueueOptions {
 }
 
 /** The others are part of the plan, which a campaign keeps to the end. */
-const FREE_ON_RESUME = "resume report model contextTokens parallel queue queueTimeout json".split(
-  " ",
-);
+const FREE_ON_RESUME = [
+  ...["resume", "report", "model", "contextTokens", "parallel", "json"],
+  ...["queue", "queueTimeout", "python", "allowUnconfined"],
+];
 
 function sizes(text: string): number[] {
   if (/^\d+(,\d+)*$/.test(text)) return text.split(",").map(Number);
@@ -120,7 +121,8 @@ async function conduct(
   options: Options,
   { project, bridge, signal, progress }: CommandContext,
 ): Promise<CommandResult> {
-  const { startCampaign, resumeCampaign, standingOf } = await import("../agent/campaign");
+  const { startCampaign, resumeCampaign, standingOf, storedPlan } =
+    await import("../agent/campaign");
   const { modelFromEnvironment } = await import("../agent/model/environment");
   const { campaignView, narrator } = await import("./views/campaign");
   const isGiven = (name: string) => command.getOptionValueSource(name) === "cli";
@@ -137,8 +139,11 @@ async function conduct(
   if (options.report === undefined && result?.report.status !== "finished") {
     if (options.queue !== undefined)
       (await import("../../robot-bridge/queue/pool")).expectSimulator(result?.report.target);
-    const name = options.model ?? result?.report.model;
-    const model = await modelFromEnvironment({ ...options, model: name });
+    const plan = id === undefined ? undefined : storedPlan(project, id);
+    const model = await modelFromEnvironment({
+      model: options.model ?? plan?.model,
+      contextTokens: isGiven("contextTokens") ? options.contextTokens : plan?.contextTokens,
+    });
     const setting = { project, bridge, model, signal, ...narrator(progress) };
     result = await (id === undefined
       ? startCampaign(setting, { plan: planOf(options, model.name), tasks, sizes: options.sizes })

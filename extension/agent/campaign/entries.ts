@@ -10,6 +10,8 @@ export const JOURNAL_FORMAT_VERSION = 1;
 
 export const Plan = z.object({
   model: z.string(),
+  /** The model's at the start, which the command takes as its default when it resumes. */
+  contextTokens: z.number().optional(),
   perception: z.string().optional(),
   target: z.string().optional(),
   /** A journal without one is in TypeScript. An order without one gets the project's. */

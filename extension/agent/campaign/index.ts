@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 import { EtudeError, errorInfoOf } from "../../../robot-bridge/protocol/errors";
 import { isClaimed } from "./claim";
 import { coordinate } from "./coordinator";
-import { headOf, ofType } from "./entries";
+import { headOf, ofType, type Plan } from "./entries";
 import { campaignFolder, Journal, readJournal } from "./journal";
 import { draftPlan, type Order } from "./plan";
 import { reportOf, saveReport, type CampaignReport } from "./report";
@@ -19,6 +19,9 @@ export interface Standing {
 
 export const currentReport = (project: string, id: string): CampaignReport =>
   reportOf(project, id, readJournal(project, id), isClaimed(campaignFolder(project, id)));
+
+export const storedPlan = (project: string, id: string): Plan =>
+  headOf(readJournal(project, id)).plan;
 
 /** Also saves the report, since a killed campaign has left none. */
 export async function standingOf(project: string, id: string): Promise<Standing> {
@@ -55,7 +58,7 @@ export async function startCampaign(setting: Setting, order: Order): Promise<Sta
 }
 
 export async function resumeCampaign(setting: Setting, id: string, parallel?: number) {
-  const { plan } = headOf(readJournal(setting.project, id));
+  const plan = storedPlan(setting.project, id);
   if (plan.model !== setting.model.name) {
     const message = `Campaign ${id} is ${plan.model}'s, and cannot go on with ${setting.model.name}.`;
     throw new EtudeError("BAD_INPUT", message);

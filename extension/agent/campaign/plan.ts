@@ -5,6 +5,7 @@ import { openLibrary } from "../../../skills";
 import { readSettings } from "../../project/settings";
 import { requireRuntime } from "../authorship";
 import { slashed } from "../files";
+import { seedList } from "../workbench";
 import type { Actor, EntryOf, Plan } from "./entries";
 import { snapshotsOf, stateOf } from "./library";
 import type { Setting } from "./stage";
@@ -28,8 +29,9 @@ export function actorId(name: string, others: readonly Pick<Actor, "id">[]): str
 
 const bad = (message: string, hint?: string) => new EtudeError("BAD_INPUT", message, { hint });
 
-async function openTasks({ project, bridge, signal }: Setting, references: string[]) {
+async function openTasks({ project, bridge, signal }: Setting, references: string[], plan: Plan) {
   const { loadTask } = await import("../../../robot-bridge/tasks/load");
+  const { heldoutAmongKin } = await import("../../../robot-bridge/tasks/kin");
   const tasks: Omit<Actor, "id">[] = [];
   for (const given of references) {
     // Through the bridge first, which an untrusted workspace refuses.
@@ -39,6 +41,15 @@ async function openTasks({ project, bridge, signal }: Setting, references: strin
     if (!spec.success) throw bad(`The task "${name}" has no judge, so it cannot be scored.`);
     const [empty] = Object.entries(seeds).find(([, set]) => set.length === 0) ?? [];
     if (empty) throw bad(`The task "${name}" has no ${empty} seeds.`);
+    const heldout = await heldoutAmongKin(project, reference);
+    const closed = [...seeds.debug, ...seeds.validation].filter((seed) => heldout.has(seed));
+    // Zero-shot runs none of them.
+    if (closed.length > 0 && !plan.switches.zeroShot) {
+      throw bad(
+        `Of the debug and validation seeds of "${name}", a related task holds out ${seedList(closed)}.`,
+        "Give it seeds that no task with the same base holds out.",
+      );
+    }
     const twin = tasks.find(({ taskHash }) => taskHash === hash);
     if (twin) throw bad(`"${twin.task}" and "${name}" are the same task.`);
     const path = isAbsolute(reference) ? slashed(relative(project, reference)) : reference;
@@ -58,7 +69,7 @@ export async function draftPlan(
     throw bad("No task was given.", '"etude tasks" lists them.');
   if (sizes && !(switches.zeroShot && switches.skills))
     throw bad("--sizes goes with --zero-shot, and needs skills.");
-  const tasks = await openTasks(setting, references);
+  const tasks = await openTasks(setting, references, plan);
   const language = plan.language ?? readSettings(project).language;
   await requireRuntime(setting, LANGUAGES[language], signal);
   const scene = { project, task: references[0] ?? "lift", target, perception: plan.perception };
@@ -78,7 +89,7 @@ export async function draftPlan(
   const startedAt = new Date().toISOString();
   return {
     startedAt,
-    plan: { ...plan, language },
+    plan: { ...plan, language, contextTokens: setting.model.contextTokens },
     perception,
     library: library && stateOf(library.list()),
     actors,

@@ -11,7 +11,7 @@ import {
 } from "../../../../extension/agent/campaign/journal";
 import { LocalBridge } from "../../../../robot-bridge/service/local-bridge";
 import { openLibrary } from "../../../../skills";
-import { startCli } from "../../../support/cli";
+import { runCli, startCli } from "../../../support/cli";
 import type { Turn } from "../../../support/model-server";
 import { makeProject } from "../../../support/project";
 import { BAD, counting, GOOD, LESSON, planWith, startModel, taskText, write } from "./support";
@@ -247,6 +247,30 @@ test("bad input and a failing model cost nothing, and a changed task is not resu
   await expect(resumeCampaign(setting, id)).rejects.toThrow("has changed since it was frozen");
   expect(asked).toHaveLength(1);
 }, 300_000);
+
+test("a task whose seeds a related task holds out is refused before any request", async () => {
+  const heir = "extends: a.yaml\nseeds: { debug: [2, 51], validation: [66], heldout: [9] }";
+  const { asked, setting } = await setUp({ "a.yaml": taskText("Hoist"), "b.yaml": heir }, () => ({
+    text: "No.",
+  }));
+  const start = (zeroShot: boolean) =>
+    startCampaign(setting, { plan: planWith({ zeroShot, skills: false }), tasks: ["b.yaml"] });
+  await expect(start(false)).rejects.toThrow("a related task holds out 2.");
+  expect(asked).toEqual([]);
+  expect((await start(true)).report.status).toBe("finished");
+});
+
+test("resuming takes Python's options, and keeps the context size unless given one", async () => {
+  const { project, url } = await setUp({ "a.yaml": taskText("Hoist") }, () => ({ text: "No." }));
+  const campaign = async (...args: string[]) =>
+    (await runCli(["campaign", ...args, "--json"], { cwd: project, env: { OPENAI_BASE_URL: url } }))
+      .json;
+  const tooSmall = { error: { message: expect.stringContaining("the model has 100.") } };
+  expect(await campaign("a.yaml", "--context-tokens=100")).toMatchObject(tooSmall);
+  const resume = ["--resume", campaignIds(project)[0]!, "--allow-unconfined", "--python=python3"];
+  expect(await campaign(...resume)).toMatchObject(tooSmall);
+  expect(await campaign(...resume, "--context-tokens=99000")).toMatchObject({ status: "finished" });
+});
 
 test("play writes only new tasks that pass the checks, and freezes them before practice", async () => {
   const task = (success: string, x = 0.5) =>
