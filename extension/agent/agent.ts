@@ -34,6 +34,10 @@ import type { Job, Workbench } from "./workbench";
 
 export const DEFAULT_BUDGET: Budget = { turns: 40, rollouts: 300, tokens: 1_000_000 };
 
+/** The request of a command or a campaign, in place of a person's message. */
+export const UNATTENDED_BRIEF =
+  "Write a policy that does the task reliably. Nobody is here to answer questions.";
+
 /** Shares of the context window: a prompt is compacted above the first, down to the second. */
 const FULL = 0.8;
 const COMPACTED = 0.5;

@@ -6,6 +6,9 @@ import { vetVersion } from "./imports";
 import type { Version } from "./versions";
 import { seedList, type Job, type Workbench } from "./workbench";
 
+/** In the order of a final scoring. */
+export const SEED_SETS = ["debug", "validation", "heldout"] as const;
+
 export const scoreOf = ({ trials, successes, rate, interval }: Score): Score => ({
   trials,
   successes,

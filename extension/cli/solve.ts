@@ -3,11 +3,11 @@ import { resolve } from "node:path";
 import { EtudeError } from "../../robot-bridge/protocol/errors";
 import { languageOf, LANGUAGES, type LanguageId } from "../../robot-bridge/protocol/languages";
 import { plural } from "../../robot-bridge/protocol/text";
-import { Agent, DEFAULT_BUDGET, type Ending } from "../agent/agent";
+import { Agent, DEFAULT_BUDGET, UNATTENDED_BRIEF, type Ending } from "../agent/agent";
 import { diskFiles } from "../agent/files";
 import { vetVersion } from "../agent/imports";
 import { DEFAULT_CONTEXT_TOKENS } from "../agent/model/client";
-import { policyOf, scoreOf } from "../agent/rollouts";
+import { policyOf, scoreOf, SEED_SETS } from "../agent/rollouts";
 import type { Session } from "../agent/session";
 import { describeCost } from "../agent/sessions/spending";
 import { SessionLog } from "../agent/sessions/log";
@@ -45,8 +45,6 @@ interface SolveOptions {
   minRate?: number;
   json?: boolean;
 }
-
-const SEED_SETS = ["debug", "validation", "heldout"] as const;
 
 function dollars(text: string): number {
   const value = text.trim() === "" ? NaN : Number(text);
@@ -109,7 +107,7 @@ async function solve(options: SolveOptions, context: CommandContext): Promise<Co
   const agent = new Agent(bench);
   const log = new SessionLog(project, agent.session);
   narrate(agent.session, progress);
-  const text = "Write a policy that does the task reliably. Nobody is here to answer questions.";
+  const text = UNATTENDED_BRIEF;
   const policy = out === undefined ? undefined : resolve(project, out);
   const ending = await agent.ask({ text, task, policy, model, budget, prices, maxCostUsd, signal });
   if (ending.error) throw EtudeError.from(ending.error);

@@ -3,9 +3,9 @@ import { join, resolve } from "node:path";
 import { wilsonInterval } from "../../../robot-bridge/evaluation/statistics";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import { openLibrary } from "../../../skills";
-import { Agent } from "../agent";
+import { Agent, UNATTENDED_BRIEF } from "../agent";
 import { describeFiles } from "../reports";
-import { scoreOf } from "../rollouts";
+import { scoreOf, SEED_SETS } from "../rollouts";
 import { evolve, keepWinner } from "../search/evolve";
 import { recall, textOf } from "../skills/recall";
 import { Desk, isBetter, layOut, libraryOf, type Attempt } from "./desk";
@@ -17,9 +17,7 @@ import { requireUnchanged } from "./plan";
 import { Stage, type Campaign } from "./stage";
 import { writeProgram } from "./zero-shot";
 
-const BRIEF = "Write a policy that does the task reliably. Nobody is here to answer questions.";
 const MAX_FAILURES_KEPT = 3;
-const SEED_SETS = ["debug", "validation", "heldout"] as const;
 
 type Outcome = Attempt & { reason: string; failed?: Attempt[] };
 
@@ -80,7 +78,7 @@ const repair = (actor: Actor, name: StageName) => async (stage: Stage, best: Att
   const agent = new Agent(desk.bench);
   const reason = await stage.conduct(async () => {
     const { reason, error } = await agent.ask({
-      text: `${BRIEF}\n${earlier}`.trim(),
+      text: `${UNATTENDED_BRIEF}\n${earlier}`.trim(),
       task: actor.reference,
       policy: desk.job.draft.path,
       model: stage.modelFor(name),

@@ -1,4 +1,4 @@
-import { estimatePrompt, estimateTokens, type ModelClient } from "../model/client";
+import { estimatePrompt, usageOf, type ModelClient } from "../model/client";
 import type { Account } from "./account";
 import { headOf, ofType, tokensOf } from "./entries";
 
@@ -35,18 +35,10 @@ export function recordedModel(
       const spent = replies.reduce((sum, each) => sum + tokensOf(each), 0);
       if (spent + estimatePrompt(prompt) > totalTokens) outOfTokens.abort();
       outOfTokens.signal.throwIfAborted();
-      const { text, calls, truncated, opaque, usage } = await model.reply(prompt, options);
-      const reply = {
-        text,
-        calls,
-        truncated,
-        opaque,
-        usage: usage ?? {
-          inputTokens: estimatePrompt(prompt),
-          outputTokens: estimateTokens(text + JSON.stringify(calls)),
-          estimated: true,
-        },
-      };
+      const answer = await model.reply(prompt, options);
+      const { text, calls, truncated, opaque } = answer;
+      const usage = usageOf(answer, estimatePrompt(prompt));
+      const reply = { text, calls, truncated, opaque, usage };
       account.charge({ type: "reply", conversation, index, reply });
       return reply;
     },

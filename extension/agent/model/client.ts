@@ -61,6 +61,15 @@ export function estimatePrompt({ system, messages, tools }: Prompt): number {
   return tokens;
 }
 
+/** What the server counted, or else an estimate. */
+export function usageOf(
+  { text, calls, usage }: Omit<Reply, "truncated">,
+  inputTokens: number,
+): Usage {
+  const outputTokens = estimateTokens(text + JSON.stringify(calls));
+  return usage ?? { inputTokens, outputTokens, estimated: true };
+}
+
 /** Undefined unless the text is a JSON object. No text at all means no arguments. */
 export function parseArguments(text: string): object | undefined {
   try {

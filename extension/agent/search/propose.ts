@@ -3,8 +3,9 @@ import { EtudeError, errorInfoOf } from "../../../robot-bridge/protocol/errors";
 import type { Candidate } from "../../protocol/search";
 import type { Budget, ToolCall } from "../../protocol/session";
 import { keepingDirective, markedAsAgents } from "../../task-directive";
-import { estimatePrompt, estimateTokens, parseArguments } from "../model/client";
+import { estimatePrompt, parseArguments, usageOf } from "../model/client";
 import type { ModelClient, Prompt } from "../model/client";
+import { replaceOnce, withEndingsOf } from "../replace";
 import { clip, describeProblems } from "../reports";
 import { typeProblems } from "../rollouts";
 import { describeRound, searchPrompt, type Brief } from "./brief";
@@ -32,14 +33,9 @@ const TOOLS = [{ name: "propose", description: "Enter one candidate program.", p
 
 function textOf(path: string, before: string, { code, edits }: z.infer<typeof Proposal>): string {
   if (!code && !edits?.length) throw new EtudeError("BAD_INPUT", "It has neither edits nor code.");
-  const endings = (text: string) => text.replace(/\r?\n/g, before.includes("\r") ? "\r\n" : "\n");
-  let text = code ? endings(code.replace(/\n?$/, "\n")) : before;
-  for (const { find, replace } of code ? [] : edits!) {
-    const pieces = text.split(endings(find));
-    const message = `${JSON.stringify(clip(find, 80))} occurs ${pieces.length - 1} times, not once.`;
-    if (pieces.length !== 2) throw new EtudeError("BAD_INPUT", message);
-    text = pieces.join(endings(replace));
-  }
+  let text = code
+    ? withEndingsOf(before, code.replace(/\n?$/, "\n"))
+    : edits!.reduce(replaceOnce, before);
   // Which task and which API the file is for is not the model's to change.
   for (const name of ["api", "task"] as const) text = keepingDirective(name, before, text, path);
   return markedAsAgents(text, path);
@@ -123,15 +119,11 @@ export async function proposeRound(
     if (spent.tokens + estimatePrompt(prompt) > budget.tokens) throw new Exhausted("tokens");
     search.tell(`Waiting for ${model.name}`);
     const onNotice = (text: string) => void (notes.includes(text) || notes.push(text));
-    const { text, calls, usage, truncated } = await model.reply(prompt, {
-      signal,
-      onText() {},
-      onNotice,
-    });
+    const reply = await model.reply(prompt, { signal, onText() {}, onNotice });
+    const { calls, truncated } = reply;
+    const { inputTokens, outputTokens } = usageOf(reply, estimatePrompt(prompt));
     spent.turns++;
-    spent.tokens += usage
-      ? usage.inputTokens + usage.outputTokens
-      : estimatePrompt(prompt) + estimateTokens(text + JSON.stringify(calls));
+    spent.tokens += inputTokens + outputTokens;
 
     complaints = [];
     if (truncated) complaints.push("It was cut off. Propose fewer at once, or use edits.");

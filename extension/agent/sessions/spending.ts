@@ -1,6 +1,6 @@
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { Budget, Cost, Prices, Usage } from "../../protocol/session";
-import { estimatePrompt, estimateTokens, type ModelClient, type Reply } from "../model/client";
+import { estimatePrompt, usageOf, type ModelClient, type Reply } from "../model/client";
 import type { Session } from "../session";
 
 type Tokens = Pick<Usage, "inputTokens" | "outputTokens">;
@@ -17,14 +17,8 @@ const REPLY_TOKENS = 2000;
 const costOf = ({ inputTokens, outputTokens }: Tokens, prices: Prices): number =>
   (inputTokens * prices.inputUsdPerMillion + outputTokens * prices.outputUsdPerMillion) / 1e6;
 
-/** What the server counted, or else an estimate. */
-export function chargeFor(
-  { text, calls, usage: counted }: Omit<Reply, "truncated">,
-  inputTokens: number,
-  prices?: Prices,
-) {
-  const outputTokens = estimateTokens(text + JSON.stringify(calls));
-  const usage: Usage = counted ?? { inputTokens, outputTokens, estimated: true };
+export function chargeFor(reply: Omit<Reply, "truncated">, inputTokens: number, prices?: Prices) {
+  const usage = usageOf(reply, inputTokens);
   return { usage, costUsd: prices && costOf(usage, prices) };
 }
 

@@ -13,6 +13,7 @@ import {
   withoutDirective,
 } from "../../task-directive";
 import { isInside, slashed } from "../files";
+import { replaceOnce } from "../replace";
 import { describeProblems } from "../reports";
 import { typeProblems } from "../rollouts";
 import type { Workbench } from "../workbench";
@@ -104,14 +105,7 @@ export const editPolicy = defineTool({
     change(context, file, (before) => {
       if (before === undefined)
         throw new EtudeError("FILE_NOT_FOUND", "There is no such file yet: use write_policy.");
-      const endings = (text: string) =>
-        text.replace(/\r?\n/g, before.includes("\r") ? "\r\n" : "\n");
-      const pieces = before.split(endings(find));
-      if (pieces.length === 2) return pieces.join(endings(replace));
-      const count = plural(pieces.length - 1, "time");
-      throw new EtudeError("BAD_INPUT", `The text to find occurs ${count}, so nothing changed.`, {
-        hint: "Copy it exactly, with enough around it to be unique.",
-      });
+      return replaceOnce(before, { find, replace });
     }),
 });
 
