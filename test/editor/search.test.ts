@@ -101,6 +101,12 @@ test("a search is watched, steered, adopted and reopened, and a lens tunes", asy
   await view.getByText("Reached the target").waitFor({ timeout: 120_000 });
   await view.locator(".added", { hasText: 'param("gap"' }).waitFor();
   expect(read("gap.ts")).toBe(MARKED);
+  await editor.page.locator(".tab", { hasText: /^gap\.ts/ }).click({ button: "middle" });
   await button("Adopt").click();
   await expect.poll(() => read("gap.ts")).toMatch(/"gap", 0\.[5-9]/);
+  await view.getByText("In your file").waitFor();
+  await editor.openFile("gap.ts");
+  await editor.page.keyboard.press("ControlOrMeta+z");
+  await editor.page.keyboard.press("ControlOrMeta+s");
+  await expect.poll(() => read("gap.ts")).toBe(MARKED);
 }, 300_000);

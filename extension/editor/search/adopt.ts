@@ -1,4 +1,4 @@
-import { applyPatch, structuredPatch } from "diff";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as vscode from "vscode";
 import { EtudeError } from "../../../robot-bridge/protocol/errors";
@@ -6,10 +6,21 @@ import { languageOfCode } from "../../../robot-bridge/protocol/languages";
 import { isInside } from "../../agent/files";
 import type { Candidate, SearchState } from "../../protocol/search";
 import { editorFiles } from "../chat/files";
+import { merge, nearest } from "./merge";
 
-/** Puts a candidate in the policy's files, as edits that Undo takes back. False if declined. */
-export async function adopt(project: string, state: SearchState, { changes }: Candidate) {
-  const { candidates, files, policy } = state;
+/**
+ * Puts a candidate in the policy's files, as edits that Undo takes back. False if declined.
+ * `earlier` has the candidates that were adopted before, the latest first.
+ */
+export async function adopt(
+  project: string,
+  state: SearchState,
+  candidate: Candidate,
+  earlier: number[],
+) {
+  const { candidates, files, policy, best } = state;
+  // Undo may have taken adoptions back, and the agent puts its search's winner in the file itself.
+  const baseIds = [...earlier, 0, best].filter((id) => id === 0 || id !== candidate.id);
   const writes: [path: string, text: string][] = [];
   const conflicts: string[] = [];
   // Another candidate may have been adopted before, and have changed other files.
@@ -19,20 +30,30 @@ export async function adopt(project: string, state: SearchState, { changes }: Ca
     if (!isInside(project, path) || !languageOfCode(path))
       throw new EtudeError("BAD_INPUT", `${name} is not a policy file of this project.`);
     const start = files[name] ?? "";
-    const wanted = changes[name] ?? start;
+    const wanted = candidate.changes[name] ?? start;
     const now = (await editorFiles.read(path)) ?? start;
     const isKnown = candidates.some((each) => (each.changes[name] ?? start) === now);
-    const merged = isKnown
-      ? wanted
-      : applyPatch(now, structuredPatch("", "", start, wanted, "", "", { context: 0 }));
-    if (merged === false) conflicts.push(name);
-    if (merged !== now) writes.push([path, merged === false ? wanted : merged]);
+    const bases = baseIds.map((id) => candidates[id]?.changes[name] ?? start);
+    const { text, hasConflict } = merge(isKnown ? now : nearest(bases, now), now, wanted);
+    if (hasConflict) conflicts.push(name);
+    if (text !== now) writes.push([path, text]);
   }
   if (conflicts.length > 0) {
     const message = `You have edited the same lines of ${conflicts.join(", ")} since the search began.`;
-    if (!(await vscode.window.showWarningMessage(message, { modal: true }, "Replace My Edits")))
+    const detail = "Only the edits that overlap the candidate's are replaced.";
+    if (
+      !(await vscode.window.showWarningMessage(
+        message,
+        { modal: true, detail },
+        "Replace My Edits",
+      ))
+    )
       return false;
   }
-  for (const [path, text] of writes) await editorFiles.write(path, text);
+  for (const [path, text] of writes) {
+    // Only an open document has a history for Undo.
+    if (existsSync(path)) await vscode.workspace.openTextDocument(vscode.Uri.file(path));
+    await editorFiles.write(path, text);
+  }
   return true;
 }

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 import { EtudeError, errorInfoOf, formatError } from "../../../robot-bridge/protocol/errors";
 import type { Search } from "../../agent/search/search";
-import { FromSearch, type SearchState, type ToSearch } from "../../protocol/search";
+import { FromSearch, type Candidate, type SearchState, type ToSearch } from "../../protocol/search";
 import { editorFiles } from "../chat/files";
 import { notifyError } from "../commands";
 import { openPage, type Page } from "../pages/page";
@@ -76,7 +76,18 @@ export class SearchPanel {
     else if (message.type === "add" && search?.isOpen) await addOwn(search);
     else if (message.type === "adopt") {
       const candidate = state.candidates[message.id];
-      if (candidate && (await adopt(this.project, state, candidate))) this.adopted = message.id;
+      if (candidate) await this.adopt(candidate);
     }
+  }
+
+  private async adopt(candidate: Candidate): Promise<void> {
+    const { project, state } = this;
+    const { workspaceState } = this.services.context;
+    // The files outlive this view, so what was put in them is remembered too.
+    const key = `adopted.v1:${state.startedAt}:${state.policy}`;
+    const earlier = workspaceState.get<number[]>(key, []);
+    if (!(await adopt(project, state, candidate, earlier))) return;
+    this.adopted = candidate.id;
+    await workspaceState.update(key, [...new Set([candidate.id, ...earlier])]);
   }
 }
