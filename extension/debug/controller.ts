@@ -56,7 +56,11 @@ export class Controller {
     const { signal } = (this.#life = new AbortController());
     await closing;
     this.#launch = launch;
-    const run = await openRun(this.host, launch, signal);
+    const run = await openRun(this.host, launch, signal).catch((error: unknown) => {
+      // A failed restart has closed the run before it. The client hears why first.
+      if (this.run) setImmediate(() => signal.aborted || this.emit("terminated"));
+      throw error;
+    });
     this.#adopt(run, findPolicy(this.host, launch, run.header.program), !run.isRecording);
     this.output.follow(run);
     this.output.print(runLine(run));

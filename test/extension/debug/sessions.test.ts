@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { LocalBridge } from "../../../robot-bridge/service/local-bridge";
 import { readTrace } from "../../../robot-bridge/trace/reader";
 import { makeProject } from "../../support/project";
@@ -85,6 +85,15 @@ test("a live run: breakpoints, steps, scopes and a failed call", async () => {
   await client.breakpoints("policy.ts");
   await client.go("continue");
   client.matchGolden("live");
+});
+
+test("a restart that cannot start says why, and ends the session", async () => {
+  const client = await start({ stopOnEntry: true });
+  await client.go("configurationDone");
+  const sent = vi.spyOn(client.adapter, "sendEvent");
+  client.edit("policy.ts", "await wait(0.08);", "await wait(;");
+  await expect(client.request("restart")).rejects.toThrow("SYNTAX_ERROR");
+  await expect.poll(() => sent.mock.lastCall?.[0].event).toBe("terminated");
 });
 
 test("a recording: the same walk, and back again", async () => {
