@@ -21,6 +21,9 @@ export async function perceptionEnvironment(
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value));
 }
 
+export const isPerceptionKey = ({ key }: vscode.SecretStorageChangeEvent): boolean =>
+  usesModel() && key === secretName(text("model.baseUrl"));
+
 export const affectsPerception = (change: vscode.ConfigurationChangeEvent): boolean =>
   change.affectsConfiguration("etude.servers") ||
   (usesModel() &&

@@ -4,7 +4,7 @@ import type { Bridge } from "../../../robot-bridge/protocol/requests";
 import { notifyError, registerCommands, UNTRUSTED_MESSAGE } from "../commands";
 import { withPython } from "../python/bridge";
 import type { EditorServices } from "../services";
-import { affectsPerception, perceptionEnvironment } from "./environment";
+import { affectsPerception, isPerceptionKey, perceptionEnvironment } from "./environment";
 import { Supervisor } from "./supervisor";
 
 function requireTrust(): void {
@@ -40,6 +40,9 @@ export function createBridge(services: Pick<EditorServices, "context" | "log">):
     // The next request starts a bridge with the new settings.
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (affectsPerception(change)) void supervisor.dispose();
+    }),
+    context.secrets.onDidChange((change) => {
+      if (isPerceptionKey(change)) void supervisor.dispose();
     }),
   );
   registerCommands(services, {

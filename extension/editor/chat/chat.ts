@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import * as vscode from "vscode";
 import { EtudeError, errorInfoOf, messageOf } from "../../../robot-bridge/protocol/errors";
 import type { TaskSummary } from "../../../robot-bridge/protocol/reports";
@@ -61,7 +61,7 @@ export class Chat implements vscode.Disposable {
   private target: string | undefined;
   private problem: string | undefined;
   private recent: ChatStatus["recent"] = [];
-  private running: { stopper: AbortController; done: Promise<void> } | undefined;
+  private running: { stopper: AbortController; done: Promise<void>; target?: string } | undefined;
   private tasks: TaskSummary[] = [];
   private picked: Choice | undefined;
 
@@ -142,9 +142,11 @@ export class Chat implements vscode.Disposable {
   /** Lists tasks and chats again. That starts the bridge, so it waits until the agent can work. */
   async refresh(): Promise<void> {
     this.changed.fire();
-    const { project, services } = this;
-    if (this.blocker || project === undefined) return;
+    if (this.blocker) return;
     await this.reopen();
+    // Only now, since the reopened chat may be of another of the window's folders.
+    const { project, services } = this;
+    if (project === undefined) return;
     try {
       const sessions = (await listSessions(project)).slice(0, RECENT);
       this.recent = sessions.map(({ path, title, updatedAt }) => ({
@@ -200,8 +202,7 @@ export class Chat implements vscode.Disposable {
         );
       if (!this.running) this.picked = editing(task, policy);
       if (this.running || modelName()) return this.start(message);
-      this.held = message.text;
-      this.attached = [...(message.attachments ?? [])];
+      this.hold(message);
     });
   }
 
@@ -221,8 +222,9 @@ export class Chat implements vscode.Disposable {
     this.reopened ??= Promise.resolve();
     await this.inTurn(async () => {
       if (path === this.path) return;
+      const options = this.benchOptions(this.projectOfSession(path));
       const stored = await readSession(path);
-      const agent = await resumeAgent(this.benchOptions, stored.events);
+      const agent = await resumeAgent(options, stored.events);
       await this.leave();
       this.adopt(agent, stored);
       const job = agent.bench.hasJob ? agent.bench.job : undefined;
@@ -269,8 +271,16 @@ export class Chat implements vscode.Disposable {
     this.changed.dispose();
   }
 
-  private get benchOptions(): WorkbenchOptions {
-    const { project, bridge, files } = this.source;
+  /** A session is `.etude/sessions/NAME` in its project, whichever file is on screen. */
+  private projectOfSession(path: string): string {
+    const project = resolve(path, "..", "..", "..");
+    const folders = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
+    if ([...folders, this.project].includes(project)) return project;
+    throw new EtudeError("BAD_INPUT", `That chat belongs to ${project}, which is not open.`);
+  }
+
+  private benchOptions(project = this.source.project): WorkbenchOptions {
+    const { bridge, files } = this.source;
     const settings = vscode.workspace.getConfiguration("etude", vscode.Uri.file(project));
     const perception = settings.get<string>("perception") || undefined;
     const search = searchToolkit({
@@ -329,16 +339,30 @@ export class Chat implements vscode.Disposable {
     this.remember();
   }
 
+  private hold({ text, attachments = [] }: UserMessage): void {
+    this.held = text;
+    this.attached = [...attachments];
+  }
+
   private start(message: UserMessage): void {
-    const agent = this.agent ?? this.adopt(new Agent(new Workbench(this.benchOptions)));
+    const target = chosenTarget();
+    if (this.running && this.running.target !== target) {
+      this.hold(message);
+      throw new EtudeError(
+        "BAD_INPUT",
+        "The agent is still working on the target that was chosen before.",
+        { hint: `Stop it or let it finish, then send this again: ${message.text}` },
+      );
+    }
+    const agent = this.agent ?? this.adopt(new Agent(new Workbench(this.benchOptions())));
     this.held = undefined;
     agent.steer(message);
     if (this.running) return;
     const stopper = new AbortController();
-    this.setRunning({ stopper, done: this.work(agent, stopper.signal) });
+    this.setRunning({ stopper, target, done: this.work(agent, target, stopper.signal) });
   }
 
-  private async work(agent: Agent, signal: AbortSignal): Promise<void> {
+  private async work(agent: Agent, target: string | undefined, signal: AbortSignal): Promise<void> {
     const { task, policy } = this.picked ?? {};
     // Read at each edit, so that a change of mind takes effect at once.
     const review: Reviewer = (edit, signal) =>
@@ -347,8 +371,8 @@ export class Chat implements vscode.Disposable {
         : this.reviews.ask(edit, signal);
     try {
       const model = await configuredModel(this.services.context.secrets);
-      if (this.target !== chosenTarget()) await agent.bench.closeEpisode();
-      this.target = chosenTarget();
+      if (this.target !== target) await agent.bench.closeEpisode();
+      this.target = target;
       // A message can come too late for the last turn, as while the best version is put back.
       for (let message; (message = agent.queued.pop());) {
         const caps = {

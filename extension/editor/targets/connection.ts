@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { TargetEvent } from "../../../robot-bridge/protocol/areas/targets";
+import { EtudeError } from "../../../robot-bridge/protocol/errors";
 import type { Bridge } from "../../../robot-bridge/protocol/requests";
 import { meshBodies } from "../../../robot-bridge/render/mesh-bodies";
 import type { HardwareView } from "../../protocol/hardware";
@@ -30,7 +31,10 @@ export class Connection implements vscode.Disposable {
       this.#ended = this.bridge
         .request("connectTarget", { project, target }, { onEvent, signal: this.#ending.signal })
         .then(
-          (status) => this.#update({ status, prompt: null }),
+          (status) => {
+            reject(new EtudeError("CANCELLED", "The connection was ended."));
+            this.#update({ status, prompt: null });
+          },
           (error: Error) => {
             reject(error);
             const { status } = this.view;

@@ -12,6 +12,10 @@ export function registerTargets(services: EditorServices): void {
   const { context, bridge, runs } = services;
   const show = createStatusBar(context);
   let connection: Connection | undefined;
+  /** The latest choice, with its connection from the moment that it begins to open. */
+  let latest: { connection?: Connection } = {};
+  /** Every earlier connection has ended. */
+  let released: Promise<unknown> = Promise.resolve();
   let panel: vscode.WebviewPanel | undefined;
   /** Where the panel opens, if whoever chose the target said so. */
   let column: vscode.ViewColumn | undefined;
@@ -36,36 +40,38 @@ export function registerTargets(services: EditorServices): void {
     panel.onDidDispose(() => (panel = undefined));
   }
 
-  async function choose(project: string, target: string): Promise<void> {
-    const previous = connection;
-    connection = undefined;
-    setChosenTarget(undefined);
-    panel?.dispose();
+  function setConnection(next: Connection | undefined): void {
+    connection = next;
+    setChosenTarget(next?.target);
+    void vscode.commands.executeCommand("setContext", "etude.robotConnected", next !== undefined);
     refresh();
-    await previous?.dispose();
-    if (target !== "sim") {
-      const { Connection } = await import("./connection");
-      const next = new Connection(bridge, project, target);
-      await vscode.window.withProgress(
-        { location: vscode.ProgressLocation.Window, title: "Connecting" },
-        () => next.open(),
-      );
-      connection = next;
-      setChosenTarget(target);
-      next.onDidChange(({ status, prompt }) => {
-        if (status) refresh();
-        if (prompt) void reveal();
-        if (prompt?.kind === "run") rehearsal = prompt.rehearsal?.trace;
+  }
+
+  /** A later choice cancels this one, however far it has come. */
+  async function choose(project: string, target: string): Promise<void> {
+    const previous = latest.connection;
+    const choice: typeof latest = (latest = {});
+    const unlessReplaced = <T>(step: PromiseLike<T>): Promise<T> =>
+      Promise.resolve(step).finally(() => {
+        if (latest !== choice) throw new EtudeError("CANCELLED", "Another target was chosen.");
       });
-      refresh();
-      await reveal();
-    }
-    await vscode.commands.executeCommand(
-      "setContext",
-      "etude.robotConnected",
-      connection !== undefined,
-    );
-    await connection?.preflight();
+    setConnection(undefined);
+    panel?.dispose();
+    released = Promise.all([released, previous?.dispose()]);
+    await unlessReplaced(released);
+    if (target === "sim") return;
+    const { Connection } = await unlessReplaced(import("./connection"));
+    const next = (choice.connection = new Connection(bridge, project, target));
+    const progress = { location: vscode.ProgressLocation.Window, title: "Connecting" };
+    await unlessReplaced(vscode.window.withProgress(progress, () => next.open()));
+    setConnection(next);
+    next.onDidChange(({ status, prompt }) => {
+      if (status) refresh();
+      if (prompt) void reveal();
+      if (prompt?.kind === "run") rehearsal = prompt.rehearsal?.trace;
+    });
+    await unlessReplaced(reveal());
+    await unlessReplaced(next.preflight());
   }
 
   async function offerComparison(simulated: string, real: string): Promise<void> {
@@ -79,7 +85,7 @@ export function registerTargets(services: EditorServices): void {
   }
 
   context.subscriptions.push(
-    { dispose: () => void connection?.dispose() },
+    { dispose: () => void latest.connection?.dispose() },
     vscode.window.onDidChangeActiveTextEditor(refresh),
     runs.onDidChange(({ job, type }) => {
       if (
