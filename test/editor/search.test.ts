@@ -104,7 +104,7 @@ test("a search is watched, steered, adopted and reopened, and a lens tunes", asy
   await editor.page.locator(".tab", { hasText: /^gap\.ts/ }).click({ button: "middle" });
   await button("Adopt").click();
   await expect.poll(() => read("gap.ts")).toMatch(/"gap", 0\.[5-9]/);
-  await view.getByText("In your file").waitFor();
+  await editor.page.locator(".tab", { hasText: /^gap\.ts/ }).waitFor();
   await editor.openFile("gap.ts");
   await editor.page.keyboard.press("ControlOrMeta+z");
   await editor.page.keyboard.press("ControlOrMeta+s");
