@@ -98,7 +98,7 @@ test("after a failed Reconnect, no robot is connected", async () => {
 test("perception by a model follows a replaced or forgotten key", async () => {
   settings.perception = "vlm";
   let key: string | undefined;
-  let onChange = (_: object) => {};
+  let onChange: (change: object) => void = () => {};
   const secrets = { get: async () => key, onDidChange: (listener) => (onChange = listener) };
   const bridge = createBridge({ context: { subscriptions: [], secrets }, log } as any);
   for (key of ["old", "new", undefined]) {
