@@ -4,7 +4,8 @@ import { playTape, recordTape, type Tape } from "./bare-physics";
 import { median, sized, sum, timed, type Measure } from "./measure";
 import { StackBench } from "./stack";
 
-const ROUNDS = sized(5, 1);
+/** A shared core changes its speed from second to second, so there are many. */
+const ROUNDS = sized(15, 1);
 const EPISODES = sized(15, 8);
 const SINGLE_RUNS = sized(15, 3);
 
