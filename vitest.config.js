@@ -15,16 +15,32 @@ export const LONG_TESTS = [
   "robot-bridge/tasks/check",
 ].map((name) => `test/${name}.test.ts`);
 
+/** Each has a stand-in for `vscode`, which a module keeps from the file that first loaded it. */
+const EDITOR_MOCKS = [
+  "extension/agent/language-model",
+  "extension/editor/adopt",
+  "extension/editor/python",
+  "extension/editor/window",
+].map((name) => `test/${name}.test.ts`);
+
+export const COMMON = {
+  // Loading the compiler and MuJoCo, and warming the JIT, cost more than most test files do.
+  isolate: false,
+  maxWorkers: 2,
+  testTimeout: 60_000,
+  hookTimeout: 60_000,
+};
+
+const elsewhere = ["test/editor/**", "test/system/**", "test/fixtures/**", ...LONG_TESTS];
+const rest = { include: ["test/**/*.test.{ts,tsx}"], exclude: [...elsewhere, ...EDITOR_MOCKS] };
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.{ts,tsx}"],
-    exclude: ["test/editor/**", "test/system/**", "test/fixtures/**", ...LONG_TESTS],
     // Workers and the command run from dist/, so the tests build it first.
     globalSetup: "test/support/build.ts",
-    // Loading the compiler and MuJoCo, and warming the JIT, cost more than most test files do.
-    isolate: false,
-    maxWorkers: 2,
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    projects: [
+      { test: { ...COMMON, name: "shared", ...rest } },
+      { test: { ...COMMON, name: "isolated", include: EDITOR_MOCKS, isolate: true } },
+    ],
   },
 });
