@@ -133,6 +133,9 @@ export class Editor {
 
   /** Puts the cursor at the end of a line. */
   async goToLine(line: number) {
+    // A tooltip, from wherever the mouse was left, can cover the first lines.
+    await this.page.mouse.move(0, 0);
+    await this.page.locator(".context-view .hover-contents").waitFor({ state: "hidden" });
     await this.line(line).then((element) => element.click({ position: { x: 1, y: 5 } }));
     await this.page.keyboard.press("End");
   }
