@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { registerCommands } from "../commands";
+import { once } from "../once";
 import type { EditorServices } from "../services";
 import { throttle } from "../throttle";
 import { createPainter } from "./decorations";
@@ -9,11 +10,11 @@ import { showProblems } from "./problems";
 
 export function registerAnnotations(services: EditorServices): void {
   const { context, runs } = services;
-  const paint = createPainter(context);
+  const painter = once(() => createPainter(context));
   const problems = vscode.languages.createDiagnosticCollection("etude");
   const redraw = throttle(context, () => {
     for (const editor of vscode.window.visibleTextEditors)
-      paint(editor, placeMarks(runs, editor.document));
+      painter()(editor, placeMarks(runs, editor.document));
     showProblems(problems, runs.jobs);
   });
   const redrawIfRan = ({ uri }: vscode.TextDocument) => runs.latestWith(uri.fsPath) && redraw();

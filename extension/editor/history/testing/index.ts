@@ -4,6 +4,7 @@ import { registerCommands } from "../../commands";
 import { choicesOf } from "../../policies/choices";
 import { isPolicy } from "../../policies/documents";
 import type { EditorServices } from "../../services";
+import { throttle } from "../../throttle";
 import { Testing } from "./controller";
 import { trialsOfItems } from "./mirror";
 
@@ -20,7 +21,8 @@ export function registerTesting(services: EditorServices): void {
       testing().tree.policy(document.uri);
   };
   const forget = (uri: vscode.Uri) => made?.controller.items.delete(uri.toString());
-  vscode.workspace.textDocuments.forEach(notice);
+  // Not as part of activation: it is the dearest thing to set up, and nothing waits for it.
+  throttle(context, () => vscode.workspace.textDocuments.forEach(notice))();
 
   context.subscriptions.push(
     vscode.workspace.onDidOpenTextDocument(notice),
