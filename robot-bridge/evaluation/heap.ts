@@ -1,11 +1,8 @@
 import { setFlagsFromString } from "node:v8";
 
-/** Each full collection throws optimised code away, and the first two flags make those rarer. */
 const FLAGS = [
-  // V8 sizes a heap by how fast its objects grow, but counts images against that size too. This
-  // holds the growth at its own maximum, fourfold.
-  "--heap-growing-percent=300",
   // A robot's poses last, so V8 would make all others from the same code in its old generation.
+  // That brings on full collections, and each throws optimised code away.
   "--no-allocation-site-pretenuring",
   // Every core has a worker already, so helpers would only wait for one another.
   "--no-parallel-scavenge",
