@@ -2,8 +2,9 @@ import { z } from "zod";
 import { EtudeError } from "../protocol/errors";
 import type { LanguageId } from "../protocol/languages";
 import { plural, suggest } from "../protocol/text";
+import { valueAt } from "../tasks/issues";
 import type { Primitive } from "./define";
-import { misshapen, valueAt } from "./misshapen";
+import { misshapen } from "./misshapen";
 
 type Issue = z.core.$ZodIssue;
 

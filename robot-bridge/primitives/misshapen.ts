@@ -3,6 +3,7 @@ import { z } from "zod";
 import { Quat, Vec3 } from "../protocol/geometry";
 import type { LanguageId } from "../protocol/languages";
 import { plural } from "../protocol/text";
+import { valueAt } from "../tasks/issues";
 
 type Schema = z.core.$ZodType;
 type Path = PropertyKey[];
@@ -10,9 +11,6 @@ type Path = PropertyKey[];
 const MAX_KEYS_SHOWN = 6;
 /** Where results keep a pose or a position. */
 const FIELDS = [["pose"], ["position"], ["tool"], ["pose", "position"], ["tool", "position"]];
-
-export const valueAt = (root: unknown, path: Path): unknown =>
-  path.reduce((parent, key) => (parent as Record<PropertyKey, unknown> | undefined)?.[key], root);
 
 function alternativesOf(schema: Schema): Schema[] {
   if (schema instanceof z.ZodOptional) return alternativesOf(schema.unwrap());

@@ -113,7 +113,7 @@ export class Renderer {
     const needed = this.scene.bodies.length * POSE_STRIDE;
     if (bodyPoses.length < needed)
       throw new EtudeError("FAULT", `The poses hold ${bodyPoses.length} numbers, not ${needed}.`);
-    // The last digits of a robot's pose depend on what else was simulated, and show in no pixel.
+    // The last digits of a robot's pose depend on what else was simulated, and would defeat `start`.
     const rounded = Float64Array.from(bodyPoses, (value) => Math.round(value * 2 ** 30) / 2 ** 30);
     for (const part of this.parts)
       part.place(this.scene.bodies[part.body]!.kind === "robot" ? rounded : bodyPoses);

@@ -27,7 +27,7 @@ export const OUTCOME_WORDS: Record<Outcome, string> = {
   unjudged: "unjudged",
 };
 
-// The first formatter of a process takes as long to make as the extension to load.
+// The first formatter of a process loads locale data, which activation should not wait for.
 const formatter = (options: Intl.DateTimeFormatOptions) =>
   once(() => new Intl.DateTimeFormat(undefined, options));
 const time = formatter({ timeStyle: "medium" });
